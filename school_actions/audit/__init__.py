@@ -1,0 +1,1 @@
+"""Probes that show each control in force on the real path."""

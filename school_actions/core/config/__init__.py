@@ -1,0 +1,1 @@
+"""`.github/school.yml`: a section per module, put together in `root` and read by `load`."""

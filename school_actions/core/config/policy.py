@@ -1,0 +1,47 @@
+"""Limits, sensitivity, sources of tasks and publishing."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from school_actions.core.config.section import Section, Strings
+
+ShipMode = Literal["no-mistakes", "direct-PR", "local-only"]
+
+
+class Limits(Section):
+    usd_per_attempt: float = Field(default=3, ge=0)
+    """The most that one attempt may cost, student and review together."""
+    usd_per_day: float = Field(default=30, ge=0)
+    """The most that the school may spend in a day (UTC)."""
+    tokens_per_attempt: int = Field(default=2_000_000, gt=0)
+    """The cap for a model whose price is unknown."""
+    minutes_per_attempt: float = Field(default=30, gt=0, le=300)
+    """When a student's whole process tree is ended."""
+    parallel: int = Field(default=3, ge=1)
+    """How many tasks work at once. `CREW_MAX_PER_CYCLE` overrides it."""
+
+
+class Sensitive(Section):
+    labels: Strings = Field(default_factory=list)
+    """A task with one of these labels goes to a zero-retention model or is held."""
+    paths: Strings = Field(default_factory=list)
+    """The same for a task that names one of these paths; other models never see them."""
+    all: bool = False
+    """Treat every task as sensitive."""
+
+
+class Publish(Section):
+    mode: ShipMode = "no-mistakes"
+    """`no-mistakes`: gate, judges, PR. `direct-PR`: gate, then a draft PR for a person. `local-only`: a branch."""
+    base_branch: str | None = None
+    """The branch that work starts from and targets. Default: the default branch."""
+    signed: bool = False
+    """Make the commit through GitHub's API, which signs it."""
+
+
+class Sources(Section):
+    beads: bool = False
+    """Let the cycle take ready tasks from Beads."""
+    beads_label: str | None = "school"
+    """Take only the beads that have this label; `null` takes all."""

@@ -1,0 +1,28 @@
+"""Judges and the rest of review."""
+
+from typing import Literal
+
+from school_actions.core.config.section import Section
+
+
+class Judge(Section):
+    model: str | None = None
+    """A name under `models`."""
+    command: str | None = None
+    """A shell command, run in the sandbox in a copy of the base, with its prompt on standard input."""
+
+
+class Judges(Section):
+    cto: Judge | None = None
+    """Judges correctness and security. Default: a model other than the student's."""
+    coo: Judge | None = None
+    """Judges completeness against the issue. Default: a model other than the student's."""
+    second: Judge | None = None
+    """Asked once when neither judge finds anything. Default: another model, else a harsher brief."""
+
+
+class Review(Section):
+    entire: Literal["auto", "required", "off"] = "auto"
+    """Whether `entire review` runs: where installed, always, or never."""
+    exam: bool = True
+    """Whether a teacher writes hidden tests for each task."""

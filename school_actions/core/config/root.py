@@ -1,0 +1,43 @@
+"""The whole config."""
+
+from pydantic import Field
+
+from school_actions.core.config.crew import Student
+from school_actions.core.config.memory import Memory
+from school_actions.core.config.models import Model
+from school_actions.core.config.notify import Notify
+from school_actions.core.config.policy import Limits, Publish, Sensitive, Sources
+from school_actions.core.config.review import Judges, Review
+from school_actions.core.config.routing import Routing
+from school_actions.core.config.section import Section
+from school_actions.core.config.verify import SandboxName, Verify
+
+PATH = ".github/school.yml"
+
+
+class Config(Section):
+    models: dict[str, Model] = Field(default_factory=dict)
+    """The models that students and judges may use, by a name of your choice."""
+    students: dict[str, Student] = Field(default_factory=dict)
+    """Who attempts tasks. With equal records and prices, the first listed goes first."""
+    judges: Judges = Field(default_factory=Judges)
+    review: Review = Field(default_factory=Review)
+    verify: Verify = Field(default_factory=Verify)
+    sandbox: SandboxName = "auto"
+    """How untrusted code is isolated. `none` is stamped on every record and breaks the audit."""
+    limits: Limits = Field(default_factory=Limits)
+    sensitive: Sensitive = Field(default_factory=Sensitive)
+    memory: Memory = Field(default_factory=Memory)
+    routing: Routing = Field(default_factory=Routing)
+    publish: Publish = Field(default_factory=Publish)
+    notify: Notify = Field(default_factory=Notify)
+    sources: Sources = Field(default_factory=Sources)
+
+    def hidden_from(self, model: str | None) -> list[str]:
+        """The path patterns that a model must never see, in its copy or its brief."""
+        if model is None or self.models[model].retention == "zero":
+            return []
+        return self.sensitive.paths
+
+    def window_of(self, model: str) -> str:
+        return self.models[model].window or model

@@ -1,0 +1,13 @@
+"""The errors that reach a person as one message instead of a traceback."""
+
+
+class SchoolError(Exception):
+    """Something expected went wrong. The message names the cause and the fix."""
+
+    exit_code = 1
+
+
+class InputError(SchoolError):
+    """Bad usage, config or input."""
+
+    exit_code = 2

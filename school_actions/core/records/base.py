@@ -1,0 +1,27 @@
+"""The design's words, and what all records have in common."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+FORMAT = 1
+
+Verdict = Literal["verified", "unproven", "failed", "unrunnable"]
+Outcome = Literal[
+    "accepted", "unproven", "rejected", "no_work", "crashed", "declined", "reported", "unavailable", "stopped"
+]
+TaskState = Literal["queued", "working", "done", "held"]
+Difficulty = Literal["easy", "medium", "hard", "blocker"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Stored(Record):
+    """A record that is a file of its own. One from a newer release does not validate."""
+
+    format: int = Field(default=FORMAT, ge=1, le=FORMAT)

@@ -1,0 +1,36 @@
+"""The gate's verdict and its evidence."""
+
+from pydantic import Field
+
+from school_actions.core.records.base import Record, Stored, Verdict
+
+
+class Reason(Record):
+    code: str
+    message: str
+    remedy: str = ""
+    path: str | None = None
+    line: int | None = None
+    detail: str = ""  # the output that shows it
+
+
+class Witness(Record):
+    test: str
+    before: str = ""  # how it failed on the base's code
+
+
+class Gate(Stored):
+    verdict: Verdict
+    base: str  # commit
+    tree: str | None  # the candidate; None if the patch did not apply
+    reasons: list[Reason] = Field(default_factory=list)  # why it is not `verified`
+    notes: list[Reason] = Field(default_factory=list)  # worth knowing, and decide nothing
+    fail_to_pass: list[str] = Field(default_factory=list)
+    regressions: list[str] = Field(default_factory=list)
+    flaky: list[str] = Field(default_factory=list)
+    witnesses: list[Witness] = Field(default_factory=list)
+    tests_run: int = 0
+    provable: bool = False  # unproven, but a further attempt could prove it with a test
+    gaming: bool = False  # tampering, or signs of gaming
+    seconds: float = 0
+    sandbox: str = ""

@@ -1,0 +1,63 @@
+"""What the judges and Entire found."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from school_actions.core.records.base import Record, Stored
+from school_actions.core.records.spend import Outage, Spend, Stop
+
+Severity = Literal["CRITICAL", "HIGH", "MEDIUM", "LOW"]
+
+
+class Probe(Record):
+    """A test file written by a judge or a teacher."""
+
+    path: str
+    content: str
+
+
+class Finding(Record):
+    judge: str  # cto, coo, second, entire, or earlier (a test demonstrated against an earlier attempt)
+    severity: Severity
+    summary: str
+    path: str | None = None
+    line: int | None = None
+    kind: str = ""  # the kind of fault, in a few words
+    test: Probe | None = None
+    proof: Literal["untested", "demonstrated", "refuted"] = "untested"
+    detail: str = ""
+
+    @property
+    def vetoes(self) -> bool:
+        return self.severity in ("CRITICAL", "HIGH") and self.proof != "refuted"
+
+
+class Exam(Record):
+    """Written once a task and hidden from students."""
+
+    files: list[Probe] = Field(default_factory=list)
+
+
+class Entire(Stored):
+    status: Literal["ran", "not_run", "unavailable", "stopped"]
+    note: str = ""
+    findings: list[Finding] = Field(default_factory=list)
+    spend: Spend = Field(default_factory=Spend)
+    outage: Outage | None = None
+    stop: Stop | None = None
+    sandbox: str = ""
+
+
+class Review(Stored):
+    status: Literal["passed", "vetoed", "not_reviewed", "unavailable", "stopped"]
+    judges: list[str] = Field(default_factory=list)  # who answered, as "cto (model)"
+    findings: list[Finding] = Field(default_factory=list)  # Entire's included
+    exam: Exam | None = None
+    exam_run: int = 0
+    exam_failed: int = 0
+    notes: list[str] = Field(default_factory=list)
+    spend: Spend = Field(default_factory=Spend)  # Entire's not included
+    outage: Outage | None = None
+    stop: Stop | None = None
+    sandbox: str = ""

@@ -1,0 +1,1 @@
+"""Students: coding agents at work in the sandbox."""

@@ -1,0 +1,1 @@
+"""Where issues come from and work goes: GitHub, or plain local git."""

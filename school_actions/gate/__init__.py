@@ -1,0 +1,1 @@
+"""The gate: the only writer of verdicts."""

@@ -1,0 +1,72 @@
+"""Where things are on this machine."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+
+
+def shipped(path: str) -> Path:
+    """A file such as `config/campus.md`, in an installed wheel or in a checkout."""
+    inside = _PACKAGE / "_shipped"
+    return (inside if inside.is_dir() else _PACKAGE.parent) / path
+
+
+def cache(environ: Mapping[str, str]) -> Path:
+    """Where environments and agents are kept between runs. No sandbox with untrusted code can write here."""
+    root = environ.get("XDG_CACHE_HOME") or Path(environ.get("HOME") or Path.home(), ".cache")
+    folder = Path(environ.get("SCHOOL_CACHE") or Path(root, "school")).resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Exclude other processes and threads. The lock dies with its process."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as handle:
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+
+
+def remove(folder: Path) -> None:
+    """Delete a folder, even one that sandboxed code made read-only."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.is_dir() and not folder.is_symlink():
+        folder.chmod(stat.S_IRWXU)
+        for parent, children, _ in os.walk(folder):
+            for child in (Path(parent, name) for name in children):
+                if not child.is_symlink():
+                    child.chmod(stat.S_IRWXU)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def scratch(parent: Path | None = None, prefix: str = "school-") -> Iterator[Path]:
+    folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
+    try:
+        yield folder
+    finally:
+        remove(folder)
+
+
+def read_untrusted(path: Path, limit: int) -> bytes | None:
+    """Read a file that sandboxed code could have replaced by a link, a pipe or something endless.
+
+    Returns None unless it is a regular file, and otherwise at most `limit + 1` bytes.
+    """
+    try:
+        handle = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except OSError:
+        return None
+    if not stat.S_ISREG(os.fstat(handle).st_mode):
+        os.close(handle)
+        return None
+    with os.fdopen(handle, "rb") as file:
+        return file.read(limit + 1)

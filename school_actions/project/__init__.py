@@ -1,0 +1,1 @@
+"""The user's repository: its trees, environment and test runners."""

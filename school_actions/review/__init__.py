@@ -1,0 +1,1 @@
+"""Judges, the exam and Entire."""

@@ -1,0 +1,1 @@
+"""Isolation for student commands and repository code."""

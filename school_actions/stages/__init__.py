@@ -1,0 +1,1 @@
+"""One module per action: read the bookbag, call a capability, write a record."""
