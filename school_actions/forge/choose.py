@@ -1,0 +1,74 @@
+"""Finding out whether there is a GitHub to talk to, and where."""
+
+import base64
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from school_actions.core.errors import InputError
+from school_actions.host.git import Git, Remote
+
+if TYPE_CHECKING:
+    from school_actions.forge.github import GitHubForge
+
+_SERVER, _API = "https://github.com", "https://api.github.com"
+_NAME = r"[\w.-]+/[\w.-]+"
+_ORIGIN = re.compile(rf"(?:\w+://)?(?:[^@/]*@)?(?P<host>[^/:]+)(?::\d+)?[/:](?P<name>{_NAME}?)(?:\.git)?/?")
+
+
+@dataclass(frozen=True)
+class Address:
+    repository: str  # owner/name
+    server: str
+    api: str
+    token: str = field(repr=False)
+
+    @property
+    def remote(self) -> Remote:
+        login = base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
+        return Remote(f"{self.server}/{self.repository}.git", f"Authorization: Basic {login}")
+
+    @property
+    def graphql(self) -> str:
+        return self.api.removesuffix("/v3") + "/graphql"
+
+
+def address_from(environ: Mapping[str, str], user: Git) -> Address | None:
+    """None without a token and a repository. `origin` counts only on the server that the token is meant for."""
+    token = environ.get("GITHUB_TOKEN", "").strip() or environ.get("GH_TOKEN", "").strip()
+    if not token:
+        return None
+    server, api = (_url(environ, name) for name in ("GITHUB_SERVER_URL", "GITHUB_API_URL"))
+    server = server or (api.removesuffix("/api/v3") if api and api != _API else _SERVER)
+    api = api or (_API if server == _SERVER else f"{server}/api/v3")
+    repository = environ.get("GITHUB_REPOSITORY", "").strip() or _origin(user, server)
+    if not repository:
+        return None
+    if not re.fullmatch(_NAME, repository):
+        raise InputError(f"GITHUB_REPOSITORY is {repository!r}. Set it to owner/name.")
+    if not re.fullmatch(r"[!-~]+", token):
+        raise InputError("The GitHub token holds a space or a character that no token has. Copy it again.")
+    return Address(repository, server, api, token)
+
+
+def github_from(environ: Mapping[str, str], user: Git) -> "GitHubForge | None":
+    if (address := address_from(environ, user)) is None:
+        return None
+    from school_actions.forge.api import Api
+    from school_actions.forge.github import GitHubForge
+
+    return GitHubForge(Api(address))
+
+
+def _url(environ: Mapping[str, str], name: str) -> str:
+    url = environ.get(name, "").strip().rstrip("/")
+    if url and not re.match(r"https?://[^/]", url):
+        raise InputError(f"{name} is {url!r}. Set it to an address that starts with https://.")
+    return url
+
+
+def _origin(user: Git, server: str) -> str | None:
+    found = _ORIGIN.fullmatch(user.maybe("config", "--get", "remote.origin.url") or "")
+    return found["name"] if found and found["host"].lower() == urlsplit(server).hostname else None
