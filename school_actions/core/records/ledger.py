@@ -12,7 +12,11 @@ Fate = Literal["merged", "edited", "closed", "reverted"]
 
 class Score(Record):
     total: float  # 0 to 100, before the adjustment for difficulty
-    parts: dict[str, float] = Field(default_factory=dict)
+    parts: dict[str, float] = Field(default_factory=dict)  # they add up to the total
+
+    @property
+    def gamed(self) -> bool:
+        return "gaming" in self.parts
 
 
 class Row(Stored):

@@ -1,0 +1,60 @@
+"""What attempts say about a student's ability, and what ability says about the next attempt.
+
+A student solves a task with probability logistic(ability - hardness). A task's hardness is hidden, and tasks differ far
+more than students do. So a failure is mostly news about the task, and a student who is only given what others failed
+is not marked down for it. Both quantities are kept on small grids.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from operator import mul
+
+from school_actions.core.records.base import Difficulty
+
+ABILITIES = tuple(0.75 * step for step in range(-8, 8))
+HARDNESSES = tuple(2.0 * step for step in range(-4, 5))
+TYPICAL = 0.5  # solves a little over half of medium tasks
+
+_TASK_SPREAD = 3.2
+_CENTRES: dict[Difficulty, float] = {"easy": -2.0, "medium": 0.0, "hard": 1.5, "blocker": 3.0}
+_FAILED_BY = (1.0, 1.3, 2.0)  # the presumed ability of those who failed first, second and third: the school escalates
+
+
+def misses(ability: float) -> list[float]:
+    """The chance of failing, at each hardness."""
+    return [1 / (1 + math.exp(ability - hardness)) for hardness in HARDNESSES]
+
+
+@cache
+def task_belief(difficulty: Difficulty, failures: int) -> tuple[float, ...]:
+    """The probability of each hardness, for a task now rated `difficulty` that has been failed so often."""
+    # The rating already rose with the failures, which must not count twice.
+    centre = _CENTRES[difficulty] - 1.5 * (failures // 2)
+    weights = [math.exp(-(((hardness - centre) / _TASK_SPREAD) ** 2) / 2) for hardness in HARDNESSES]
+    for ability in _FAILED_BY[:failures]:
+        weights = list(map(mul, weights, misses(ability)))
+    total = sum(weights)
+    return tuple(weight / total for weight in weights)
+
+
+def chance(ability: float, belief: Sequence[float]) -> float:
+    return 1 - sum(map(mul, belief, misses(ability)), 0.0)
+
+
+@cache
+def evidence_of(solved: bool, difficulty: Difficulty, failures: int) -> tuple[float, ...]:
+    """The log-likelihood of one result, at each ability."""
+    chances = (chance(ability, task_belief(difficulty, failures)) for ability in ABILITIES)
+    return tuple(math.log(value if solved else 1 - value) for value in chances)
+
+
+def posterior(evidence: Sequence[float], mean: float, spread: float) -> tuple[float, float]:
+    """The mean and the standard deviation of ability, from a normal prior and summed evidence."""
+    logs = [seen - ((ability - mean) / spread) ** 2 / 2 for ability, seen in zip(ABILITIES, evidence, strict=True)]
+    top = max(logs)
+    weights = [math.exp(value - top) for value in logs]
+    total = sum(weights)
+    moments = list(map(mul, weights, ABILITIES))
+    first = sum(moments) / total
+    return first, math.sqrt(max(0.0, sum(map(mul, moments, ABILITIES)) / total - first**2))
