@@ -1,0 +1,14 @@
+"""The agents that run in the sandbox, by their name in the config."""
+
+from collections.abc import Mapping
+
+from school_actions.crew.agents import claude_code, codex, command, mini, opencode
+from school_actions.crew.agents.base import Agent
+
+AGENTS: Mapping[str, Agent] = {
+    "command": command.AGENT,
+    "mini-swe-agent": mini.AGENT,
+    "claude-code": claude_code.AGENT,
+    "codex": codex.AGENT,
+    "opencode": opencode.AGENT,
+}

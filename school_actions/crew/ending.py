@@ -1,0 +1,75 @@
+"""How a run ended, from all its signals. Any error signal outranks a success signal."""
+
+from collections.abc import Sequence
+
+from school_actions.core import limits
+from school_actions.core.records.work import Step, Trajectory, Work
+from school_actions.core.sanitise import Sanitiser
+from school_actions.core.text import clip, printable
+from school_actions.crew import protocol
+from school_actions.crew.agents.base import Account
+from school_actions.crew.protocol import Status
+from school_actions.host.process import Finished
+
+MESSAGE_CHARACTERS = 4000
+_QUOTE_CHARACTERS = 1500
+_STEP_CHARACTERS = 16_000
+_STEP_OVERHEAD = 64  # a step's keys and punctuation, when stored
+_CUT_SHORT = {
+    "stopped": "The student was stopped.",
+    "flood": f"The student printed more than the limit of {limits.OUTPUT_FLOOD_BYTES // limits.MIB} MiB.",
+    "memory": "The student used more memory than the sandbox allows.",
+}
+
+
+def conclude(finished: Finished, statuses: Sequence[Status], account: Account, sanitiser: Sanitiser) -> Work:
+    given = [status for status in (protocol.terminal(statuses), account.status) if status]
+    status = next((status for status in given if status.verb != "done"), given[0] if given else None)
+    said = next((step.text for step in reversed(account.steps) if step.text.strip()), finished.output)
+
+    def quoting(cause: str) -> str:
+        # Redact before cutting: half a secret would no longer be recognised.
+        last = f" Its last status was `{statuses[-1]}`." if statuses else ""
+        quote = clip(sanitiser.text(printable(said)).strip(), _QUOTE_CHARACTERS)
+        return cause + last + (f" Its last output:\n{quote}" if quote else "")
+
+    if finished.ended == "timeout":
+        return Work(
+            ending="timeout",
+            message=quoting(f"The student was ended at its time limit, after {finished.seconds:.0f} s."),
+        )
+    if finished.ended != "exit":
+        return Work(ending="failed", message=quoting(account.error or _CUT_SHORT[finished.ended]))
+    if status and status.verb != "done":
+        return Work(ending="blocked" if status.verb == "blocked" else "failed", message=status.text)
+    if account.error:
+        return Work(ending="failed", message=account.error)
+    if finished.code:
+        said = finished.stderr.strip() or said
+        return Work(ending="failed", message=quoting(f"The student exited with code {finished.code}."))
+    if status:
+        return Work(ending="done", message=status.text)
+    return Work(ending="silent", message=quoting("The student ended without `done:`, `blocked:` or `failed:`."))
+
+
+def trajectory(agent: str, steps: Sequence[Step], statuses: Sequence[Status], sanitiser: Sanitiser) -> Trajectory:
+    """Sanitised, and within its limit: a long run keeps its start and its end."""
+    whole = [*steps, *(Step(kind="status", text=str(status)) for status in statuses)]
+    whole = [step for step in whole if step.text.strip()]
+    head = _fitting(whole, sanitiser)
+    tail = _fitting(whole[len(head) :][::-1], sanitiser)[::-1]
+    missing = len(whole) - len(head) - len(tail)
+    gap = [Step(kind="output", text=f"[... {missing} steps left out ...]")] if missing else []
+    return Trajectory(agent=agent, steps=[*head, *gap, *tail])
+
+
+def _fitting(steps: Sequence[Step], sanitiser: Sanitiser) -> list[Step]:
+    """The first steps, as many as fill half the limit."""
+    kept, room = [], limits.TRAJECTORY_BYTES // 2 - 4 * _STEP_OVERHEAD
+    for step in steps:
+        clean = step.but(text=clip(sanitiser.text(printable(step.text)), _STEP_CHARACTERS))
+        room -= len(clean.model_dump_json().encode()) + _STEP_OVERHEAD
+        if room < 0:
+            break
+        kept.append(clean)
+    return kept

@@ -1,0 +1,102 @@
+"""What surrounds every run of a student, in the sandbox or on the host: gateway, clock, watch and harvest."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from school_actions.core.config.crew import Student
+from school_actions.core.records.spend import Outage, Spend
+from school_actions.core.records.work import Trajectory, Work
+from school_actions.core.sanitise import Sanitiser
+from school_actions.core.text import clip, one_line
+from school_actions.crew import copy
+from school_actions.crew.ending import MESSAGE_CHARACTERS
+from school_actions.crew.order import Order
+from school_actions.gateway.session import Gateway, Purse, open_gateway
+from school_actions.project.site import Site
+
+
+@dataclass(frozen=True)
+class Shift:
+    site: Site
+    order: Order
+    student: Student
+    gateway: Gateway | None
+    known: Sanitiser  # the supervisor's own secrets
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def hidden(self) -> Sequence[str]:
+        return self.site.config.hidden_from(self.student.model)
+
+    @property
+    def seconds(self) -> float:
+        return self.site.config.limits.minutes_per_attempt * 60
+
+    @property
+    def secrets(self) -> Sanitiser:
+        """Knows what no patch may hold."""
+        return self.known.knowing(self.gateway.secrets if self.gateway else ())
+
+    @property
+    def sanitiser(self) -> Sanitiser:
+        """Also knows the gateway's token, which is worthless afterwards but looks like a leak."""
+        return self.secrets.knowing([self.gateway.token] if self.gateway else ())
+
+    def say(self, text: str) -> None:
+        self.site.say(f"{self.order.student}: {one_line(self.sanitiser.text(text))}")
+
+    def interrupted(self) -> bool:
+        return bool(self.site.stop() or (self.gateway and (self.gateway.outage or self.gateway.stopped)))
+
+    def with_patch(self, work: Work, tree: str) -> Work:
+        trees = self.site.trees
+        changes = trees.changes(self.order.start, tree)
+        if not changes:
+            return work
+        if refusal := copy.refusal(trees, changes, self.secrets):
+            return work.but(refusal=refusal)
+        return work.but(tree=tree, paths=[change.path for change in trees.changes(self.site.base, tree)])
+
+    def unstarted(self, outage: Outage | None = None) -> tuple[Work, Trajectory]:
+        work = Work(ending="failed", message="The student was not started.", outage=outage)
+        return self.close(work, cut_short=True), Trajectory(agent=self.student.agent)
+
+    def close(self, work: Work, *, cut_short: bool) -> Work:
+        """Add what the gateway saw. A hold that comes after the student has finished is for the next stage."""
+        gateway = self.gateway
+        stop = (gateway.stopped if gateway else None) or (self.site.stop() if cut_short else None)
+        clean = self.sanitiser.record(
+            work.but(
+                tree=None,
+                paths=[os_safe(path) for path in work.paths],
+                spend=gateway.spend if gateway else Spend(),
+                outage=None if stop else (gateway.outage if gateway else None) or work.outage,
+                stop=stop,
+                seconds=round(time.monotonic() - self.started, 2),
+                sandbox=work.sandbox or self.site.sandbox.name,
+            )
+        )
+        return clean.but(tree=work.tree, message=clip(clean.message, MESSAGE_CHARACTERS))
+
+
+def os_safe(path: str) -> str:
+    """A name that is not UTF-8, in a form that JSON can hold."""
+    return path.encode(errors="surrogateescape").decode(errors="replace")
+
+
+@contextlib.contextmanager
+def open_shift(site: Site, order: Order) -> Iterator[Shift]:
+    config, student = site.config, site.config.students[order.student]
+    known = Sanitiser.from_environment(
+        site.environ, [model.key_env for model in config.models.values() if model.key_env]
+    )
+    if student.model is None:
+        yield Shift(site, order, student, None, known)
+        return
+    purse = Purse(order.usd, config.limits.tokens_per_attempt)
+    with open_gateway(
+        config, student.model, purse, site.environ, sensitive=order.sensitive, stop=site.stop, hosts=student.network
+    ) as gateway:
+        yield Shift(site, order, student, gateway, known)
