@@ -1,15 +1,23 @@
 """Judges and the rest of review."""
 
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
 
 from school_actions.core.config.section import Section
 
 
 class Judge(Section):
     model: str | None = None
-    """A name under `models`."""
+    """A name under `models`. With `command`, the model that the command reaches through the gateway."""
     command: str | None = None
     """A shell command, run in the sandbox in a copy of the base, with its prompt on standard input."""
+
+    @model_validator(mode="after")
+    def _is_someone(self) -> Self:
+        if not (self.model or (self.command or "").strip()):
+            raise ValueError("a judge needs a `model` or a `command`")
+        return self
 
 
 class Judges(Section):
@@ -26,3 +34,5 @@ class Review(Section):
     """Whether `entire review` runs: where installed, always, or never."""
     exam: bool = True
     """Whether a teacher writes hidden tests for each task."""
+    minutes: float = Field(default=10, gt=0, le=60)
+    """The time limit of one answer, Entire's too. A lower `limits.minutes_per_attempt` applies instead."""

@@ -39,6 +39,13 @@ class Exam(Record):
     files: list[Probe] = Field(default_factory=list)
 
 
+class Opinion(Record):
+    """One answer of one judge, kept so that a resumed review does not pay for it again."""
+
+    question: str  # a digest of who was asked what
+    findings: list[Finding] = Field(default_factory=list)
+
+
 class Entire(Stored):
     status: Literal["ran", "not_run", "unavailable", "stopped"]
     note: str = ""
@@ -53,6 +60,7 @@ class Review(Stored):
     status: Literal["passed", "vetoed", "not_reviewed", "unavailable", "stopped"]
     judges: list[str] = Field(default_factory=list)  # who answered, as "cto (model)"
     findings: list[Finding] = Field(default_factory=list)  # Entire's included
+    opinions: list[Opinion] = Field(default_factory=list)  # only if the review was cut short
     exam: Exam | None = None
     exam_run: int = 0
     exam_failed: int = 0

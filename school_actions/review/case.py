@@ -1,0 +1,48 @@
+"""What is put before the judges."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from school_actions.core import globs
+from school_actions.core.records.gate import Gate
+from school_actions.core.records.issue import Issue
+from school_actions.core.records.review import Exam, Finding, Opinion
+from school_actions.project.site import Site
+
+
+@dataclass(frozen=True)
+class Case:
+    """It holds nothing that the student said: judges are blind to claims."""
+
+    issue: Issue
+    gate: Gate
+    usd: float
+    student_model: str | None = None  # like every model here, a name under `models`
+    sensitive: bool = False
+    exam: Exam | None = None  # from an earlier attempt
+    required: Sequence[Finding] = ()  # demonstrated against earlier attempts
+    slipped: Sequence[str] = ()  # kinds of fault that got past the gate in this repository
+    preferred: Sequence[str] = ()  # models, best judge first
+    exhausted: Sequence[str] = ()  # models whose window is closed
+    checkpoints: Path | None = None  # a git bundle of the student's Entire refs
+    opinions: Sequence[Opinion] = ()  # from a review of this patch that was cut short
+
+    @property
+    def tree(self) -> str:
+        assert self.gate.tree, "only a candidate that passed `reviewable` has judges"
+        return self.gate.tree
+
+
+def reviewable(gate: Gate) -> bool:
+    """The compiler runs before the critic."""
+    return gate.tree is not None and gate.verdict in ("verified", "unproven")
+
+
+def needs_zero_retention(site: Site, case: Case) -> bool:
+    """A change to a sensitive path counts too: a judge who may not see all of a change cannot approve it."""
+    rules = site.config.sensitive
+    if case.sensitive or rules.all:
+        return True
+    changes = site.trees.changes(site.base, case.tree) if rules.paths else []
+    return any(globs.matches(change.path, rules.paths) for change in changes)

@@ -1,0 +1,162 @@
+"""The review of one candidate: judges side by side, the exam beside them, and the veto.
+
+earlier tests -+- CTO -+- second opinion, if neither found anything
+               +- COO -+
+               +- examiner - exam on base and candidate - CTO again, if it fails
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+
+from school_actions.core.records.review import Entire, Exam, Finding, Review
+from school_actions.core.text import count
+from school_actions.project.site import Site
+from school_actions.project.texts import Texts
+from school_actions.review.asking import Asker, Crashed, Stopped
+from school_actions.review.case import Case, needs_zero_retention, reviewable
+from school_actions.review.diffs import read_diff
+from school_actions.review.exam import Marks, keep_hidden, mark, write_exam
+from school_actions.review.prompts import ISSUE_CHARS, Dossier
+from school_actions.review.reply import SEVERITIES, Unreadable
+from school_actions.review.seats import Seat, Unavailable, is_configured, seat_panel
+from school_actions.review.trials import Trials
+
+_PARTS_AT_ONCE = 4
+
+
+def judge(site: Site, case: Case, entire: Entire) -> Review:
+    """Never raises for an expected cause: a review that could not be completed says so in its status."""
+    if not reviewable(case.gate):
+        return Review(status="not_reviewed", notes=["No judge reads a change that did not pass the gate."])
+    if entire.status in ("unavailable", "stopped"):
+        return Review(status=entire.status, outage=entire.outage, stop=entire.stop, exam=case.exam)
+    sitting = _Sitting(site, replace(case, sensitive=needs_zero_retention(site, case)))
+    try:
+        sitting.hear()
+    except (Unavailable, Stopped) as error:
+        sitting.troubles.append(error)
+    return sitting.conclude(entire)
+
+
+def is_vetoed(findings: Sequence[Finding]) -> bool:
+    return any(finding.vetoes for finding in findings)
+
+
+def needs_second_opinion(findings: Sequence[Finding]) -> bool:
+    """The circuit breaker: two judges who find nothing at all may not have looked."""
+    return not findings
+
+
+class _Sitting:
+    def __init__(self, site: Site, case: Case) -> None:
+        self.site, self.case = site, case
+        self.asker, self.trials = Asker(site, case), Trials(site, case)
+        self.exam: Exam | None = case.exam
+        self.marks = Marks()
+        self.findings: list[Finding] = []
+        self.answered: list[str] = []
+        self.notes: list[str] = []
+        self.troubles: list[Unavailable | Stopped] = []
+
+    def hear(self) -> None:
+        site, case = self.site, self.case
+        self.findings += self.trials.still_failing(case.required)
+        if self.findings:
+            self.notes.append("No judge was asked: a test that was demonstrated earlier does not pass.")
+        if self.findings or not is_configured(site.config):
+            return
+        panel = seat_panel(site.config, case)
+        dossier = Dossier(
+            site.config, Texts(site.trees, site.policy), case, read_diff(site.trees, site.base, case.tree)
+        )
+        self.notes += [*panel.notes, *_limits_met(dossier, panel.judges)]
+        site.say(f"Asking {' and '.join(seat.label for seat in panel.judges)}")
+        with ThreadPoolExecutor() as pool:
+            opinions = {seat: pool.submit(self._opinion, dossier, seat) for seat in panel.judges}
+            exam = pool.submit(self._examine, dossier, panel.examiner)
+            for seat, opinion in opinions.items():
+                self._take(seat.label, opinion)
+            second = None
+            if not self.troubles and needs_second_opinion(self.findings):
+                site.say(f"Nothing found, so asking {panel.second.label}")
+                second = pool.submit(self._opinion, dossier, panel.second)
+            exam.result()
+            if self.marks.failed and not self.troubles and not is_vetoed(self.findings):
+                self._take(f"{panel.judges[0].label} on the exam", pool.submit(self._ruling, dossier, panel.judges[0]))
+            if second:
+                self._take(panel.second.label, second)
+
+    def conclude(self, entire: Entire) -> Review:
+        if stop := self.site.stop():  # a test that the hold cut short has shown nothing
+            self.troubles.insert(0, Stopped(stop))
+        findings = sorted([*self.findings, *entire.findings], key=lambda each: SEVERITIES.index(each.severity))
+        review = Review(
+            status="passed" if self.answered or entire.status == "ran" else "not_reviewed",
+            judges=[*self.answered, *(["entire"] if entire.status == "ran" else [])],
+            findings=findings,
+            exam=self.exam,
+            exam_run=self.marks.run,
+            exam_failed=self.marks.failed,
+            notes=self.notes,
+            spend=self.asker.spend,
+            sandbox=self.site.sandbox.name,
+        )
+        if is_vetoed(findings) and not stop:  # whatever a missing judge would have said
+            review = review.but(status="vetoed", notes=[*self.notes, *map(str, self.troubles)])
+        elif self.troubles:
+            trouble = min(self.troubles, key=lambda each: not isinstance(each, Stopped))
+            review = review.but(opinions=list(self.asker.opinions.values()))
+            if isinstance(trouble, Stopped):
+                review = review.but(status="stopped", stop=trouble.stop)
+            else:
+                review = review.but(status="unavailable", outage=trouble.outage)
+        return self.asker.sanitiser.record(review)
+
+    def _take(self, label: str, opinion: Future[list[Finding]]) -> None:
+        try:
+            self.findings += opinion.result()
+        except (Unavailable, Stopped) as error:
+            self.troubles.append(error)
+        else:
+            self.answered.append(label)
+
+    def _ask(self, dossier: Dossier, seat: Seat, exam: str = "") -> list[Finding]:
+        with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
+            answers = pool.map(lambda prompt: self.asker.findings(seat, prompt), dossier.prompts(seat, exam))
+            return list(dict.fromkeys(finding for answer in answers for finding in answer))
+
+    def _opinion(self, dossier: Dossier, seat: Seat) -> list[Finding]:
+        return self.trials.settle(self._ask(dossier, seat))
+
+    def _ruling(self, dossier: Dossier, seat: Seat) -> list[Finding]:
+        """An exam can be wrong, so its failures go to the CTO instead of rejecting by themselves."""
+        assert self.exam
+        return keep_hidden(self._ask(dossier, seat, self.marks.evidence), self.exam)
+
+    def _examine(self, dossier: Dossier, examiner: Seat | None) -> None:
+        if not self.site.config.review.exam:
+            return
+        if self.exam is None and examiner:
+            try:
+                self.exam = write_exam(self.site, self.case.issue, dossier.texts, self.asker, examiner)
+            except Unreadable as error:
+                self.exam = Exam()  # it was paid for, and is not asked for again
+                self.notes.append(f"No exam: the examiner's reply {error}.")
+                return
+            except (Crashed, Unavailable, Stopped) as error:
+                self.notes.append(f"No exam, as {examiner.label} could not write one: {error}")
+                return
+        if self.exam:
+            self.marks = mark(self.exam, self.trials, self.site.base, self.case.tree)
+            if not self.marks.run:
+                self.notes.append("No exam: it has no test that fails on the base and runs on the change.")
+
+
+def _limits_met(dossier: Dossier, judges: Sequence[Seat]) -> list[str]:
+    notes = []
+    if (parts := len(dossier.diff.parts())) > 1 and any(seat.model for seat in judges):
+        notes.append(f"The diff is large, so models read it in {count(parts, 'part')}.")
+    if len(dossier.case.issue.text) > ISSUE_CHARS:
+        notes.append(f"The issue is longer than {ISSUE_CHARS:,} characters; judges saw its start and its end.")
+    return notes

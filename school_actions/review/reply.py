@@ -1,0 +1,140 @@
+"""Reading what a judge said. Wrapping is tolerated; anything doubtful is unreadable, and never approval."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, cast, get_args
+
+from school_actions.core import limits
+from school_actions.core.errors import SchoolError
+from school_actions.core.records.review import Finding, Probe, Severity
+from school_actions.core.text import one_line
+from school_actions.review.framing import Prompt
+
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+FINDINGS_KEPT = 50  # of one reply, the gravest first
+TEST_CHARS = 64 * limits.KIB
+_FALSE_STARTS = 200  # each costs a pass over the reply
+_OBJECT = re.compile(r'\{\s*"')
+_VERDICT_KEY = re.compile(r"""["'](?:findings|severity)["']\s*:|\{\s*findings\s*:""", re.IGNORECASE)
+_THOUGHTS = re.compile(r"\A\s*<(think(?:ing)?)>.*?(?:</\1>|\Z)", re.DOTALL)
+_FENCED = re.compile(r"\A\s*(`{3,})[^\n`]*\n(.*)\n\1\s*\Z", re.DOTALL)
+_REFUSING = re.compile(r"reject|veto|fail|block|error|request.changes|changes.requested", re.IGNORECASE)
+
+
+class Unreadable(SchoolError):
+    """The message completes "its reply ..."."""
+
+
+def read_findings(reply: str, prompt: Prompt, judge: str) -> list[Finding]:
+    """All findings of all verdicts in the reply, so that an empty one cannot hide a veto."""
+    text = _own_words(reply, prompt)
+    verdicts, rest, position = [], [], 0
+    for start, end, found in _objects(text):
+        if "findings" in found and not _is_quotation(text, start, end, prompt):
+            verdicts.append(found)
+            rest.append(text[position:start])
+            position = end
+    if not verdicts:
+        raise Unreadable("holds no JSON object with `findings`" if text.strip() else "is empty, or only the prompt")
+    if not all(isinstance(verdict["findings"], list) for verdict in verdicts):
+        raise Unreadable("has a `findings` that is not a list")
+    every = [_finding(item, judge) for verdict in verdicts for item in verdict["findings"]]
+    if not any(finding.vetoes for finding in every):
+        if _VERDICT_KEY.search("".join([*rest, text[position:]])):
+            raise Unreadable("holds a second verdict that cannot be read")
+        if any(_signals_trouble(verdict, bool(every)) for verdict in verdicts):
+            raise Unreadable("reports an error or a rejection without a finding for it")
+    return sorted(dict.fromkeys(every), key=lambda finding: SEVERITIES.index(finding.severity))[:FINDINGS_KEPT]
+
+
+def read_tests(reply: str, prompt: Prompt) -> list[Probe]:
+    """An examiner's tests: under `tests`, or attached to findings as a judge would."""
+    given: list[Any] = []
+    for _, _, found in _objects(_own_words(reply, prompt)):
+        given += _listed(found.get("tests"))
+        given += [item.get("test") for item in _listed(found.get("findings")) if isinstance(item, dict)]
+    return list(dict.fromkeys(probe for probe in map(_probe, given) if probe))
+
+
+def severity_of(word: object) -> Severity:
+    name = word.strip(" \t*_`[]").upper() if isinstance(word, str) else ""
+    if name not in SEVERITIES:
+        raise Unreadable(f"has a finding whose severity is not one of {', '.join(SEVERITIES)}")
+    return cast(Severity, name)
+
+
+def _own_words(reply: str, prompt: Prompt) -> str:
+    if len(reply) > limits.JUDGE_REPLY_BYTES:
+        raise Unreadable(f"is longer than the limit of {limits.JUDGE_REPLY_BYTES // limits.MIB} MiB")
+    return _THOUGHTS.sub("", prompt.without_echo(reply))
+
+
+def _objects(text: str) -> Iterator[tuple[int, int, dict[str, Any]]]:
+    """The outermost JSON objects, with their keys in lower case."""
+    decoder = json.JSONDecoder(object_pairs_hook=_lower_keys, strict=False)
+    position = false_starts = 0
+    while opening := _OBJECT.search(text, position):
+        try:
+            found, position = decoder.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            position, false_starts = opening.end(), false_starts + 1
+            if false_starts > _FALSE_STARTS:
+                raise Unreadable("is full of broken JSON") from None
+        else:
+            yield opening.start(), position, found
+
+
+def _lower_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, value in pairs:
+        if found.setdefault(key := name.strip().lower(), value) != value and key in ("findings", "severity"):
+            raise Unreadable(f"gives `{key}` twice")
+    return found
+
+
+def _is_quotation(text: str, start: int, end: int, prompt: Prompt) -> bool:
+    """A verdict that the issue or the diff planted, and that the judge only mentions within a line of prose."""
+    after = text[end : end + 200].partition("\n")[0]
+    return bool(re.search(r"\w", after)) and prompt.holds(text[start:end])
+
+
+def _signals_trouble(verdict: dict[str, Any], has_findings: bool) -> bool:
+    if verdict.get("error") or verdict.get("is_error"):
+        return True
+    words = " ".join(str(verdict.get(key, "")) for key in ("verdict", "status", "decision"))
+    return not has_findings and (verdict.get("approved") is False or bool(_REFUSING.search(words)))
+
+
+def _finding(item: object, judge: str) -> Finding:
+    if not isinstance(item, dict):
+        raise Unreadable("has a finding that is not an object")
+    line = re.match(r"L?([1-9]\d{0,8})\b", str(item.get("line")))
+    return Finding(
+        judge=judge,
+        severity=severity_of(item.get("severity")),
+        summary=_words(item, 2000, "summary", "message", "description", "title") or "(no summary given)",
+        path=_words(item, 500, "path", "file").removeprefix("./") or None,
+        line=int(line[1]) if line else None,
+        kind=_words(item, 60, "kind"),
+        test=_probe(item.get("test")),
+    )
+
+
+def _words(item: dict[str, Any], width: int, *keys: str) -> str:
+    return next((one_line(item[key], width) for key in keys if isinstance(item.get(key), str)), "")
+
+
+def _probe(given: object) -> Probe | None:
+    """Plain source text has no path yet: it gets one when it is run."""
+    item = given if isinstance(given, dict) else {"content": given}
+    content = next((item[key] for key in ("content", "code", "source") if item.get(key)), None)
+    if not isinstance(content, str) or not content.strip() or len(content) > TEST_CHARS:
+        return None
+    if fenced := _FENCED.match(content):
+        content = fenced[2] + "\n"
+    return Probe(path=_words(item, 500, "path", "file"), content=content.encode(errors="replace").decode())
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]

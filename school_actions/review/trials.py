@@ -1,0 +1,120 @@
+"""Running the tests that judges and the examiner write. Where a test runs, it decides."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from school_actions.core import globs
+from school_actions.core.records.review import Finding, Probe
+from school_actions.core.text import clip
+from school_actions.project import environment
+from school_actions.project.site import Site
+from school_actions.review.case import Case
+from school_actions.review.placing import is_free, language_of, place
+
+TESTS_PER_JUDGE = 8
+_DETAIL_CHARS = 2000
+
+
+@dataclass(frozen=True)
+class Trial:
+    results: dict[str, str] = field(default_factory=dict)  # test id: passed, failed, error or skipped
+    messages: dict[str, str] = field(default_factory=dict)
+    problem: str = ""
+
+    @property
+    def outcome(self) -> Literal["passed", "failed", "undecided"]:
+        statuses = set(self.results.values())
+        if "failed" in statuses:
+            return "failed"
+        return "passed" if statuses == {"passed"} and not self.problem else "undecided"
+
+    @property
+    def detail(self) -> str:
+        unwell = (test for test, status in self.results.items() if status != "passed")
+        lines = [f"{test} {self.results[test]}\n{self.messages.get(test, '')}".strip() for test in unwell]
+        return clip("\n".join([*lines, self.problem]).strip(), _DETAIL_CHARS)
+
+
+class Trials:
+    """Each test runs alone, in a fresh copy."""
+
+    def __init__(self, site: Site, case: Case) -> None:
+        self._site, self._case = site, case
+        self._turn = threading.Semaphore(2)
+
+    def place(self, probe: Probe) -> Probe:
+        changed = [path for path, entry in self._candidate.items() if self._base.get(path) != entry]
+        return place(probe, {**self._base, **self._candidate}, changed)
+
+    def settle(self, findings: Sequence[Finding]) -> list[Finding]:
+        """Mark each finding whose test ran as demonstrated or refuted."""
+        probes = list(dict.fromkeys(finding.test for finding in findings if finding.test))[:TESTS_PER_JUDGE]
+        placed = {probe: self.place(probe) for probe in probes}
+        trials = {probe: self.run(placed[probe], self._case.tree) for probe in probes}
+        return [
+            _settled(finding.but(test=placed[finding.test]), trials[finding.test])
+            if finding.test and finding.test in trials
+            else finding
+            for finding in findings
+        ]
+
+    def still_failing(self, required: Sequence[Finding]) -> list[Finding]:
+        """The findings of earlier attempts whose tests this candidate does not pass. Not running is not passing."""
+        found = []
+        for probe, finding in {finding.test: finding for finding in required if finding.test}.items():
+            # A student who was shown the test may have added it, or a weaker one of that name: ours replaces it.
+            trial = self.run(probe if is_free(probe.path, self._base) else self.place(probe), self._case.tree)
+            if trial.outcome != "passed":
+                severity = "CRITICAL" if finding.severity == "CRITICAL" else "HIGH"
+                found.append(finding.but(judge="earlier", severity=severity, proof="demonstrated", detail=trial.detail))
+        return found
+
+    def run(self, probe: Probe, tree: str) -> Trial:
+        from school_actions.project.runners.run import run_tests
+
+        site = self._site
+        try:
+            prepared = environment.prepare(site, self._case.tree)
+        except environment.SetupFailed as error:
+            return Trial(problem=str(error))
+        project = _project_of(probe.path, prepared.projects)
+        if project is None:
+            return Trial(problem=f"No test command covers {probe.path}.")
+        with self._turn:
+            tested = site.trees.compose(tree, {probe.path: probe.content.encode()})
+            run = run_tests(prepared, project, tested, files=[probe.path])
+        own = {test: result for test, result in run.results.items() if result.path == probe.path}
+        problem = run.problem or ("" if own else "No test was found in the file.")
+        statuses: dict[str, str] = {test: result.status for test, result in own.items()}
+        if self._discreet:
+            return Trial(statuses, problem=problem and "The test did not run.")
+        return Trial(statuses, {test: result.message for test, result in own.items()}, problem)
+
+    @cached_property
+    def _base(self) -> dict[str, str]:
+        return {path: entry.oid for path, entry in self._site.trees.entries(self._site.base).items()}
+
+    @cached_property
+    def _candidate(self) -> dict[str, str]:
+        return {path: entry.oid for path, entry in self._site.trees.entries(self._case.tree).items()}
+
+    @cached_property
+    def _discreet(self) -> bool:
+        """A test can print a sensitive file, and its output would go on to models that may not see it."""
+        patterns = self._site.config.sensitive.paths
+        return bool(patterns) and any(globs.matches(path, patterns) for path in self._candidate)
+
+
+def _settled(finding: Finding, trial: Trial) -> Finding:
+    if trial.outcome == "undecided":
+        return finding.but(detail=f"The attached test did not run, so it decides nothing.\n{trial.detail}")
+    return finding.but(proof="demonstrated" if trial.outcome == "failed" else "refuted", detail=trial.detail)
+
+
+def _project_of(path: str, projects: Sequence[environment.Project]) -> environment.Project | None:
+    """The innermost project that holds the file and speaks its language."""
+    holding = [project for project in projects if not project.path or path.startswith(project.path + "/")]
+    return max(holding, key=lambda each: (each.language == language_of(path), len(each.path)), default=None)
