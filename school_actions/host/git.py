@@ -109,14 +109,19 @@ class Git:
             raise InputError(f"{self.folder} has no commit yet. Commit the project first.")
         raise InputError(f"{self.folder} has no commit, branch or tag {ref!r}. Check the name, or fetch it.")
 
-    def fetch(self, remote: Remote, *refspecs: str, seconds: float = 600) -> None:
-        """Fetch without history into a shallow clone, and never make a full clone shallow."""
-        depth = ["--depth=1"] if self.text("rev-parse", "--is-shallow-repository") == "true" else []
+    def fetch(self, remote: Remote, *refspecs: str, seconds: float = 600, whole: bool = False, depth: int = 1) -> None:
+        """Into a shallow clone, fetch `depth` commits unless `whole`. Never make a full clone shallow."""
+        shallow = not whole and self.text("rev-parse", "--is-shallow-repository") == "true"
+        cut = [f"--depth={depth}"] if shallow else []
         quiet = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=")
-        self.reaching(remote).run("fetch", *quiet, *depth, "--", remote.url, *refspecs, seconds=seconds)
+        self.reaching(remote).run("fetch", *quiet, *cut, "--", remote.url, *refspecs, seconds=seconds)
 
     def remote_tip(self, remote: Remote, branch: str, seconds: float = 60) -> str | None:
         """None if the remote has no such branch. A remote that cannot be reached is an error."""
         ref = f"refs/heads/{branch}"
         listing = os.fsdecode(self.reaching(remote).run("ls-remote", "--", remote.url, ref, seconds=seconds))
         return next((line.split("\t")[0] for line in listing.splitlines() if line.endswith("\t" + ref)), None)
+
+    def push(self, remote: Remote, refspec: str) -> subprocess.CompletedProcess[bytes]:
+        plain = ("--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no")
+        return self.reaching(remote).attempt("push", *plain, "--", remote.url, refspec, seconds=300)

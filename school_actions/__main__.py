@@ -1,0 +1,5 @@
+import sys
+
+from school_actions.cli.main import main
+
+sys.exit(main())

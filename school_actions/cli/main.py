@@ -1,0 +1,50 @@
+"""The `school` program, and the one place where errors become messages and exit codes."""
+
+import importlib
+import signal
+import sys
+from collections.abc import Sequence
+
+from school_actions.cli import arguments
+from school_actions.core.errors import SchoolError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        args = arguments.build().parse_args(words or ["--help"])
+    except SchoolError as error:
+        return _fail(str(error), error.exit_code, "--json" in words)
+
+    from school_actions.cli.output import Output
+
+    out = Output(args.json)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled job winds down as after Ctrl-C
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        return int(importlib.import_module(f"school_actions.cli.{args.module}").run(args, out))
+    except SchoolError as error:
+        message, code = str(error), error.exit_code
+    except OSError as error:
+        message, code = f"{error}. Check the disk's free space and permissions, then run the command again.", 1
+    except KeyboardInterrupt:
+        message, code = "Interrupted. Run the same command again to carry on.", 130
+    finally:
+        out.rest()
+    return _fail(message, code, args.json)
+
+
+def _fail(message: str, code: int, as_json: bool) -> int:
+    import os
+
+    from school_actions.cli.output import Output
+    from school_actions.core.sanitise import Sanitiser
+    from school_actions.core.text import for_log
+
+    message = Sanitiser.from_environment(os.environ).text(message, personal=False)
+    print(f"school: {for_log(message)}", file=sys.stderr)
+    if as_json:
+        Output(as_json=True).result({"error": message}, "")
+    return code

@@ -1,0 +1,38 @@
+"""`school verify`: the gate, on any change."""
+
+import argparse
+import os
+from collections.abc import Mapping
+
+from school_actions.cli.inputs import gate_change
+from school_actions.cli.output import Output
+from school_actions.core.prose import evidence
+from school_actions.core.records.gate import Gate
+from school_actions.forge import runner
+from school_actions.stages.school import open_school
+
+_EXIT = {"verified": 0, "failed": 1, "unproven": 3}
+
+
+def run(args: argparse.Namespace, out: Output) -> int:
+    with open_school(args.repo, os.environ, out.say, policy=args.base) as school:
+        gate = gate_change(school, args)
+    announce(gate, os.environ, out)
+    out.result(gate.model_dump(mode="json"), evidence.plain(gate))
+    if gate.verdict != "unrunnable":
+        return _EXIT[gate.verdict]
+    if os.environ.get("VERIFY_GATE_STRICT", "").strip().lower() in ("1", "true", "yes"):
+        return 1
+    out.say("warning: the gate could not run, so nothing was verified. VERIFY_GATE_STRICT=1 makes this an error.")
+    return 0
+
+
+def announce(gate: Gate, environ: Mapping[str, str], out: Output) -> None:
+    """In a job, show each reason as an annotation and the whole verdict in the summary."""
+    if not runner.in_actions(environ):
+        return
+    level = "error" if gate.verdict == "failed" else "warning"
+    for reason in gate.reasons:
+        message = f"{reason.message} {reason.remedy}".strip()
+        out.command(runner.annotate(level, message, reason.path, reason.line, reason.code))
+    runner.add_summary(environ, evidence.markdown(gate))

@@ -1,0 +1,53 @@
+"""From the bytes of `.github/school.yml` to a checked Config."""
+
+from pydantic import ValidationError
+
+from school_actions.core.config.crew import check_student
+from school_actions.core.config.root import PATH, Config
+from school_actions.core.config.tidy import nearest, tidy
+from school_actions.core.errors import InputError
+from school_actions.core.text import one_line
+from school_actions.core.yaml_input import parse_yaml
+
+
+def parse_config(data: bytes, name: str = PATH) -> Config:
+    document = parse_yaml(data, name)
+    if document is None:
+        return Config()
+    if not isinstance(document, dict):
+        raise InputError(f"{name} must be a mapping of keys such as `students:` and `verify:`. See docs/config.md.")
+    try:
+        config = Config.model_validate(tidy(document, Config, name))
+    except ValidationError as error:
+        raise InputError(f"{name}: {_explain(error)}") from error
+    try:
+        _check_references(config)
+    except (InputError, ValueError) as error:
+        raise InputError(f"{name}: {error}") from error
+    return config
+
+
+def _explain(error: ValidationError) -> str:
+    first = error.errors(include_url=False)[0]
+    key = ".".join(str(part) for part in first["loc"])
+    if first["type"] == "missing":
+        return f"`{key}` is missing. Add it."
+    if first["type"] == "value_error":
+        return f"`{key}`: {first['msg'].removeprefix('Value error, ')}"
+    wanted = "should be a mapping of keys" if first["type"] in ("model_type", "dict_type") else first["msg"]
+    wanted = wanted.removeprefix("Input ").split(", unable to parse")[0]
+    return f"`{key}` {wanted[0].lower()}{wanted[1:]}, but is {one_line(repr(first['input']), 60)}."
+
+
+def _check_references(config: Config) -> None:
+    users = {f"students.{name}": student.model for name, student in config.students.items()}
+    users |= {f"judges.{name}": judge.model for name, judge in config.judges if judge}
+    for section in ("memory", "review"):
+        users |= {f"{section}": value for key, value in getattr(config, section) if key == "model"}
+    for key, model in users.items():
+        if model is not None and model not in config.models:
+            raise InputError(
+                f"`{key}.model` names `{model}`, which is not in `models`. {nearest(model, config.models)}"
+            )
+    for name, student in config.students.items():
+        check_student(name, student, config.models[student.model] if student.model else None)

@@ -1,0 +1,164 @@
+"""A task as the state branch keeps it."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime, Field
+
+from school_actions.core.records.base import Outcome, Record, Stored, TaskState, Verdict
+from school_actions.core.records.claim import Claim, Kind, Runner
+from school_actions.core.records.gate import Gate
+from school_actions.core.records.issue import Issue
+from school_actions.core.records.ledger import Fate, Row, Score
+from school_actions.core.records.review import Exam, Finding, Review
+from school_actions.core.records.spend import Outage, Spend, Stop
+from school_actions.core.records.work import Work
+
+# Why a task is held. `release` queues the first two.
+Cause = Literal[
+    "hold", "paused", "attempts", "question", "approval", "outage", "budget", "policy", "publish", "state", "rejected"
+]
+
+
+class Attempt(Record):
+    claim: Claim
+    round: int
+    ended: AwareDatetime
+    outcome: Outcome
+    summary: str
+    spend: Spend
+    score: Score | None = None
+    outage: Outage | None = None
+    stop: Stop | None = None
+    work: Work | None = None
+    gate: Gate | None = None
+    review: Review | None = None
+    entire: str = ""  # whether Entire ran, in words
+
+    @property
+    def number(self) -> int:
+        return self.claim.attempt
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.gate.verdict if self.gate else None
+
+    @property
+    def counts(self) -> bool:
+        """Whether it is one of the four."""
+        return self.outcome not in ("unavailable", "stopped")
+
+
+class Owed(Record):
+    """Committed before it is acted on, and struck off afterwards."""
+
+    kind: Literal["publish", "comment", "report", "notice", "source"]
+    key: str = ""
+    text: str = ""
+    sent: list[str] = Field(default_factory=list)  # the channels that a notice has reached
+
+
+class Delivery(Record):
+    key: str
+    channel: str
+    at: AwareDatetime
+
+
+class Guidance(Record):
+    """What a person said with `/fix`, and the review comments that stood then."""
+
+    by: str
+    text: str
+
+
+class Published(Record):
+    attempt: int
+    branch: str
+    head: str
+    pull: int | None = None
+    url: str | None = None
+    merge: str | None = None  # the commit that merged it
+
+
+class Approval(Stored):
+    """A person accepted one commit. The verdict stays what it was."""
+
+    commit: str
+    by: str
+    at: AwareDatetime
+    pull: int | None = None
+
+
+class Task(Stored):
+    id: str
+    issue: Issue  # sanitised; without its text if the task is sensitive
+    digest: str  # of the issue's text as it was asked
+    kind: Kind = "ship"
+    sensitive: bool = False
+    asked_by: str | None = None
+    created: AwareDatetime
+    updated: AwareDatetime
+
+    state: TaskState = "queued"
+    reason: str = ""
+    cause: Cause | None = None
+    paused: str | None = None  # this task's own hold: who set it, and why
+    not_before: AwareDatetime | None = None
+    dispatched: AwareDatetime | None = None
+    workflow: str | None = None  # the caller's file, for retries
+    runner: Runner | None = None  # who wrote last, and is presumed to be doing what is owed
+    events: list[str] = Field(default_factory=list)  # already acted on, so that a re-run is no new request
+
+    round: int = 1  # a person's retry starts a new round of four
+    continues: bool = False  # whether this round builds on the published branch
+    guidance: list[Guidance] = Field(default_factory=list)
+    attempts: list[Attempt] = Field(default_factory=list)
+    resume: int | None = None  # the attempt whose patch still needs the gate or the judges
+    candidate: int | None = None  # the attempt whose patch may be published
+    patches: dict[int, str] = Field(default_factory=dict)  # by attempt: a path on this branch, or a ref
+    exam: Exam | None = None
+    required: list[Finding] = Field(default_factory=list)  # demonstrated: their tests must pass from now on
+
+    owed: list[Owed] = Field(default_factory=list)
+    notices: int = 0
+    deliveries: list[Delivery] = Field(default_factory=list)
+    comment: int | None = None
+    published: Published | None = None
+    approval: Approval | None = None
+    fate: Fate | None = None
+    row: Row | None = None  # the published attempt's ledger row, which a person's later word corrects
+
+    @property
+    def this_round(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.round == self.round]
+
+    @property
+    def spend(self) -> Spend:
+        return sum((attempt.spend for attempt in self.attempts), Spend())
+
+    def attempt(self, number: int) -> Attempt:
+        return next(attempt for attempt in self.attempts if attempt.number == number)
+
+    def owes(self, kind: str) -> bool:
+        return any(owed.kind == kind for owed in self.owed)
+
+
+class Watched(Record):
+    """Published work whose fate is still of interest."""
+
+    head: str
+    pull: int | None = None
+    merge: str | None = None
+    fate: Fate | None = None
+
+
+class Agenda(Stored):
+    """Derived from the tasks, so that no run has to read them all."""
+
+    open: list[str] = Field(default_factory=list)  # queued, stopped by a hold, or owed something
+    watched: dict[str, Watched] = Field(default_factory=dict)
+
+
+class Pulse(Stored):
+    """When the cycle last ran."""
+
+    at: AwareDatetime

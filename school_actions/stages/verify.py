@@ -1,0 +1,22 @@
+"""verify: the gate's verdict on the student's patch."""
+
+from school_actions.core.records.gate import Gate, Reason
+from school_actions.sandbox.base import NoSandbox
+from school_actions.stages.school import School
+
+
+def examine(school: School, base: str, change: str | bytes) -> Gate:
+    """The verdict on a tree or a patch."""
+    from school_actions.gate.verify import verify, verify_patch
+
+    try:
+        site = school.site(base)
+        gate = verify_patch(site, change) if isinstance(change, bytes) else verify(site, change)
+    except NoSandbox as error:
+        tree = None if isinstance(change, bytes) else change
+        gate = Gate(verdict="unrunnable", base=base, tree=tree, reasons=[no_sandbox(error)])
+    return school.sanitiser.record(gate, personal=False)
+
+
+def no_sandbox(error: NoSandbox) -> Reason:
+    return Reason(code="no-sandbox", message=f"There is no sandbox: {error}")

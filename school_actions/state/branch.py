@@ -1,0 +1,133 @@
+"""The orphan branch `school-state`: git is the database."""
+
+import os
+import random
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from school_actions.core.errors import SchoolError
+from school_actions.core.sanitise import Sanitiser
+from school_actions.core.text import lenient, one_line
+from school_actions.host import places
+from school_actions.host.git import IDENTITY, Git, GitError, Remote
+from school_actions.state.snapshot import Changes, Reader, Snapshot
+
+T = TypeVar("T")
+BRANCH = "school-state"
+LOCAL = f"refs/heads/{BRANCH}"
+_SEEN = "refs/school/seen"  # the remote's last known tip, so that the next fetch brings only what is new
+_PATIENCE = 600  # seconds of losing races before a write is given up
+_FAULTS = 5
+
+
+class StateError(SchoolError):
+    pass
+
+
+class StateBranch:
+    """On a remote, or (`remote` is None) in the repository itself."""
+
+    def __init__(self, git: Git, folder: Path, remote: Remote | None, sanitiser: Sanitiser) -> None:
+        self.git, self.folder, self.remote, self.sanitiser = git, folder, remote, sanitiser
+        self._reader = Reader(git)
+
+    def close(self) -> None:
+        self._reader.close()
+
+    def at(self, commit: str | None) -> Snapshot:
+        return Snapshot(self._reader, commit)
+
+    def read(self) -> Snapshot:
+        return self.at(self.tip())
+
+    def tip(self) -> str | None:
+        if self.remote is None:
+            return self._local_tips()[1]
+        for fault in range(1, _FAULTS):
+            try:
+                return self.fetch(self.remote)
+            except GitError:
+                time.sleep(0.1 * 2**fault)
+        return self.fetch(self.remote)
+
+    def fetch(self, remote: Remote, seconds: float = 120) -> str | None:
+        """Git's own protocol, so it costs none of the API allowance."""
+        tip = self.git.remote_tip(remote, BRANCH, seconds)
+        if tip and self._reader.blob(tip) is None:
+            with places.locked(self.folder / "fetch.lock"):
+                self.git.fetch(remote, tip, seconds=seconds, whole=self.git.find_commit(_SEEN) is not None)
+                self.git.run("update-ref", _SEEN, tip)
+        return tip
+
+    def tracking(self) -> dict[str, str]:
+        """By remote, the tip of its state branch when this clone last fetched."""
+        return self._local_tips()[2]
+
+    def update(self, message: str, change: Callable[[Changes], T]) -> T:
+        """Decide on the newest tip and commit. Whoever loses the race decides again, so `change` may run often."""
+        deadline, races, faults = time.monotonic() + _PATIENCE, 0, 0
+        with places.locked(self.folder / "write.lock"):
+            while True:
+                tip = self.tip()
+                changes = Changes(self._reader, tip, self.sanitiser)
+                result = change(changes)
+                if not changes.changed:
+                    return result
+                commit = self._commit(tip, changes, message)
+                refusal = self._move(tip, commit)
+                if refusal is None:
+                    return result
+                moved = self.tip()
+                if moved and self._contains(moved, commit):  # it landed, and only the reply was lost
+                    return result
+                races, faults = races + 1, faults + (moved == tip)
+                if faults >= _FAULTS or time.monotonic() > deadline:
+                    raise StateError(
+                        f"The branch {BRANCH} could not be written ({refusal}). Check that this job has "
+                        "`contents: write`, that no rule protects the branch, and that the disk is not full."
+                    )
+                time.sleep(random.uniform(0, min(0.2 * 2**races, 15)))
+
+    def _local_tips(self) -> tuple[str | None, str | None, dict[str, str]]:
+        """The local branch, the tip to build on (in a fresh or stale clone, its remote's), and the remotes' tips."""
+        listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", LOCAL, f"refs/remotes/*/{BRANCH}")
+        refs = dict(line.split() for line in listing.splitlines())
+        own = tip = refs.pop(LOCAL, None)
+        remotes = {ref.split("/")[2]: commit for ref, commit in refs.items()}
+        theirs = remotes.get("origin") or next(iter(remotes.values()), None)
+        if theirs and (own is None or (own != theirs and self._contains(theirs, own))):
+            tip = theirs
+        return own, tip, remotes
+
+    def _contains(self, tip: str, commit: str) -> bool:
+        return self.git.maybe("merge-base", "--is-ancestor", commit, tip) is not None
+
+    def _commit(self, parent: str | None, changes: Changes, message: str) -> str:
+        def data(content: bytes) -> bytes:
+            return b"data %d\n%s\n" % (len(content), content)
+
+        stream = [f"commit refs/school/next\nmark :1\ncommitter {IDENTITY} {int(time.time())} +0000\n".encode()]
+        # The random line keeps two writers who made the same change in the same second from both winning.
+        stream += [data(f"{self.sanitiser.text(message)}\n\nWrite: {os.urandom(6).hex()}\n".encode())]
+        stream += [f"from {parent}\n".encode()] if parent else []
+        for path, content in changes.changed.items():
+            quoted = b'"%s"' % b"".join(b"\\%03o" % byte for byte in os.fsencode(path))
+            stream += [b"D %s\n" % quoted if content is None else b"M 100644 inline %s\n" % quoted + data(content)]
+        stream += [b"\nget-mark :1\nreset refs/school/next\n\n"]  # a branch reset to nothing is never written
+        return self.git.text("fast-import", "--quiet", stdin=b"".join(stream))
+
+    def _move(self, tip: str | None, commit: str) -> str | None:
+        """Advance the branch, never by force. Returns git's refusal, if any."""
+        try:
+            if self.remote:
+                done = self.git.push(self.remote, f"{commit}:{LOCAL}")
+            else:
+                own, current, _ = self._local_tips()
+                if current != tip:
+                    return "it moved"
+                done = self.git.attempt("update-ref", LOCAL, commit, own or "")
+        except GitError as error:
+            return str(error)
+        return one_line(lenient(done.stderr), 300) if done.returncode else None

@@ -1,0 +1,62 @@
+"""Saved patches, which must come back byte for byte.
+
+One that the sanitiser would change, or that is sensitive or large, stays off the state branch: it is kept under a
+ref of its own, which no clone fetches, until its task no longer needs it.
+"""
+
+import contextlib
+
+from school_actions.core import limits
+from school_actions.core.text import lenient, one_line
+from school_actions.host.git import GitError, Remote
+from school_actions.state.branch import BRANCH, StateBranch, StateError
+from school_actions.state.snapshot import Snapshot
+from school_actions.state.tasks import FOLDER
+
+_FILE = "candidate.patch"
+
+
+def aside(place: str) -> bool:
+    return place.startswith("refs/")
+
+
+def place_for(branch: StateBranch, name: str, patch: bytes, sensitive: bool) -> str:
+    """Where the patch is kept. A ref is written now; a path is for the caller to write with its other changes."""
+    if not sensitive and len(patch) <= limits.MIB:
+        with contextlib.suppress(UnicodeDecodeError):
+            if branch.sanitiser.text(patch.decode()) == patch.decode():
+                return f"{FOLDER}/{name}.patch"
+    git, ref = branch.git, f"refs/school/kept/{name}"
+    blob = git.text("hash-object", "-w", "--stdin", stdin=patch)
+    tree = git.text("mktree", stdin=f"100644 blob {blob}\t{_FILE}\n".encode())
+    commit = git.text("commit-tree", "--no-gpg-sign", "-m", f"Keep {name}", tree)
+    git.run("update-ref", ref, commit)
+    if branch.remote:
+        for _ in range(3):
+            if not (done := git.push(branch.remote, f"+{commit}:{ref}")).returncode:
+                return ref
+        raise StateError(f"The patch could not be saved as {ref}: {one_line(lenient(done.stderr))}")
+    return ref
+
+
+def load(branch: StateBranch, state: Snapshot, place: str) -> bytes | None:
+    if not aside(place):
+        return state.read(place)
+    if branch.remote and not branch.git.find_commit(place):
+        branch.git.fetch(branch.remote, f"+{place}:{place}")
+    done = branch.git.attempt("cat-file", "blob", f"{place}:{_FILE}")
+    return None if done.returncode else done.stdout
+
+
+def drop(branch: StateBranch, ref: str) -> None:
+    with contextlib.suppress(GitError):  # a ref left behind is litter, not a fault
+        branch.git.run("update-ref", "-d", ref)
+        if branch.remote:
+            branch.git.push(branch.remote, f":{ref}")
+
+
+def recipe(remote: Remote | None, place: str) -> str:
+    """The command with which a person applies the patch."""
+    ref, path = (place, _FILE) if aside(place) else (BRANCH, place)
+    source = f"git fetch origin {ref} && git show FETCH_HEAD" if remote else f"git show {ref}"
+    return f"{source}:{path} | git apply"
