@@ -8,7 +8,7 @@ from school_actions.core import limits
 from school_actions.core.records.spend import Outage
 from school_actions.core.records.work import Trajectory, Work
 from school_actions.core.text import printable
-from school_actions.crew import copy, ending
+from school_actions.crew import copy, ending, protocol
 from school_actions.crew.agents.base import Account, Agent, Seat
 from school_actions.crew.agents.table import AGENTS
 from school_actions.crew.checkpoints import export_checkpoints
@@ -37,9 +37,9 @@ def run_direct(environment: Environment, shift: Shift) -> tuple[Work, Trajectory
     with environment.workspace(seen) as workspace, places.scratch(site.scratch, "desk-") as folder:
         copy.withhold(workspace.folder, shift.hidden)
         copy.begin_history(site.trees, seen, workspace.folder)
-        desk = Desk(folder, site.sandbox.place(folder, "/school"))
+        desk = Desk(folder, site.sandbox.place(folder, "/school/desk"))
         desk.lay(order.brief)
-        finished = _Run(shift, workspace, desk, seen).of(agent, installed)
+        finished = _Run(shift, workspace, desk, seen, protocol.test_commands(environment.projects)).of(agent, installed)
         account, statuses = agent.read(desk, finished), desk.statuses()
         work = ending.conclude(finished, statuses, account, shift.sanitiser)
         if overflow := desk.overflow():
@@ -60,6 +60,7 @@ class _Run:
     workspace: Workspace
     desk: Desk
     seen: str
+    tests: Sequence[str]
 
     def of(self, agent: Agent, installed: Installed | None) -> Finished:
         shift, desk, gateway = self.shift, self.desk, self.shift.gateway
@@ -93,9 +94,8 @@ class _Run:
             for path in order.files
             if (entry := entries.get(path)) and entry.mode in (FILE, EXECUTABLE) and entry.size <= _HANDED_BYTES
         ]
-        return Seat(
-            order, student, self.desk, str(program), model.name if model else "", model.api if model else "", files
-        )
+        name, api = (model.name, model.api) if model else ("", "")
+        return Seat(order, student, self.desk, str(program), name, api, files, self.tests)
 
 
 def _report(desk: Desk, work: Work, account: Account) -> str | None:

@@ -12,9 +12,11 @@ from typing import Literal
 from school_actions.core.errors import SchoolError
 from school_actions.core.text import one_line
 from school_actions.host import places, process
+from school_actions.project import network
 
 _SECONDS = 900
 _READY = ".ready"
+_KEPT = ("PATH", "HOME", "TMPDIR", "NPM_CONFIG_REGISTRY", "NPM_CONFIG_USERCONFIG", "NPM_CONFIG_CAFILE")
 
 
 class NotInstalled(SchoolError):
@@ -29,7 +31,6 @@ class Package:
     program: str = "bin/python"  # a glob under the install
     pythons: tuple[int, int] = (11, 99)  # the first and last minor version that it runs on
     complete: bool = False  # the pins name every package: resolve nothing
-    compile: Sequence[str] = ()  # the packages to compile, since the sandbox cannot write bytecode; default all
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def install(
             if not ((folder / _READY).exists() and _program(folder, package)):
                 say(f"Installing {package.pins[0]}, once")
                 places.remove(folder)
-                env = _environment(environ, cache)
+                env = _environment(environ)
                 for command in (_pypi if package.registry == "pypi" else _npm)(package, folder, env):
                     _run(command, package, folder, env, stop)
                 (folder / _READY).touch()
@@ -70,9 +71,12 @@ def _program(folder: Path, package: Package) -> Path | None:
     return next((path for path in sorted(folder.glob(package.program)) if path.is_file()), None)
 
 
-def _environment(environ: Mapping[str, str], cache: Path) -> dict[str, str]:
-    kept = ("PATH", "HOME", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS")
-    return {name: environ[name] for name in kept if name in environ}
+def _environment(environ: Mapping[str, str]) -> dict[str, str]:
+    """How this machine reaches its registries, and none of the run's keys or tokens."""
+    own = {name: value for name, value in environ.items() if name.upper() in _KEPT}
+    found = own | network.settings(environ) | {"UV_NO_CACHE": "1", "UV_NO_CONFIG": "1"}
+    # Constraints are for the machine's projects, and would fight the pins.
+    return {name: value for name, value in found.items() if not name.endswith("_CONSTRAINT")}
 
 
 def _pypi(package: Package, folder: Path, env: Mapping[str, str]) -> list[list[str]]:
@@ -82,7 +86,7 @@ def _pypi(package: Package, folder: Path, env: Mapping[str, str]) -> list[list[s
     ours = first <= sys.version_info.minor <= last
     python = str(Path(sys.executable).resolve()) if ours else f"3.{last}"
     inside = str(folder / "bin/python")
-    options = ["--no-deps"] if package.complete else []
+    options = ["--compile-bytecode", *(["--no-deps"] if package.complete else [])]  # the sandbox cannot write any
     return [
         [uv, "venv", "--quiet", "--no-project", "--allow-existing", "--python", python, str(folder)],
         [uv, "pip", "install", "--quiet", "--python", inside, "--only-binary", ":all:", *options, *package.pins],
@@ -103,7 +107,7 @@ def _run(
     folder.mkdir(exist_ok=True)
     done = process.run(command, env=env, cwd=folder, seconds=_SECONDS, stop=stop)
     if not done.ok:
-        cause = one_line(done.output, 600) if done.ended == "exit" else done.ended
+        cause = one_line(network.hide_logins(done.output), 600) if done.ended == "exit" else done.ended
         raise NotInstalled(
             f"{package.pins[0]} could not be installed ({cause}). Check that this machine reaches its package "
             "registry, or choose another agent."

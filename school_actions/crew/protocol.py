@@ -1,12 +1,14 @@
 """The status protocol: what a student is told, and how its lines are read."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from school_actions.core.config.crew import Student
 from school_actions.core.text import printable
+from school_actions.project.model import Project
 
 Verb = Literal["working", "done", "blocked", "failed"]
 _VERBS: dict[str, Verb] = {
@@ -74,6 +76,11 @@ the gate: do not weaken, skip or delete tests, special-case their inputs or tamp
 _SCOUT = """\
 You are a scout: investigate and report. Changes to the repository are thrown away. {where}
 Say what you checked and what you only suppose. Giving up honestly with `blocked:` scores better than guessing."""
+
+
+def test_commands(projects: Sequence[Project]) -> list[str]:
+    """How to run each project's tests, from the root."""
+    return [f"cd {shlex.quote(p.path)} && {p.test}" if p.path else p.test for p in projects]
 
 
 def instructions(student: Student, *, scout: bool, tests: Sequence[str] = ()) -> str:

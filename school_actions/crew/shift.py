@@ -48,7 +48,8 @@ class Shift:
         self.site.say(f"{self.order.student}: {one_line(self.sanitiser.text(text))}")
 
     def interrupted(self) -> bool:
-        return bool(self.site.stop() or (self.gateway and (self.gateway.outage or self.gateway.stopped)))
+        """A fault that may pass is no reason: the student's next call may work, or it gives up by itself."""
+        return bool(self.site.stop() or (self.gateway and self.gateway.refusing))
 
     def with_patch(self, work: Work, tree: str) -> Work:
         trees = self.site.trees
@@ -92,7 +93,7 @@ def open_shift(site: Site, order: Order) -> Iterator[Shift]:
     known = Sanitiser.from_environment(
         site.environ, [model.key_env for model in config.models.values() if model.key_env]
     )
-    if student.model is None:
+    if student.model is None and not student.network:
         yield Shift(site, order, student, None, known)
         return
     purse = Purse(order.usd, config.limits.tokens_per_attempt)

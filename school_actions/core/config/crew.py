@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from school_actions.core.config.models import Model
 from school_actions.core.config.section import Section, Strings
+from school_actions.core.errors import InputError
 
 Harness = Literal["mini-swe-agent", "claude-code", "codex", "hermes", "opencode", "aider"]
 AgentName = Literal["mini-swe-agent", "command", "claude-code", "codex", "hermes", "opencode", "aider", "firstmate"]
@@ -62,12 +63,12 @@ class Student(Section):
         return self
 
 
-def check_student(name: str, student: Student, model: Model | None) -> str | None:
-    """What is wrong with this pairing, and the fix; None if nothing is. `model` is what `student.model` names."""
+def check_student(name: str, student: Student, model: Model | None) -> None:
+    """Refuse an agent that cannot speak to its model. `model` is what `student.model` names."""
     needed = _ONLY_SPEAKS.get(student.program)
     if model is None or needed in (None, model.api):
-        return None
-    return (
+        return
+    raise InputError(
         f"students.{name}: {student.program} speaks only the {needed} API, but the model {student.model!r} has "
         f"`api: {model.api}`. Give it a model with `api: {needed}`, or use mini-swe-agent, which speaks both."
     )

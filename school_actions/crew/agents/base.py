@@ -1,9 +1,7 @@
 """What an adapter is."""
 
-import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from school_actions.core.config.crew import Student
 from school_actions.core.records.work import Step
@@ -27,6 +25,7 @@ class Seat:
     model: str  # the provider's name for it
     api: str
     files: Sequence[str] = ()  # the order's files that the copy holds, and that are small enough to hand over
+    tests: Sequence[str] = ()  # shell commands, from the root
 
 
 @dataclass(frozen=True)
@@ -52,36 +51,3 @@ class Agent:
     read: Callable[[Desk, Finished], Account]
     package: Package | None = None
     set_aside: Sequence[str] = ()  # the agent would obey or litter these paths: absent in its copy, and unchanged after
-
-
-def events(output: str) -> Iterator[dict[str, Any]]:
-    """The JSON objects of a stream of lines. Banners, and lines cut by the output limit, are passed over."""
-    for line in output.split("\n"):
-        if line.startswith("{"):
-            try:
-                yield json.loads(line)
-            except (ValueError, RecursionError):
-                continue
-
-
-def dig(data: Any, *keys: str) -> Any:
-    """A nested field, or None: the student can write to its agent's output, so no shape is certain."""
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
-
-
-def items(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def words(value: Any) -> str:
-    """The text of a field that is a string, a list of content blocks, or a tool's arguments."""
-    if isinstance(value, list):
-        return "\n".join(str(dig(block, "text") or "") for block in value)
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
-
-
-def last_message(steps: Sequence[Step]) -> str:
-    """What the model said at the very end, if it ended by speaking."""
-    return steps[-1].text if steps and steps[-1].kind == "message" else ""

@@ -2,7 +2,8 @@
 
 from school_actions.core.records.work import Step
 from school_actions.crew import protocol
-from school_actions.crew.agents.base import MAX_TURNS, Account, Agent, Launch, Seat, dig, events, items, words
+from school_actions.crew.agents.base import MAX_TURNS, Account, Agent, Launch, Seat
+from school_actions.crew.agents.stream import dig, events, items, words
 from school_actions.crew.desk import Desk
 from school_actions.crew.install import Package
 from school_actions.host.process import Finished

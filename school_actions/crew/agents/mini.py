@@ -4,7 +4,8 @@ from pathlib import Path
 
 from school_actions.core.records.work import Step
 from school_actions.crew import protocol
-from school_actions.crew.agents.base import MAX_TURNS, Account, Agent, Launch, Seat, events, words
+from school_actions.crew.agents.base import MAX_TURNS, Account, Agent, Launch, Seat
+from school_actions.crew.agents.stream import events, words
 from school_actions.crew.desk import Desk
 from school_actions.crew.install import Package
 from school_actions.host.process import Finished

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from school_actions.crew.agents import claude_code, codex, command, mini, opencode
+from school_actions.crew.agents import aider, claude_code, codex, command, hermes, mini, opencode
 from school_actions.crew.agents.base import Agent
 
 AGENTS: Mapping[str, Agent] = {
@@ -10,5 +10,7 @@ AGENTS: Mapping[str, Agent] = {
     "mini-swe-agent": mini.AGENT,
     "claude-code": claude_code.AGENT,
     "codex": codex.AGENT,
+    "hermes": hermes.AGENT,
+    "aider": aider.AGENT,
     "opencode": opencode.AGENT,
 }

@@ -1,0 +1,48 @@
+"""aider, which has no shell: it is handed files, and its status is a line of its reply."""
+
+import re
+
+from school_actions.core import limits
+from school_actions.core.records.work import Step
+from school_actions.crew import protocol
+from school_actions.crew.agents.base import Account, Agent, Launch, Seat
+from school_actions.crew.desk import BRIEF, Desk
+from school_actions.crew.install import Package
+from school_actions.host.process import Finished
+
+_FILES = 5
+_HISTORY = "aider-llm.txt"
+_QUIET = (
+    "--yes-always", "--no-auto-commits", "--no-gitignore", "--no-check-update", "--no-analytics", "--no-pretty",
+    "--no-show-model-warnings", "--no-show-release-notes", "--no-detect-urls", "--no-suggest-shell-commands",
+    "--no-fancy-input", "--no-stream", "--chat-history-file=/dev/null", "--input-history-file=/dev/null",
+)  # fmt: skip
+# The repository's .env would otherwise outrank our environment.
+_ENV = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "PYTHON_DOTENV_DISABLED": "1"}
+_RESPONSE = re.compile(r"^LLM RESPONSE \S+\n((?:ASSISTANT.*\n?)*)", re.MULTILINE)
+_ERROR = re.compile(r"^litellm\.\w+(?:Error|Timeout)\b.*(?:\n.*){0,3}", re.MULTILINE)
+
+
+def _launch(seat: Seat) -> Launch:
+    model = f"{seat.api}/{seat.model}"
+    argv = [seat.program, "-I", "-m", "aider", "--model", model, "--weak-model", model, *_QUIET]
+    argv += ["--message-file", seat.desk.path(BRIEF), "--llm-history-file", seat.desk.path(_HISTORY)]
+    if seat.order.scout:
+        argv += ["--edit-format", "ask"]
+    elif seat.tests:
+        argv += ["--auto-test", "--test-cmd", " && ".join(f"({command})" for command in seat.tests)]
+    return Launch([*argv, *(f"--file={path}" for path in seat.files[:_FILES])], _ENV)
+
+
+def _read(desk: Desk, finished: Finished) -> Account:
+    history = desk.read(_HISTORY, 16 * limits.MIB)
+    replies = [re.sub(r"(?m)^ASSISTANT ?", "", found).strip() for found in _RESPONSE.findall(history)]
+    reply = replies[-1] if replies else ""
+    steps = [Step(kind="output", text=finished.output), *(Step(kind="message", text=text) for text in replies)]
+    # It exits 0 when the provider refuses. An error that a retry got past leaves a reply.
+    refused = None if reply else _ERROR.search(finished.stdout)
+    error = f"aider reported an error: {refused[0]}" if refused else None
+    return Account(steps, reply, protocol.in_reply(reply), error)
+
+
+AGENT = Agent(_launch, _read, Package("aider", "pypi", ["aider-chat==0.86.2"], pythons=(10, 12)), set_aside=[".aider*"])

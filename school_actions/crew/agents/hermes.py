@@ -1,0 +1,51 @@
+"""Hermes, in the form that exits 1 on an error; its one-shot form exits 0."""
+
+import json
+from pathlib import Path
+
+from school_actions.core.records.work import Step
+from school_actions.crew import protocol
+from school_actions.crew.agents.base import MAX_TURNS, Account, Agent, Launch, Seat
+from school_actions.crew.agents.stream import dig, events, items, last_message, words
+from school_actions.crew.desk import Desk
+from school_actions.crew.install import Package
+from school_actions.host.process import Finished
+
+_MODES = {"openai": "chat_completions", "anthropic": "anthropic_messages"}
+
+
+def _launch(seat: Seat) -> Launch:
+    prefix = seat.api.upper()
+    endpoint = {
+        "base_url": f"${{{prefix}_BASE_URL}}",
+        "api_key": f"${{{prefix}_API_KEY}}",
+        "api_mode": _MODES[seat.api],
+    }
+    config = {
+        "model": {"provider": "custom", "default": seat.model, **endpoint},
+        "security": {"allow_lazy_installs": False, "tirith_enabled": False},
+        "agent": {"api_max_retries": 2},
+    }
+    seat.desk.put("hermes/config.yaml", json.dumps(config))
+    driver = seat.desk.put("hermes_driver.py", Path(__file__).with_name("hermes_driver.py").read_text())
+    flags = ["-Q", "-t", "terminal,file", "--yolo", "--ignore-rules", "--max-turns", str(MAX_TURNS)]
+    return Launch([seat.program, "-I", driver, *flags], {"HERMES_HOME": seat.desk.path("hermes")})
+
+
+def _read(desk: Desk, finished: Finished) -> Account:
+    steps = []
+    for event in events(finished.stdout):
+        role, content = event.get("role"), words(event.get("content"))
+        if role == "tool":
+            steps.append(Step(kind="output", text=words(dig(next(events(content), None), "output")) or content))
+        elif role == "assistant" and content:
+            steps.append(Step(kind="message", text=content))
+        for call in items(event.get("calls")):
+            arguments = words(dig(call, "function", "arguments"))
+            command = dig(next(events(arguments), None), "command") or f"{dig(call, 'function', 'name')} {arguments}"
+            steps.append(Step(kind="command", text=words(command)))
+    reply = last_message(steps)
+    return Account(steps, reply, protocol.in_reply(reply))
+
+
+AGENT = Agent(_launch, _read, Package("hermes", "pypi", ["hermes-agent[anthropic]==0.19.0"], pythons=(11, 13)))
