@@ -8,13 +8,13 @@ from school_actions.review.reply import FINDINGS_KEPT, SEVERITIES, Unreadable, s
 
 _REVIEWER = re.compile(r"(?im)^# +(\S.*?) review[ \t]*$")
 _TALLY = re.compile(r"(?im)^.{0,8}?\d+ agents?(?:\(s\))? done\b.*$")
-_FAILED = re.compile(r"(?im)^[ \t]*\*\*(?:failed|cancelled)")
+_FAILED = re.compile(r"(?im)^(?:\*\*failed|_cancelled_)")
 _VERDICT = re.compile(
-    r"(?im)^[ \t#>*_`]*(?:(?:final |overall )?verdict[ \t*_`]*[:—–-]?[ \t*_`]*)?"  # noqa: RUF001
-    r"(approved?(?: with nits)?|request(?:ed|ing)?[ _-]changes|changes requested)[*_`]*[ \t]*(?:$|[.,:;(—–-](.*))"  # noqa: RUF001
+    r"(?im)^[ \t#>*_`]{0,12}(?:(?:final |overall )?verdict[ \t*_`:\u2013\u2014-]{0,12})?"
+    r"(approved?|request(?:ed|ing)?[ _-]changes|changes requested)(?![a-z]| *[/?]).*"
 )
-_BULLET = re.compile(r"(?im)^[ \t]*(?:[-*+]|\d+[.)])[ \t]+[*_`]*\[(\w{2,12})\](?!\()[*_]*:?[ \t]*(.*)")
-_PLACE = re.compile(r"`?([^\s`:]+)(?::(\d{1,9})(?:[-:]\d+)?)?`?(?:\s+[—–-]+|:)\s+(.*)")  # noqa: RUF001
+_BULLET = re.compile(r"(?im)^[ \t]*(?:[-*+]|\d+[.)])[ \t]+[*_`]*\[(\w{2,12})\](?!\()[*_`]*:?[ \t]*(.*)")
+_PLACE = re.compile(r"`?([^\s`:]+)(?::(\d{1,9})(?:[-:]\d+)?)?`?(?: [\u2013\u2014-]+|:)? (.*)")
 _LOOSE_TAG = re.compile(r"(?i)\[(?:high|critical)\]")
 
 
@@ -44,7 +44,7 @@ def _findings(text: str) -> list[Finding]:
     for tag, rest in _BULLET.findall(text):
         finding = Finding(judge="entire", severity=severity_of(tag), summary=one_line(rest, 2000))
         place = _PLACE.fullmatch(finding.summary)
-        if place and (place[2] or re.search(r"[./]", place[1])):
+        if place and (place[2] or re.search(r"\.\w+$|/", place[1])):
             finding = finding.but(path=place[1], line=int(place[2] or 0) or None, summary=place[3])
         found.append(finding)
     return found
