@@ -1,19 +1,24 @@
 """The supervisor's own git directory. It borrows the user's objects and none of their config, hooks or filters."""
 
+import contextlib
 import os
+import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from school_actions.core import globs
-from school_actions.core.errors import SchoolError
+from school_actions.core import globs, limits
+from school_actions.core.errors import InputError, SchoolError
 from school_actions.core.text import lenient, one_line
 from school_actions.host import places
 from school_actions.host.git import Git
+from school_actions.project.survey import TooLarge, survey
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
+CAPTURE_BYTES = 256 * limits.MIB
+CAPTURE_FILES = 50_000
 # Files go in and out byte for byte, whatever .gitattributes says.
 _ATTRIBUTES = "* -text -eol -ident -filter -working-tree-encoding !diff !export-ignore\n"
 # What running tests leaves behind, for repositories that do not ignore it themselves.
@@ -56,7 +61,8 @@ class Trees:
             folder, {**alone, "GIT_DIR": str(folder), "GIT_ATTR_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.devnull}
         )
         self.git.run("init", "--quiet", "--bare", "--template=", f"--object-format={hashing}")
-        (folder / "objects/info/alternates").write_text(f"{self.user_git_dir / 'objects'}\n")
+        for objects in (self.user_git_dir / "objects", *_submodule_objects(user, self.user_git_dir)):
+            self.borrow(objects)
         (folder / "shallow").symlink_to(self.user_git_dir / "shallow")
         (folder / "info").mkdir(exist_ok=True)
         (folder / "info/attributes").write_text(_ATTRIBUTES)
@@ -130,21 +136,80 @@ class Trees:
         return self.compose(tree, dict.fromkeys(hidden)) if hidden else tree
 
     def checkout(self, tree: str, target: Path) -> None:
-        """Write the tree's files into a folder, with no `.git`."""
+        """Write the tree's files into a folder, with no `.git`. A submodule that is not at hand stays empty."""
         target.mkdir(parents=True, exist_ok=True)
         with places.scratch(self.folder) as folder:
             self._indexed(folder, tree, target).run("checkout-index", "--all", "--force")
+        if (target / ".gitmodules").is_file():
+            for path, commit in self.submodules(tree).items():
+                if self.has(commit) and (target / path).resolve() == target.resolve() / path:
+                    self.checkout(commit, target / path)
 
-    def capture(self, source: Path, tree: str) -> str:
-        """The tree that a folder holds now, having started as `tree`. New files that are ignored stay out."""
+    def submodules(self, tree: str) -> dict[str, str]:
+        return {path: entry.oid for path, entry in self.entries(tree).items() if entry.mode == SUBMODULE}
+
+    def has(self, commit: str) -> bool:
+        return self.git.maybe("cat-file", "-e", f"{commit}^{{tree}}") is not None
+
+    def borrow(self, objects: Path) -> None:
+        """Read objects from one more object folder."""
+        with (self.folder / "objects/info/alternates").open("a") as alternates:
+            alternates.write(f"{objects}\n")
+
+    def capture(self, source: Path, tree: str, leave: Collection[str] = ()) -> str:
+        """The tree that a folder holds now, having started as `tree`. Raises TooLarge.
+
+        New files that are ignored or in `leave` stay out, as do pipes, every `.git` and changes inside submodules.
+        """
+        before = self.entries(tree)
+        submodules = {path for path, entry in before.items() if entry.mode == SUBMODULE}
+        known = {*before, *(str(parent) for path in before for parent in PurePosixPath(path).parents)}
         with places.scratch(self.folder) as folder:
             git = self._indexed(folder, tree, source)
-            git.run("add", "--update")
-            # A name that ends in a slash is a repository inside the folder; git must not look into it.
-            new = git.run("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")[:-1]
-            listed = b"".join(name + b"\0" for name in new if not name.endswith(b"/"))
-            git.run("update-index", "-z", "--add", "--replace", "--stdin", stdin=listed)
+            sizes = survey(source, {*submodules, *leave}, lambda level: _ignored(git, set(level) - known))
+            grown = [size for path, size in sizes.items() if path not in before or before[path].size != size]
+            if sum(grown) > CAPTURE_BYTES or len(grown) > CAPTURE_FILES:
+                raise TooLarge(
+                    f"The copy has {len(grown)} new or changed files of {sum(grown) // limits.MIB} MiB. "
+                    f"At most {CAPTURE_FILES} files and {CAPTURE_BYTES // limits.MIB} MiB are taken."
+                )
+            gone = before.keys() - sizes.keys() - {path for path in submodules if (source / path).is_dir()}
+            git.run("update-index", "-z", "--force-remove", "--stdin", stdin=_listed(gone))
+            git.run("update-index", "-z", "--add", "--replace", "--stdin", stdin=_listed(sizes))
             return git.text("write-tree")
+
+    def working_tree(self) -> str:
+        """The user's files as `git add --all` would see them. Their index and their objects stay as they are."""
+        if self.user.text("rev-parse", "--is-inside-work-tree") != "true":
+            raise InputError(f"{self.user.folder} has no working tree. Pass --head or --patch.")
+        index = Path(self.user.text("rev-parse", "--path-format=absolute", "--git-path", "index"))
+        with places.scratch(self.folder) as folder:
+            if index.exists():
+                shutil.copy2(index, folder / "index")
+            git = self.user.using(
+                GIT_INDEX_FILE=str(folder / "index"), GIT_OBJECT_DIRECTORY=str(self.folder / "objects")
+            )
+            calm = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
+            git.run(*calm, "add", "--update")
+            litter = f"--exclude-from={self.folder / 'info/exclude'}"
+            new = git.run("ls-files", "-z", "--others", litter, "--exclude-standard").split(b"\0")[:-1]
+            # A name that ends in a slash is another repository inside the folder.
+            listed = b"".join(name + b"\0" for name in new if not name.endswith(b"/"))
+            git.run(*calm, "update-index", "-z", "--add", "--replace", "--stdin", stdin=listed)
+            return git.text(*calm, "write-tree")
+
+    def merged(self, base: str, head: str) -> str:
+        """What merging `head` into `base` gives; `head`'s own tree if no common history shows or they conflict."""
+        fork = self.git.maybe("merge-base", base, head)
+        if fork is None or fork == base:
+            return self.tree_of(head)
+        done = self.git.attempt("merge-tree", "--write-tree", "--no-messages", base, head)
+        if done.returncode == 0:
+            return done.stdout.split()[0].decode()
+        if done.returncode > 1:  # git before 2.38
+            with contextlib.suppress(DoesNotApply):
+                return self.apply(base, self.diff(fork, head))
+        return self.tree_of(head)
 
     def commit(self, tree: str, parent: str | None, message: str, date: str | None = None) -> str:
         """With a `date`, the same arguments always make the same commit."""
@@ -157,3 +222,29 @@ class Trees:
         )
         git.run("read-tree", tree)
         return git
+
+
+def _listed(paths: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in sorted(paths))
+
+
+def _ignored(git: Git, paths: Collection[str]) -> set[str]:
+    if not paths:
+        return set()
+    asked = _listed(f"./{path}" for path in paths)  # so that no name reads as pathspec magic
+    done = git.using(GIT_LITERAL_PATHSPECS="0").attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=asked)
+    return {os.fsdecode(name).removeprefix("./") for name in done.stdout.split(b"\0")}
+
+
+def _submodule_objects(user: Git, git_dir: Path) -> Iterator[Path]:
+    """Submodules keep their objects under .git/modules, or in a .git folder of their own."""
+    for modules in (git_dir / "modules", *git_dir.glob("worktrees/*/modules")):
+        for parent, children, files in os.walk(modules):
+            if "HEAD" in files and "objects" in children:
+                yield Path(parent, "objects")
+                children[:] = [name for name in children if name == "modules"]
+    if (user.folder / ".gitmodules").is_file():
+        for row in (user.maybe("config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$") or "").split("\0"):
+            objects = (user.folder / row.partition("\n")[2] / ".git/objects").resolve()
+            if row and objects.is_dir() and objects.is_relative_to(user.folder):
+                yield objects

@@ -11,6 +11,8 @@ from school_actions.host.process import Finished, never
 
 # What a job sets a variable to when it means "the gateway": each back end replaces it with the real address.
 GATEWAY = "http://127.0.0.1:18080"
+MEMORY_BYTES = 4096 * limits.MIB
+TEMPORARY_BYTES = 2048 * limits.MIB  # each of /tmp, /dev/shm and HOME
 
 
 class NoSandbox(SchoolError):
@@ -41,10 +43,12 @@ class Job:
     gateway: Path | None = None  # a Unix socket, which the job reaches at GATEWAY
     stop: Callable[[], object] = never
     keep: int = limits.OUTPUT_BYTES
+    memory: int = MEMORY_BYTES  # past this, the job ends with "memory"
 
 
 class Sandbox(Protocol):
     name: str
+    native: bool  # whether jobs can run this machine's programs; a container has its own
 
     def place(self, source: Path, wanted: str) -> str:
         """Where a job will see `source`: at `wanted`, unless this back end cannot move folders."""

@@ -18,6 +18,7 @@ _DEFAULTS = {"PATH": f"{_PYTHON}/bin:/usr/local/bin:/usr/bin:/bin", "HOME": "/ho
 class Bubblewrap:
     program: str
     name: str = "bwrap"
+    native: bool = True
 
     def place(self, source: Path, wanted: str) -> str:
         return wanted

@@ -1,0 +1,99 @@
+"""Which projects a repository has, and how each is tested. Always read from the base and the config."""
+
+import re
+
+from school_actions.core.config.verify import Commands, Verify
+from school_actions.core.records.gate import Reason
+from school_actions.project.model import Project, SetupFailed
+from school_actions.project.site import Site
+from school_actions.project.source import Source
+from school_actions.project.toolchains.base import Toolchain
+from school_actions.project.toolchains.registry import TOOLCHAINS
+
+_NOT_A_PROJECT = re.compile(
+    r"(^|/)(\.[^/]*|docs?|examples?|samples?|tests?|testdata|fixtures?|vendor|third_party|node_modules|benchmarks?)/"
+)
+_MOST_FOUND = 8
+
+
+def discover(site: Site, base: Source) -> list[Project]:
+    verify = site.config.verify
+    if verify.projects:
+        named = dict(verify.projects)
+        if verify.test:
+            named.setdefault("", Commands())
+        return [_required(_at(base, path), commands, verify) for path, commands in named.items()]
+    if not (verify.test or verify.setup or _marked(base)):
+        found = [_project(_at(base, path), Commands(), verify) for path in _marked_folders(base)]
+        if 0 < len(projects := [project for project in found if project]) <= _MOST_FOUND and not _stray(base, projects):
+            return projects
+    return [_required(base, Commands(), verify)]
+
+
+def _at(base: Source, path: str) -> Source:
+    return Source(base.trees, base.tree, path) if path else base
+
+
+def _marked(source: Source) -> list[Toolchain]:
+    return [toolchain for toolchain in TOOLCHAINS if any(marker in source for marker in toolchain.markers)]
+
+
+def _marked_folders(base: Source) -> list[str]:
+    """The outermost folders that have a manifest, such as backend/ and web/."""
+    markers = {marker for toolchain in TOOLCHAINS for marker in toolchain.markers}
+    parts = (path.rpartition("/") for path in base.files if not _NOT_A_PROJECT.search(path))
+    folders = {folder for folder, _, name in parts if name in markers and folder.count("/") < 2}
+    return sorted(folder for folder in folders if folder.rpartition("/")[0] not in folders)
+
+
+def _stray(base: Source, projects: list[Project]) -> bool:
+    """Whether the root has tests of its own, which a list of folders would leave out."""
+    inside = tuple(f"{project.path}/" for project in projects)
+    return any(not name.startswith(inside) for name in base.named(r"(^|/)(test_[^/]*|[^/]*_test)\.py$"))
+
+
+def _required(source: Source, commands: Commands, verify: Verify) -> Project:
+    if source.path and not source.files:
+        message = f"verify.projects names the folder {source.path}, which the base does not have."
+        raise SetupFailed(Reason(code="no_project", message=message, remedy="Correct .github/school.yml."))
+    if project := _project(source, commands, verify):
+        return project
+    raise SetupFailed(
+        Reason(
+            code="no_test_command",
+            message=f"No tests in Python, Node, Rust or Go were found in {source.path or 'the repository'}.",
+            remedy="Add a test, or set verify.test (and verify.junit for another runner) in .github/school.yml.",
+        )
+    )
+
+
+def _project(source: Source, own: Commands, verify: Verify) -> Project | None:
+    """The top-level commands are the root's. Variables and services are every project's."""
+    outer = Commands() if source.path else verify
+    test, setup = own.test or outer.test, own.setup or outer.setup
+    marked = _marked(source)
+    likely = [*_named_in(test), *_named_in(setup), *marked]
+    if test:
+        toolchain = next(iter(likely), None) or next((t for t in TOOLCHAINS if t.test_command(source)), None)
+        command = test
+    else:
+        detected = ((t, found) for t in (*likely, *TOOLCHAINS) if (found := t.test_command(source)))
+        toolchain, command = next(detected, (None, ""))
+        if not command:
+            return None
+    return Project(
+        path=source.path,
+        language=toolchain.language if toolchain else "other",
+        test=command,
+        configured=test is not None,
+        build=own.build or outer.build,
+        junit=own.junit or outer.junit,
+        seconds=verify.minutes * 60,
+        setup=setup,
+        services=(*verify.services, *own.services),
+        variables={**verify.variables, **own.variables},
+    )
+
+
+def _named_in(command: str | None) -> list[Toolchain]:
+    return [t for t in TOOLCHAINS if re.search(rf"(?<![\w.-])(?:{t.programs})(?![\w./-])", command or "")]

@@ -1,0 +1,145 @@
+"""Running set-up: the only jobs that have the network."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from school_actions.core import limits
+from school_actions.core.records.gate import Reason
+from school_actions.core.sanitise import Sanitiser
+from school_actions.core.text import clip, printable
+from school_actions.host import places
+from school_actions.host.process import Finished
+from school_actions.project import layers, network
+from school_actions.project.fittings import Fittings
+from school_actions.project.layers import Facts, Layer
+from school_actions.project.model import Project, SetupFailed
+from school_actions.project.site import Site
+from school_actions.project.source import Source
+from school_actions.sandbox.base import Job
+
+SETUP_SECONDS = 1800
+_ENDINGS = {
+    "timeout": f"it ran for more than {SETUP_SECONDS // 60} minutes",
+    "memory": "it used more memory than verify.memory_mb allows",
+    "flood": "it wrote without end",
+    "stopped": "it was stopped",
+}
+
+
+@dataclass(frozen=True)
+class SetUp:
+    """One project's set-up, for the base and perhaps a candidate."""
+
+    site: Site
+    project: Project
+    base: Source
+    candidate: Source | None = None
+    shell: Fittings = field(default_factory=Fittings)  # Nix
+    fetched: Layer | None = None
+    notes: list[Reason] = field(default_factory=list)
+
+    def source(self, tree: str) -> Source:
+        known = (source for source in (self.base, self.candidate) if source and source.tree == tree)
+        return next(known, None) or Source(self.site.trees, tree, self.project.path)
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        found = network.settings(self.site.environ)
+        if self.fetched:
+            found["SCHOOL_FETCHED"] = self.fetched.inside
+            for name, separator in (("PIP_FIND_LINKS", " "), ("UV_FIND_LINKS", ",")):
+                found[name] = separator.join(filter(None, (found.get(name), self.fetched.inside)))
+        return found
+
+    @property
+    def has_credentials(self) -> bool:
+        return network.public(self.settings) != self.settings
+
+    @cached_property
+    def _base_is_policy(self) -> bool:
+        """Whether the base is on the default branch, so that its code is the owner's."""
+        site = self.site
+        return site.base == site.policy or (
+            site.trees.git.maybe("merge-base", "--is-ancestor", site.base, site.policy) is not None
+        )
+
+    def trusts(self, source: Source) -> bool:
+        return source is self.base and self._base_is_policy
+
+    def layer(
+        self, key: object, fill: Callable[[Layer], Facts], *, ran: Source | None = None, slot: str | None = None
+    ) -> Layer:
+        """A cached folder. `ran` is the tree whose code fills it, which decides who else may be given it.
+
+        None: any repository. The base: this repository. Any other tree: this command, for this candidate.
+        """
+        site, root = self.site, places.cache(self.site.environ) / "environments"
+        scope: list[object] = [site.sandbox.name, self.shell.prelude, network.public(self.settings)]
+        if self.project.variables:
+            scope.append(dict(self.project.variables))
+        if ran is not None or self.project.variables:
+            scope += [site.trees.user_git_dir, self.project.path, self._base_is_policy or site.base]
+        if ran is not None and ran is not self.base:
+            root = site.scratch / "environments"
+            scope.append((self.candidate or ran).tree)
+        return layers.obtain(root, layers.digest(scope, key), site.sandbox, fill, slot)
+
+    def run(
+        self,
+        argv: Sequence[str],
+        fittings: Fittings,
+        *,
+        cwd: str = "/tmp",
+        online: bool = True,
+        credentials: bool = False,
+        stdin: bytes = b"",
+    ) -> Finished:
+        """`credentials` are for jobs that run no code but the owner's and that of the owner's dependencies."""
+        around = self.shell + Fittings(mounts=[self.fetched.mount()] if self.fetched else ())
+        if online:
+            around += network.fittings(self.settings if credentials else network.public(self.settings))
+        around += fittings + Fittings(self.project.variables)
+        job = Job(
+            around.wrap(argv),
+            cwd,
+            SETUP_SECONDS,
+            around.mounts,
+            around.env,
+            stdin,
+            network=online,
+            stop=self.site.stop,
+            keep=8 * limits.MIB,
+            memory=self.site.config.verify.memory_mb * limits.MIB,
+        )
+        return self.site.sandbox.run(job)
+
+    def failure(self, what: str, done: Finished, source: Source | None = None) -> SetupFailed:
+        """The error for a step that failed while `source` (default: the base) was being set up."""
+        how = _ENDINGS.get(done.ended, f"it exited with {done.code}")
+        where = f" in {self.project.path}" if self.project.path else ""
+        detail = self.redact(done.output)
+        if source is None or source is self.base or done.ended == "stopped":
+            message = f"Set-up failed on the base{where}, while {what}: {how}."
+            remedy = "Repair the set-up on the default branch, or set verify.setup in .github/school.yml."
+            return SetupFailed(Reason(code="setup_failed", message=message, remedy=remedy, detail=detail))
+        message = f"Set-up works on the base but not with the patch{where}, while {what}: {how}."
+        remedy = "Correct the patch's dependencies or packaging files."
+        if self.has_credentials:
+            remedy += " A patch's code gets no index credentials; verify.fetch can download for it."
+        return SetupFailed(Reason(code="setup_broken", message=message, remedy=remedy, detail=detail), "patch")
+
+    def redact(self, output: str) -> str:
+        hidden = Sanitiser.from_environment(self.site.environ).text(network.hide_logins(output))
+        return clip(printable(hidden), 6000)
+
+    def note(self, code: str, message: str, detail: str = "") -> None:
+        if all(note.message != message for note in self.notes):
+            self.notes.append(Reason(code=code, message=message, detail=detail))
+
+    def note_dependencies(self, before: Mapping[str, str], after: Mapping[str, str]) -> None:
+        """Say what the candidate adds or changes, given each side's requirements by name."""
+        changed = [text for name, text in sorted(after.items()) if before.get(name) != text]
+        if changed:
+            listed = clip(network.hide_logins(", ".join(changed)), 600)
+            self.note("dependency_added", f"The patch adds or changes a dependency: {listed}.")

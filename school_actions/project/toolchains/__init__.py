@@ -1,0 +1,1 @@
+"""Detection and set-up per language."""
