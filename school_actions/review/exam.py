@@ -57,10 +57,9 @@ def mark(exam: Exam, trials: Trials, base: str, tree: str) -> Marks:
     """A test that passes on the base asks for nothing new. One that runs on neither side is only broken."""
     run, failed, evidence = 0, 0, []
     for probe in map(trials.place, exam.files):
-        before = trials.run(probe, base)
+        before, after = trials.run([(probe, base), (probe, tree)])
         if not {"failed", "error"} & set(before.results.values()):
             continue
-        after = trials.run(probe, tree)
         # Absent before: the file could not be imported on the base, as when the issue asks for a new name.
         asked = [test for test in after.results if before.results.get(test, "error") in ("failed", "error")]
         wrong = [test for test in asked if after.results[test] == "failed"]

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 from school_actions.core import limits
 from school_actions.core.errors import SchoolError
@@ -61,7 +61,7 @@ def severity_of(word: object) -> Severity:
     name = word.strip(" \t*_`[]").upper() if isinstance(word, str) else ""
     if name not in SEVERITIES:
         raise Unreadable(f"has a finding whose severity is not one of {', '.join(SEVERITIES)}")
-    return cast(Severity, name)
+    return name
 
 
 def _own_words(reply: str, prompt: Prompt) -> str:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -13,8 +14,10 @@ from school_actions.project import environment
 from school_actions.project.site import Site
 from school_actions.review.case import Case
 from school_actions.review.placing import is_free, language_of, place
+from school_actions.review.seats import Unavailable
 
 TESTS_PER_JUDGE = 8
+_AT_ONCE = 3
 _DETAIL_CHARS = 2000
 
 
@@ -23,6 +26,7 @@ class Trial:
     results: dict[str, str] = field(default_factory=dict)  # test id: passed, failed, error or skipped
     messages: dict[str, str] = field(default_factory=dict)
     problem: str = ""
+    unrunnable: bool = False  # through no fault of the patch or the test
 
     @property
     def outcome(self) -> Literal["passed", "failed", "undecided"]:
@@ -43,7 +47,8 @@ class Trials:
 
     def __init__(self, site: Site, case: Case) -> None:
         self._site, self._case = site, case
-        self._turn = threading.Semaphore(2)
+        self._turn, self._lock = threading.Semaphore(_AT_ONCE), threading.Lock()
+        self._prepared: environment.Environment | None = None
 
     def place(self, probe: Probe) -> Probe:
         changed = [path for path, entry in self._candidate.items() if self._base.get(path) != entry]
@@ -53,7 +58,7 @@ class Trials:
         """Mark each finding whose test ran as demonstrated or refuted."""
         probes = list(dict.fromkeys(finding.test for finding in findings if finding.test))[:TESTS_PER_JUDGE]
         placed = {probe: self.place(probe) for probe in probes}
-        trials = {probe: self.run(placed[probe], self._case.tree) for probe in probes}
+        trials = dict(zip(probes, self.run([(placed[probe], self._case.tree) for probe in probes]), strict=True))
         return [
             _settled(finding.but(test=placed[finding.test]), trials[finding.test])
             if finding.test and finding.test in trials
@@ -63,23 +68,32 @@ class Trials:
 
     def still_failing(self, required: Sequence[Finding]) -> list[Finding]:
         """The findings of earlier attempts whose tests this candidate does not pass. Not running is not passing."""
-        found = []
-        for probe, finding in {finding.test: finding for finding in required if finding.test}.items():
-            # A student who was shown the test may have added it, or a weaker one of that name: ours replaces it.
-            trial = self.run(probe if is_free(probe.path, self._base) else self.place(probe), self._case.tree)
-            if trial.outcome != "passed":
-                severity = "CRITICAL" if finding.severity == "CRITICAL" else "HIGH"
-                found.append(finding.but(judge="earlier", severity=severity, proof="demonstrated", detail=trial.detail))
-        return found
+        earlier = {finding.test: finding for finding in required if finding.test}
+        # A student who was shown the test may have added it, or a weaker one of that name: ours replaces it.
+        probes = [probe if is_free(probe.path, self._base) else self.place(probe) for probe in earlier]
+        trials = self.run([(probe, self._case.tree) for probe in probes])
+        if broken := next((trial for trial in trials if trial.unrunnable), None):
+            raise Unavailable(f"The tests that were demonstrated earlier could not be run: {broken.problem}")
+        return [
+            finding.but(judge="earlier", severity=finding.severity if finding.vetoes else "HIGH", detail=trial.detail)
+            for finding, trial in zip(earlier.values(), trials, strict=True)
+            if trial.outcome != "passed"
+        ]
 
-    def run(self, probe: Probe, tree: str) -> Trial:
+    def run(self, pairs: Sequence[tuple[Probe, str]]) -> list[Trial]:
+        """Each probe on the tree beside it."""
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
+            return list(pool.map(lambda pair: self._run(*pair), pairs))
+
+    def _run(self, probe: Probe, tree: str) -> Trial:
         from school_actions.project.runners.run import run_tests
 
         site = self._site
         try:
-            prepared = environment.prepare(site, self._case.tree)
+            with self._lock:
+                prepared = self._prepared = self._prepared or environment.prepare(site, self._case.tree)
         except environment.SetupFailed as error:
-            return Trial(problem=str(error))
+            return Trial(problem=str(error), unrunnable=True)
         project = _project_of(probe.path, prepared.projects)
         if project is None:
             return Trial(problem=f"No test command covers {probe.path}.")
