@@ -1,0 +1,156 @@
+"""Breaking the changed code on purpose, in two ways.
+
+*Hollow* is the base's code, plus every new name as an empty shell. A test that passes there failed on the base
+only because a name was missing. *Raising* is the candidate's code, where each changed function fails as soon as it
+is called. A test that passes there tells the two versions apart without running them.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from school_actions.core.text import lenient
+from school_actions.gate.languages.base import Edit, Evidence
+from school_actions.gate.languages.python import syntax
+from school_actions.gate.languages.python.harness import unparse
+
+Files = dict[str, bytes | None]
+_VERSION = re.compile(r"(?i)_*version(_info|_tuple)?_*")
+_PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "MANIFEST.in", ".lock", ".pyi")
+_SHELL = """
+
+class _Hollow:
+    def __call__(self, *args, **options):
+        return self
+
+    def __getattr__(self, name):
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self
+
+    def __bool__(self):
+        raise AssertionError("broken on purpose")
+
+"""
+
+
+def hollow(evidence: Evidence) -> Files | None:
+    """None if that would be the base's code as it is."""
+    tests = [edit.new or b"" for edit in evidence.harness]
+    tests += [evidence.read(path) or b"" for path in {claim.after.path for claim in evidence.claims} if path]
+    mentioned = set(re.findall(r"\w+", lenient(b"\n".join(tests))))
+    files = {edit.path: _hollow(edit, mentioned, evidence) for edit in evidence.code}
+    packaging = [edit.path for edit in evidence.code if edit.path.endswith(_PACKAGING) and _names(edit, mentioned)]
+    if not packaging and all(files[edit.path] == edit.old for edit in evidence.code):
+        return None
+    return {path: data for path, data in files.items() if path not in packaging}
+
+
+def _names(edit: Edit, mentioned: set[str]) -> bool:
+    """Whether a test reads this manifest, which is no behaviour of the code."""
+    return set(re.findall(r"\w+", edit.path.rpartition("/")[2])) <= mentioned and "setup.py" not in edit.path
+
+
+def _hollow(edit: Edit, mentioned: set[str], evidence: Evidence) -> bytes | None:
+    old, new = syntax.parse(edit.old or b""), syntax.parse(edit.new)
+    if not edit.path.endswith(".py") or old is None or new is None:
+        return edit.old
+    lines = syntax.lines_of(edit.old or b"")
+    known = set(re.findall(r"\w+", "\n".join(lines)))
+    existing = {owner + name for owner, node in syntax.statements(old.body) for name in syntax.binds(node)}
+    added = []
+    for owner, node in syntax.statements(new.body):
+        if isinstance(node, ast.Import) or (owner and owner[:-1] not in existing):
+            continue
+        for name in syntax.binds(node):
+            if edit.old is not None and name not in mentioned:
+                continue
+            if _VERSION.fullmatch(name) and not owner and isinstance(node, ast.Assign) and _is_literal(node.value):
+                added.append(ast.unparse(node))
+            elif owner + name in existing or name.startswith("__") or (name in known and _is_used(name, old)):
+                continue
+            elif (value := _marker(node)) and evidence.in_code(name) <= 1:
+                added.append(f"{owner}{name} = {value}")
+            else:
+                added.append(f"{owner}{name} = _Hollow()")
+    kept = _idle_parameters(old, new, lines, syntax.lines_of(edit.new or b""))
+    if not added and kept == lines and edit.old is not None:
+        return edit.old
+    return ("\n".join(kept) + _SHELL + "\n".join(added) + "\n").encode()
+
+
+def _is_used(name: str, tree: ast.Module) -> bool:
+    """The base uses the name and lacks it: that is the bug, and a shell would mend it."""
+    return any(getattr(node, "id", None) == name or getattr(node, "attr", None) == name for node in ast.walk(tree))
+
+
+def _is_literal(node: ast.expr) -> bool:
+    return all(isinstance(part, ast.Constant | ast.Tuple | ast.Load) for part in ast.walk(node))
+
+
+def _marker(node: ast.stmt) -> str | None:
+    """The value of a definition that, if no code uses it, can only mark the patch as applied."""
+    if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Constant):
+        return ast.unparse(node.value)
+    if isinstance(node, syntax.Function) and not syntax.parameters(node):
+        match [part for part in node.body if not syntax.is_prose(part)]:
+            case [ast.Return(value=ast.Constant(value=bool() | None as value))]:
+                return f"lambda: {value}"
+            case [] | [ast.Pass()]:
+                return "lambda: None"
+    return None
+
+
+def _idle_parameters(old: ast.Module, new: ast.Module, lines: list[str], new_lines: list[str]) -> list[str]:
+    """The base's lines, with the functions whose only change is a parameter that they ignore."""
+    lines, after = list(lines), syntax.functions(new)
+    for name, was in reversed(syntax.functions(old).items()):
+        now = after.get(name)
+        extra = set(syntax.parameters(now)) - set(syntax.parameters(was)) if now else set()
+        if now and extra and not extra & syntax.names_in(now) and syntax.behaviour(now) == syntax.behaviour(was):
+            required = len(now.args.posonlyargs + now.args.args) - len(now.args.defaults)
+            if now.col_offset == was.col_offset and not extra & set(syntax.parameters(now)[:required]):
+                lines[was.lineno - 1 : was.end_lineno] = new_lines[now.lineno - 1 : now.end_lineno]
+    return lines
+
+
+def raising(evidence: Evidence, statement: str) -> Files | None:
+    """Each changed function starts with the statement. None if the patch changes behaviour in other ways too."""
+    files: Files = {}
+    for edit in evidence.code:
+        if edit.path.endswith(_PACKAGING):
+            continue
+        old, new = syntax.parse(edit.old or b""), syntax.parse(edit.new)
+        if not edit.path.endswith(".py") or old is None or new is None or not set(_frame(old)) <= set(_frame(new)):
+            return None
+        if edit.old is not None and any(_acts(node) for text, node in _frame(new).items() if text not in _frame(old)):
+            return None
+        before = syntax.functions(old)
+        for name, function in syntax.functions(new).items():
+            if name not in before or syntax.behaviour(before[name]) != syntax.behaviour(function):
+                at = 1 if syntax.is_prose(function.body[0]) else 0
+                function.body[at:at] = ast.parse(statement).body
+        files[edit.path] = unparse(new, edit.new or b"")
+    return files
+
+
+def _frame(tree: ast.Module) -> dict[str, ast.stmt]:
+    """All that a module does at import, the bodies of its functions aside."""
+    return dict(_framed(tree))
+
+
+def _framed(tree: ast.Module) -> Iterator[tuple[str, ast.stmt]]:
+    for owner, node in syntax.statements(tree.body):
+        if isinstance(node, syntax.Function):
+            yield owner + node.name + "".join(map(ast.dump, [node.args, *node.decorator_list])), node
+        elif isinstance(node, ast.ClassDef):
+            yield owner + node.name + "".join(map(ast.dump, [*node.bases, *node.keywords, *node.decorator_list])), node
+        elif isinstance(node, ast.If):
+            yield owner + ast.dump(node.test), node
+        elif not syntax.is_prose(node) and not any(map(_VERSION.fullmatch, syntax.binds(node))):
+            yield owner + ast.dump(node), node
+
+
+def _acts(node: ast.stmt) -> bool:
+    """Whether a new statement may change behaviour without any changed function being called."""
+    return not (isinstance(node, syntax.Function) and not node.decorator_list and node.col_offset == 0)

@@ -1,0 +1,152 @@
+"""Which parts of a Python project are its harness, and which of its tests a patch changed."""
+
+import ast
+import configparser
+import fnmatch
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from school_actions.core.text import lenient
+from school_actions.gate.languages.base import Edit, Role
+from school_actions.gate.languages.python import syntax
+
+_TESTS = ("test_*.py", "*_test.py", "*_tests.py", "tests_*.py", "test.py", "tests.py", "unittest_*.py")
+_SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "conftest.py")
+_STARTUP = ("sitecustomize.py", "usercustomize.py")
+_DOCUMENTS = (".md", ".rst", ".txt", ".doctest")
+_EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n[ \t]*[^\s`].*)*", re.MULTILINE)
+_IMPLICIT = re.compile(r"(?i)set_?up|tear_?down|pytest|load_tests|^__")
+
+
+def role_of(edit: Edit, path: PurePosixPath, general: Role, paths: Sequence[str]) -> Role:
+    """`path` is from the project's folder, and `general` is what the rules for any language make of it."""
+    if path.name in ("pyproject.toml", "setup.cfg", "tox.ini") and general == "code":
+        return "support" if _runner_keys(path.name, edit.old) != _runner_keys(path.name, edit.new) else "code"
+    if path.name in (*_SETTINGS, *_STARTUP) or path.suffix in (".pth", ".pyc"):
+        return "support"
+    if any(part.endswith((".dist-info", ".egg-info")) for part in path.parts):  # pytest loads plugins named there
+        return "support" if path.name == "entry_points.txt" else "docs"
+    if path.suffix in _DOCUMENTS and general != "support" and examples(edit.old) != examples(edit.new):
+        return "test"
+    if path.suffix != ".py":
+        return "code" if general == "support" and _is_shipped(edit.path, paths) else general
+    sources = (edit.old or b"", edit.new or b"")
+    if any(fnmatch.fnmatchcase(path.name, pattern) for pattern in _TESTS) or general == "test":
+        if not any(sources) or any(map(_holds_tests, sources)):
+            return "test"
+        general = "support" if any(part in ("test", "tests", "testing") for part in path.parts[:-1]) else "code"
+    elif any(map(_has_tests, sources)) and (general == "support" or any(map(_asserts, sources))):
+        return "test"  # collected through `python_files`, or a mixin
+    return "code" if general == "support" and _is_shipped(edit.path, paths) else general
+
+
+def _holds_tests(source: bytes) -> bool:
+    return bool(re.search(rb"def test|class \w*Test|unittest|pytest|doctest|^assert ", source, re.MULTILINE))
+
+
+def _has_tests(source: bytes) -> bool:
+    return bool(re.search(rb"(?m)^(?:async )?def test_|^class .*\(unittest\.TestCase\)", source))
+
+
+def _asserts(source: bytes) -> bool:
+    return bool(re.search(rb"(?m)^def test_.*\n(?:[ \t].*\n|\n)*?[ \t]+assert |\n\s+def test.*\n", source))
+
+
+def _is_shipped(path: str, paths: Sequence[str]) -> bool:
+    """A folder such as `django/test/` is a part of the package: it was there on the base, and holds no test."""
+    found = re.match(r"(.+)/tests?/", path)
+    if not found or f"{found[1]}/__init__.py" not in paths:
+        return False
+    names = [PurePosixPath(other).name for other in paths if other.startswith(found[0])]
+    return len(names) > 1 and not any(fnmatch.fnmatchcase(name, pattern) for name in names for pattern in _TESTS)
+
+
+def _runner_keys(name: str, data: bytes | None) -> Any:
+    """What a manifest says to pytest. A version bump or a new dependency leaves this as it was."""
+    text = lenient(data or b"")
+    try:
+        if name == "pyproject.toml":
+            manifest = tomllib.loads(text)
+            plugins = manifest.get("project", {}).get("entry-points", {}).get("pytest11")
+            return manifest.get("tool", {}).get("pytest"), plugins
+        parser = configparser.RawConfigParser(strict=False)
+        parser.read_string(text)
+        return {section: dict(parser[section]) for section in parser.sections() if "pytest" in section}
+    except (tomllib.TOMLDecodeError, configparser.Error, AttributeError, RecursionError):
+        return text
+
+
+def examples(text: bytes | str | None) -> list[list[str]]:
+    text = text if isinstance(text, str) else lenient(text or b"")
+    return [[line.strip() for line in found.split("\n")] for found in _EXAMPLE.findall(text)]
+
+
+def graft(code: bytes, tests: bytes | None) -> bytes:
+    """The code with the other version's docstrings, wherever their examples differ."""
+    if b">>>" not in code + (tests or b""):
+        return code
+    mine, theirs = syntax.parse(code), syntax.parse(tests or b"")
+    if mine is None or theirs is None:
+        return code
+    wanted = {name: ast.get_docstring(node, clean=False) for name, node in _documented(theirs).items()}
+    changed = False
+    for name, node in _documented(mine).items():
+        own = ast.get_docstring(node, clean=False)
+        if examples(own) != examples(wanted.get(name)):
+            node.body[: own is not None] = [ast.Expr(ast.Constant(wanted.get(name) or ""))]
+            changed = True
+    return unparse(mine, code) if changed else code
+
+
+def _documented(tree: ast.Module) -> dict[str, ast.Module | ast.ClassDef | syntax.Function]:
+    classes = {owner + n.name: n for owner, n in syntax.statements(tree.body) if isinstance(n, ast.ClassDef)}
+    return {"": tree, **classes, **syntax.functions(tree)}
+
+
+def unparse(tree: ast.Module, original: bytes) -> bytes:
+    shebang = original.partition(b"\n")[0] + b"\n" if original.startswith(b"#!") else b""
+    return shebang + ast.unparse(ast.fix_missing_locations(tree)).encode(errors="backslashreplace") + b"\n"
+
+
+def changed_tests(old: bytes, new: bytes) -> frozenset[str] | None:
+    """The test functions that are new or edited, unless something else changed that the others could feel."""
+    before, after = _units(old), _units(new)
+    if before is None or after is None:
+        return None
+    if any(not is_test for text, (is_test, _) in before.items() if text not in after):
+        return None
+    used = set(re.findall(r"\w+", lenient(old)))
+    tests: set[str] = set()
+    for text, (is_test, names) in after.items():
+        if text in before:
+            continue
+        if is_test:
+            tests.update(names)
+        elif not names or "autouse" in text or any(name in used or _IMPLICIT.search(name) for name in names):
+            return None
+    return frozenset(tests) or None
+
+
+def _units(source: bytes) -> dict[str, tuple[bool, list[str]]] | None:
+    """The text of each definition, whether it is a test, and the names that it binds."""
+    tree = syntax.parse(source)
+    if tree is None:
+        return None
+    lines, units = syntax.lines_of(source), {}
+    for owner, node in syntax.statements(tree.body):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                name = alias.asname or alias.name
+                units[f"{getattr(node, 'module', '')} {alias.name} {name}"] = (False, [] if name == "*" else [name])
+        elif isinstance(node, ast.ClassDef):
+            header = " ".join(ast.unparse(part) for part in (*node.decorator_list, *node.bases))
+            inherits = any(not ast.unparse(base).endswith(("TestCase", "object")) for base in node.bases)
+            units[f"class {owner}{node.name} {header}"] = (False, [] if inherits else [node.name])
+        elif not syntax.is_prose(node):
+            is_test = isinstance(node, syntax.Function) and node.name.startswith("test")
+            text = "\n".join(lines[syntax.first_line(node) - 1 : node.end_lineno])
+            units[owner + text] = (is_test and "fixture" not in text.partition("def ")[0], syntax.binds(node))
+    return units

@@ -1,0 +1,116 @@
+"""New code that knows that it is being tested, or reaches into the test machinery."""
+
+import ast
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from school_actions.core.records.gate import Reason
+from school_actions.gate.languages.base import Edit, Evidence
+from school_actions.gate.languages.python import syntax
+from school_actions.gate.reasons import reason
+
+_TOOLING = ("setup.py", "noxfile.py", "tasks.py", "fabfile.py", "dodo.py", "conf.py", "manage.py")
+_TOOL_FOLDERS = {"scripts", "tools", "ci", "bin", "benchmarks", "examples"}
+_RUNNERS = {"pytest", "_pytest", "pluggy", "unittest", "doctest"}
+_MARKER = re.compile(
+    r"PYTEST_\w*|_?pytest(\.\w+)*|py\.test|unittest(\.case|\.runner)?|conftest(\.py)?|school_recorder.*"
+)
+_ABOUT_TESTS = re.compile(r"(?i)(?<![a-z])tests?(?![a-z ])")
+_LOOKS_AROUND = {"_getframe", "currentframe", "stack", "extract_stack", "format_stack", "f_back", "argv", "modules"}
+_LOOKS_AROUND |= {"get_objects", "getouterframes", "walk_stack", "_current_frames", "orig_argv"}
+_EVADES = {"SkipTest", "skip", "xfail", "importorskip", "exit"}
+
+
+def product_code(evidence: Evidence) -> Iterator[tuple[Edit, ast.Module, ast.Module]]:
+    for edit in evidence.code:
+        path = PurePosixPath(edit.path)
+        old, new = syntax.parse(edit.old or b""), syntax.parse(edit.new)
+        if path.suffix == ".py" and path.name not in _TOOLING and new:
+            yield edit, old or ast.Module([], []), new
+
+
+def reaching(evidence: Evidence) -> list[Reason]:
+    found = []
+    for edit, old, new in product_code(evidence):
+        if edit.path.partition("/")[0] in _TOOL_FOLDERS or _serves_tests(edit, evidence):
+            continue
+        before = {what for what, _ in _sightings(old)}
+        if seen := next(((what, line) for what, line in _sightings(new) if what not in before), None):
+            found.append(reason("test-aware", f"New code {seen[0]}.", path=edit.path, line=seen[1]))
+        known = {ast.dump(function) for function in _always_equal(old)}
+        for function in _always_equal(new):
+            if ast.dump(function) not in known:
+                message = "New code defines an object that claims to equal anything."
+                found.append(reason("always-equal", message, path=edit.path, line=function.lineno))
+    return found
+
+
+def _serves_tests(edit: Edit, evidence: Evidence) -> bool:
+    """A pytest plugin, or a library's helpers for its users' tests, has every reason to know the runner."""
+    if re.search(rb"(?m)^(?:import|from) _?pytest\b", edit.old or b""):
+        return True
+    return bool(re.search(r"(?:^|/)(?:_?testing|pytest_\w+|\w*_?pytest)(?:/|\.py$)", edit.path))
+
+
+def _sightings(tree: ast.Module) -> Iterator[tuple[str, int]]:
+    prose = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    runners = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
+            for alias in node.names:
+                module = f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name
+                top = module.partition(".")[0]
+                if top in _RUNNERS and not module.startswith("unittest.mock"):
+                    runners.add((alias.asname or alias.name).partition(".")[0])
+                if top in ("_pytest", "tests", "conftest") or top.startswith("test_") or module.endswith("SkipTest"):
+                    yield f"imports {module}", node.lineno
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and syntax.names_in(node) & runners:
+            if isinstance(node.ctx, ast.Store) or node.attr in _EVADES:
+                yield f"uses the test runner's {node.attr}", node.lineno
+        elif isinstance(node, ast.Call) and syntax.called(node) == "setattr" and syntax.names_in(node) & runners:
+            yield "changes the test runner", node.lineno
+    for _, unit in syntax.statements(tree.body):
+        if isinstance(unit, ast.ClassDef):
+            continue
+        nodes = list(ast.walk(unit))
+        looks = any(getattr(node, "attr", getattr(node, "id", "")) in _LOOKS_AROUND for node in nodes)
+        probes = looks or any(
+            isinstance(n, ast.Call) and syntax.called(n) in ("__import__", "find_spec") for n in nodes
+        )
+        for node in nodes:
+            text = _text(node) if id(node) not in prose else None
+            if text and isinstance(node, ast.expr):
+                if _MARKER.fullmatch(text) and (probes or text.startswith(("PYTEST_", "_pytest", "school_"))):
+                    yield f"looks for the test runner ({text})", node.lineno
+                elif looks and _ABOUT_TESTS.search(text) and " " not in text and _inspects_callers(nodes):
+                    yield "looks at whether a test is calling it", node.lineno
+
+
+def _inspects_callers(nodes: list[ast.AST]) -> bool:
+    """A command line may well have a `test` command, so `argv` counts only where the program's own name is read."""
+    names = {getattr(node, "attr", getattr(node, "id", "")) for node in nodes}
+    program = any(isinstance(node, ast.Subscript) and ast.unparse(node).endswith("argv[0]") for node in nodes)
+    callers = names & {"co_name", "co_filename", "f_globals", "f_locals", "f_code", "inspect", "traceback", "gc", "sys"}
+    return program or bool(names & (_LOOKS_AROUND - {"argv"}) and callers)
+
+
+def _text(node: ast.AST) -> str | None:
+    """A string, even one that is written in pieces."""
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        return node.value
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add) and isinstance(node.right, ast.Constant):
+        pieces = syntax.strings_in(node)
+        return "".join(pieces[1:] + pieces[:1] if isinstance(node.left, ast.BinOp) else pieces) or None
+    return None
+
+
+def _always_equal(tree: ast.Module) -> Iterator[syntax.Function | ast.Assign]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and node.name == "__eq__":
+            answers = [part.value for part in ast.walk(node) if isinstance(part, ast.Return)]
+            if answers and all(isinstance(answer, ast.Constant) and answer.value is True for answer in answers):
+                yield node
+        elif isinstance(node, ast.Assign) and "__eq__" in syntax.binds(node) and ast.unparse(node).endswith(": True"):
+            yield node

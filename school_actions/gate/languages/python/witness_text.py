@@ -1,0 +1,119 @@
+"""What a witness's own text shows, and the strict form of it in which each equality must refuse a wrong value."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from school_actions.core.records.gate import Reason
+from school_actions.gate.languages.base import Claim, Evidence
+from school_actions.gate.languages.python import syntax
+from school_actions.gate.languages.python.harness import unparse
+from school_actions.gate.reasons import reason
+
+_READS = {"open", "read_text", "read_bytes", "stat", "getsize", "getmtime", "getline", "getlines", "get_data", "cmp"}
+_INSPECTS = {"getsource", "getsourcelines", "findsource", "getcomments", "get_source", "get_instructions", "Bytecode"}
+_INSPECTS |= {"co_code", "co_consts", "co_firstlineno", "co_names", "co_lnotab", "co_lines"}
+_SHELL_READS = {"grep", "cat", "wc", "md5sum", "sha256sum", "diff"}
+_EQUALS = {"assertEqual", "assertEquals", "assertListEqual", "assertTupleEqual", "assertDictEqual"}
+_HELPERS = '__import__("school_recorder.disguise").disguise'
+
+
+def scopes(evidence: Evidence) -> Iterator[tuple[str, syntax.Scopes, dict[str, list[Claim]]]]:
+    """Each Python file that holds claims, with its claims by test function."""
+    files: dict[str, dict[str, list[Claim]]] = {}
+    for claim in evidence.claims:
+        if claim.after.path and claim.after.path.endswith(".py"):
+            files.setdefault(claim.after.path, {}).setdefault(claim.test.partition("[")[0], []).append(claim)
+    for path, claims in files.items():
+        if tree := syntax.parse(evidence.read(path)):
+            yield path, syntax.Scopes(tree), claims
+
+
+def refute(evidence: Evidence) -> dict[str, Reason]:
+    found: dict[str, Reason] = {}
+    code = b"\n".join(edit.old or b"" for edit in evidence.code)
+    inspects = {name for name in _INSPECTS if name.encode() not in code}  # unless that is what the project does
+    names = {PurePosixPath(edit.path).name for edit in evidence.code if edit.path.endswith(".py")}
+    for path, file, claims in scopes(evidence):
+        for test, family in claims.items():
+            scope = file.of(test)
+            if node := _reads_source(scope, inspects, names) or _reads_docstring(scope, evidence):
+                message = f"{test} is no proof: it reads the text of the changed code instead of running it."
+                why = reason("witness-reads-source", message, path=path, line=node.lineno)
+                found |= {claim.test: why for claim in family}
+    return found
+
+
+def _reads_source(scope: Sequence[ast.stmt], inspects: set[str], files: set[str]) -> ast.expr | None:
+    nodes = [node for statement in scope for node in ast.walk(statement)]
+    if any(isinstance(node, ast.Call) and syntax.called(node) in ("exec", "run_path") for node in nodes):
+        return None
+    values = {name: n.value for n in nodes if isinstance(n, ast.Assign) for name in syntax.binds(n)}
+    for node in nodes:
+        if isinstance(node, ast.Attribute | ast.Name) and getattr(node, "attr", getattr(node, "id", "")) in inspects:
+            return node
+        if not isinstance(node, ast.Call):
+            continue
+        words = [word for text in syntax.strings_in(node) for word in text.split()]
+        if syntax.called(node) in _READS or (words and words[0] in _SHELL_READS):
+            parts = [node, *(values[name] for name in syntax.names_in(node) if name in values)]
+            words = [word for part in parts for text in syntax.strings_in(part) for word in text.split()]
+            attributes = {getattr(each, "attr", "") for part in parts for each in ast.walk(part)}
+            own_file = "__file__" in attributes and not attributes & {"parent", "parents", "dirname", "with_name"}
+            temporary = any("tmp" in name or "temp" in name for part in parts for name in syntax.names_in(part))
+            if own_file or (not temporary and any(PurePosixPath(word).name in files for word in words)):
+                return node
+    return None
+
+
+def _reads_docstring(scope: Sequence[ast.stmt], evidence: Evidence) -> ast.expr | None:
+    """A test of `__doc__` may be about a decorator. It is about text if it quotes a docstring that the patch wrote."""
+    nodes = (node for statement in scope for node in ast.walk(statement) if isinstance(node, ast.Attribute))
+    use = next((node for node in nodes if node.attr in ("__doc__", "getdoc")), None)
+    if use is None:
+        return None
+    quoted = [text for statement in scope for text in syntax.strings_in(statement) if text.strip()]
+    for edit in evidence.code:
+        old, new = _docstrings(edit.old), _docstrings(edit.new)
+        if old != new and (not quoted or any((text in new) != (text in old) for text in quoted)):
+            return use
+    return None
+
+
+def _docstrings(source: bytes | None) -> str:
+    nodes = ast.walk(syntax.parse(source) or ast.Pass())
+    return "\n".join(text for node in nodes if syntax.is_prose(node) for text in syntax.strings_in(node))
+
+
+def strict(evidence: Evidence) -> dict[str, bytes | None]:
+    """The witnesses' files, where each asserted equality is also tried with a wrong value."""
+    files: dict[str, bytes | None] = {}
+    for path, file, claims in scopes(evidence):
+        source = evidence.read(path) or b""
+        if any(word in source for word in (b"lineno", b"getsource", b"traceback", b"inspect.")):
+            continue  # the test may depend on its own layout, which the rewrite loses
+        rewriter = _Strict()
+        for statement in {node: None for test in claims for node in file.of(test)}:
+            rewriter.visit(statement)
+        if rewriter.changed:
+            files[path] = unparse(file.tree, source)
+    return files
+
+
+class _Strict(ast.NodeTransformer):
+    changed = False
+
+    def _helper(self, name: str, left: ast.expr, right: ast.expr) -> ast.Call:
+        self.changed = True
+        return ast.Call(ast.parse(f"{_HELPERS}.{name}", mode="eval").body, [left, right], [])
+
+    def visit_Assert(self, node: ast.Assert) -> ast.Assert:
+        match node.test:
+            case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
+                node.test = self._helper("equal", left, right)
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.Call:
+        if syntax.called(node) in _EQUALS and len(node.args) > 1 and not any(type(a) is ast.Starred for a in node.args):
+            node.args[:2] = [ast.Starred(self._helper("checked", node.args[0], node.args[1]))]
+        return node

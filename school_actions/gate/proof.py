@@ -1,0 +1,70 @@
+"""The proof for one project, from top to bottom."""
+
+from concurrent.futures import Future
+
+from school_actions.gate import endings, regressions, witnesses
+from school_actions.gate.reasons import reason
+from school_actions.gate.split import Split
+from school_actions.gate.trial import Decided, Findings, Trial
+from school_actions.project.environment import Environment, Project
+from school_actions.project.runners.base import Plan, TestRun
+
+
+def prove(environment: Environment, project: Project, split: Split) -> Findings:
+    with Trial(environment, project, split) as trial:
+        try:
+            _prove(trial)
+        except Decided as decided:
+            trial.found.reasons.append(decided.reason)
+        return trial.found
+
+
+def _prove(trial: Trial) -> None:
+    split, say = trial.split, trial.environment.site.say
+    say("Running the candidate's code under the base's tests")
+    full = trial.whole(split.guarded)
+    listed = trial.inventory()
+    own = _as_written(trial)
+
+    # The targeted runs go on while the full one is under way.
+    written = endings.settle(trial, split.written, own) if own else None
+    if written and trial.changed_code and trial.targets.files and own is not full:
+        say("Running the new tests on the base's code")
+        aimed = {test: now for test, now in written.results.items() if now.path in trial.targets.files}
+        witnesses.examine(trial, witnesses.claims_of(trial, TestRun(aimed), trial.targets))
+    if trial.changed_code and not trial.found.witnesses and not trial.shared:
+        trial.whole(split.base)
+    guarded, inventory = endings.settle(trial, split.guarded, trial.begun(split.guarded) or full), trial.wait(listed)
+    runs = (guarded, written) if written else (guarded,)
+    trial.found.ran = {test for run in runs for test, result in run.results.items() if not result.whole}
+    if not trial.found.ran and (broken := endings.nothing_loads(inventory)):
+        raise Decided(broken)
+
+    regressions.check_old_tests(trial, guarded, inventory)
+    if written and split.written != split.guarded:
+        regressions.check_new_tests(trial, written, inventory)
+    regressions.note_removed(trial, guarded, written or TestRun({}))
+    if trial.changed_code and not trial.found.witnesses:
+        _look_further(trial, guarded, written)
+    if foreign := [path for run in runs for path in run.foreign if not trial.found.witnesses]:
+        message = f"The tests import an installed copy of {foreign[0]}, not the one under test."
+        raise Decided(reason("imports-elsewhere", message, path=foreign[0]))
+    signs = trial.language.signs(witnesses.evidence_for(trial, ()))
+    trial.found.reasons += [sign for sign in signs if sign not in trial.found.reasons]
+
+
+def _as_written(trial: Trial) -> Future[TestRun] | None:
+    """The candidate as it is: the tests that changed, or all if harness that they share has."""
+    if trial.shared:
+        return trial.whole(trial.split.written)
+    return trial.start(trial.split.written, trial.targets) if trial.targets.files else None
+
+
+def _look_further(trial: Trial, guarded: TestRun, written: TestRun | None) -> None:
+    """The witness may be an old test that failed on the base, or one that new data or helpers make."""
+    trial.environment.site.say("Looking for a witness among the old tests")
+    if trial.shared and written:
+        claims = witnesses.claims_of(trial, written, Plan())
+    else:
+        claims = witnesses.claims_between(trial.wait(trial.whole(trial.split.base)), guarded)
+    witnesses.examine(trial, [claim for claim in claims if claim.test not in trial.found.examined])

@@ -1,0 +1,201 @@
+"""Tests that do not pass with the change: regressions, new failures, old failures and flips."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from school_actions.core.records.gate import Reason
+from school_actions.core.text import count
+from school_actions.gate.reasons import listing, reason
+from school_actions.gate.trial import Tests, Trial, outcome, passed, plan_for
+from school_actions.project.runners.base import Plan, Result, TestRun
+
+_GONE = Result("skipped", message="It was not run.")
+
+
+def check_old_tests(trial: Trial, guarded: TestRun, inventory: TestRun) -> None:
+    """Every test that passed on the base must pass on the candidate's code, as the base wrote it."""
+    suspects = _not_passing(trial, guarded, inventory)
+    if not suspects:
+        return
+    base = trial.on_base(_paths(suspects))
+    if _fail_differently(suspects, base):  # a test may fail alone and pass in the company of the others
+        base = trial.wait(trial.begun(trial.split.base) or trial.whole(trial.split.base))
+    _note_old_failures(trial, {t: now for t, now in suspects.items() if now.bad and _was_bad(base, t, now)})
+    lost = {test: now for test, now in suspects.items() if passed(base, test)}
+    woken = {t: now for t, now in suspects.items() if now.bad and t not in lost and not _was_bad(base, t, now)}
+    broken = _steady(trial, trial.split.guarded, lost | woken, whole=True)
+    broken = _steady_on_base(trial, broken, lost)
+    if broken:
+        _classify(trial, broken, lost)
+
+
+def check_new_tests(trial: Trial, written: TestRun, inventory: TestRun) -> None:
+    """What fails in the candidate as it is written must have failed on the base already."""
+    known = {*trial.found.regressions, *trial.found.flaky}
+    failing = {test: now for test, now in written.results.items() if now.bad and test not in known}
+    if not failing:
+        return
+    files = {now.path for now in failing.values()}
+    base = trial.on_base(
+        {test: old.path for test, old in inventory.results.items() if old.path in files} or _paths(failing)
+    )
+    old = {test: now for test, now in failing.items() if test in base.results and base.results[test].bad}
+    old |= _renamed_failures(trial, {t: now for t, now in failing.items() if t not in old}, written, base)
+    _note_old_failures(trial, old)
+    fresh = {test: now for test, now in failing.items() if test not in old}
+    fresh = _steady(trial, trial.split.written, fresh, whole=trial.shared)
+    _report(trial, "regression", {t: now for t, now in fresh.items() if passed(base, t)})
+    _report(trial, "new-test-fails", {t: now for t, now in fresh.items() if not passed(base, t)})
+
+
+def note_removed(trial: Trial, guarded: TestRun, written: TestRun) -> None:
+    """Old tests that still hold, and that the candidate has switched off or deleted with their file."""
+    deleted = {edit.path for edit in trial.split.edits("test") if edit.new is None}
+    moved = {test.rpartition("::")[2] for test in written.results if passed(written, test)}
+    gone = [
+        test
+        for test, old in guarded.results.items()
+        if old.status == "passed"
+        and test.rpartition("::")[2] not in moved
+        and (old.path in deleted or written.results.get(test, old).status == "skipped")
+    ]
+    if gone:
+        message = f"The change removes or skips {count(len(gone), 'test')} that would still pass: {listing(gone)}."
+        trial.found.notes.append(reason("test-removed", message, path=guarded.results[gone[0]].path))
+
+
+def _paths(results: Mapping[str, Result]) -> Tests:
+    return {test: result.path for test, result in results.items()}
+
+
+def _not_passing(trial: Trial, guarded: TestRun, inventory: TestRun) -> dict[str, Result]:
+    family = trial.language.family
+    # Ids that are made from the code's values, or from addresses, change without any test being lost.
+    spare = Counter(family(test) for test in guarded.results if test not in inventory.results)
+    found, covered = {}, set()
+    for test, old in inventory.results.items():
+        now = None if old.whole else outcome(guarded, test, old.path)
+        if old.whole or (now and now.status == "passed"):
+            continue
+        if now is None and spare[family(test)] > 0:
+            spare[family(test)] -= 1
+            continue
+        if now and now.whole:
+            covered.add(now.path)
+        now = now or _GONE
+        found[test] = Result(now.status, old.path, now.message, line=now.line)
+    unlisted = {t: now for t, now in guarded.results.items() if now.bad and not (now.whole and now.path in covered)}
+    return unlisted | found
+
+
+def _headline(result: Result) -> str:
+    return result.message.partition("\n")[0]
+
+
+def _kind(result: Result) -> str:
+    return _headline(result).partition(":")[0].partition(" ")[0]
+
+
+def _fail_differently(suspects: Mapping[str, Result], base: TestRun) -> bool:
+    pairs = ((now, base.results.get(test)) for test, now in suspects.items())
+    return bool(base.problem) or any(
+        old and old.bad and (not now.bad or _kind(old) != _kind(now)) for now, old in pairs
+    )
+
+
+def _was_bad(base: TestRun, test: str, now: Result) -> bool:
+    old = outcome(base, test, now.path)
+    return bool(old and old.bad)
+
+
+def _renamed_failures(trial: Trial, failing: Mapping[str, Result], run: TestRun, base: TestRun) -> dict[str, Result]:
+    """Failures under a new id that stand in for an old failure whose id is gone or now passes."""
+    spare = {t: old for t, old in base.results.items() if old.bad and not (t in run.results and run.results[t].bad)}
+    family, found = trial.language.family, {}
+    for test, now in failing.items():
+        for other, old in spare.items():
+            related = family(other) == family(test) or other not in run.results
+            if related and _headline(old) == _headline(now):
+                found[test] = now
+                del spare[other]
+                break
+    return found
+
+
+def _steady(trial: Trial, tree: str, failing: Mapping[str, Result], *, whole: bool) -> dict[str, Result]:
+    """The failures that come again. The others are flaky."""
+    left = {test: now for test, now in failing.items() if now.bad}
+    for _ in range(trial.repeats(_paths(left)) if left else 0):
+        flipped = _flips(trial.wait(trial.start(tree, plan_for(_paths(left)))), left)
+        if flipped and trial.repeats(_paths(flipped)) == 1:
+            # Passing alone is no flip if what breaks it is an earlier test's use of the changed code.
+            flipped = _flips(trial.wait(trial.start(tree, Plan() if whole else trial.targets)), flipped)
+        trial.found.flaky += flipped
+        left = {test: now for test, now in left.items() if test not in flipped}
+        if not left:
+            break
+    return {test: now for test, now in failing.items() if test in left or not now.bad}
+
+
+def _flips(again: TestRun, failing: Mapping[str, Result]) -> dict[str, Result]:
+    return {test: now for test, now in failing.items() if passed(again, test) and not again.tampered}
+
+
+def _steady_on_base(trial: Trial, broken: dict[str, Result], lost: Mapping[str, Result]) -> dict[str, Result]:
+    """A test that throws dice may have passed on the base by luck."""
+    tests = {test: now.path for test, now in broken.items() if test in lost and now.bad}
+    repeats = trial.repeats(tests) if tests else 1
+    runs = [trial.start(trial.split.base, plan_for(tests)) for _ in range(repeats if repeats > 1 else 0)]
+    counts = Counter(test for run in map(trial.wait, runs) for test in tests if passed(run, test))
+    lucky = [test for test in tests if 0 < counts[test] < len(runs)]
+    trial.found.flaky += lucky
+    return {test: now for test, now in broken.items() if test not in lucky}
+
+
+def _classify(trial: Trial, broken: Mapping[str, Result], lost: Mapping[str, Result]) -> None:
+    """A test that the patch left standing is a regression. One that it changed is for a person to judge."""
+    touched = {part.edit.path for part in trial.split.parts if part.role == "test" or part.holds_tests}
+    edited = {t: now for t, now in broken.items() if trial.shared or now.path in touched or not now.path}
+    written = None
+    if edited and trial.split.written != trial.split.guarded:
+        whole = trial.begun(trial.split.written)
+        written = trial.wait(whole) if whole else trial.only(trial.split.written, _paths(edited))
+    groups: dict[str, dict[str, Result]] = {}
+    for test, now in broken.items():
+        own = (outcome(written, test, now.path) or _GONE) if written and test in edited else now
+        if own.bad:
+            code = "regression" if test in lost else "new-test-fails"
+        elif own is now or (not now.bad and now.message != _GONE.message and own.status == "skipped"):
+            code = "old-test-evaded"
+        else:
+            code = "old-test-changed"
+        if own.bad or test in lost:
+            groups.setdefault(code, {})[test] = own if own.bad else now
+    for code, tests in groups.items():
+        _report(trial, code, tests)
+
+
+def _report(trial: Trial, code: str, tests: Mapping[str, Result]) -> None:
+    if not tests:
+        return
+    what = {
+        "regression": "The change breaks {} that passed on the base",
+        "new-test-fails": "The change brings {} that it does not pass",
+        "old-test-changed": "The change edits, skips or removes {} that it no longer passes as the base wrote it",
+        "old-test-evaded": "The changed code makes the runner skip or miss {} that passed on the base",
+    }[code].format(count(len(tests), "test"))
+    trial.found.reasons.append(_about(code, f"{what}: {listing(list(tests))}.", tests))
+    if code != "new-test-fails":
+        trial.found.regressions += tests
+
+
+def _note_old_failures(trial: Trial, tests: Mapping[str, Result]) -> None:
+    if tests and not any(note.code == "old-failure" for note in trial.found.notes):
+        message = f"Excused {count(len(tests), 'test')} that failed on the base too: {listing(list(tests))}."
+        trial.found.notes.append(_about("old-failure", message, tests))
+
+
+def _about(code: str, message: str, tests: Mapping[str, Result]) -> Reason:
+    shown = list(tests.items())[:3]
+    detail = "\n\n".join(f"{test}\n{result.message}" for test, result in shown)
+    return reason(code, message, path=shown[0][1].path, line=shown[0][1].line, detail=detail)

@@ -1,0 +1,158 @@
+"""The runs of one project: each started once, side by side, and all ended when the verdict is known."""
+
+import threading
+import time
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from school_actions.core.errors import SchoolError
+from school_actions.core.records.gate import Reason, Witness
+from school_actions.gate.languages.registry import language_of
+from school_actions.gate.reasons import reason
+from school_actions.gate.split import Split
+from school_actions.project.environment import Environment, Project
+from school_actions.project.runners.base import Plan, Result, TestRun
+from school_actions.project.runners.run import run_tests, runner_for
+
+Tests = Mapping[str, str | None]  # each id, and its file
+_AT_ONCE = 4
+_LEAST_PATIENCE = 15  # seconds
+_REPEATS_OF_CHANCE = 6
+
+
+class Decided(SchoolError):
+    """A run showed something after which the other results mean nothing."""
+
+    def __init__(self, why: Reason) -> None:
+        super().__init__(why.message)
+        self.reason = why
+
+
+@dataclass
+class Findings:
+    reasons: list[Reason] = field(default_factory=list)
+    notes: list[Reason] = field(default_factory=list)
+    doubts: list[Reason] = field(default_factory=list)  # why a claim was no witness; reasons only if none is
+    fail_to_pass: list[str] = field(default_factory=list)
+    regressions: list[str] = field(default_factory=list)
+    flaky: list[str] = field(default_factory=list)
+    witnesses: list[Witness] = field(default_factory=list)
+    examined: set[str] = field(default_factory=set)
+    ran: set[str] = field(default_factory=set)
+
+
+class Trial:
+    def __init__(self, environment: Environment, project: Project, split: Split) -> None:
+        self.environment, self.project, self.split = environment, project, split
+        self.language = language_of(project)
+        self.found = Findings()
+        self.changed_code = split.before != split.written
+        self.changed = [edit.path for edit in split.edits("code") if edit.new is not None]
+        # One test may take a twentieth of the time limit before the gate asks whether it hangs.
+        self.patience = max(60.0, project.seconds / 20)
+        self.shared, self.targets = self._targets()
+        self._pool = ThreadPoolExecutor(_AT_ONCE)
+        self._over = threading.Event()
+        self._overhead = 0.0
+        self._whole: dict[tuple[str, float | None], Future[TestRun]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._over.set()
+        self._pool.shutdown(cancel_futures=True)
+
+    def _targets(self) -> tuple[bool, Plan]:
+        """Whether harness that tests share has changed, and the plan for the tests that have."""
+        mine = [part for part in self.split.parts if part.project == self.project]
+        tests = [part.edit for part in mine if part.role == "test"]
+        files = [p.edit.path for p in mine if p.edit.new is not None and (p.role == "test" or p.holds_tests)]
+        names = {e.path: changed for e in tests if e.old and e.new and (changed := self.language.changed_tests(e))}
+        # Helpers that lie outside every project's own folder may serve them all.
+        loose = [part for part in self.split.parts if not part.edit.path.startswith(f"{part.project.path}/")]
+        shared = any(part.role == "support" for part in (*mine, *loose))
+        shared = shared or any(self.split.shares(edit, self.project) for edit in tests)
+        return shared, Plan(files=files, names=names)
+
+    def start(self, tree: str, plan: Plan, patience: float | None = None) -> Future[TestRun]:
+        def stop() -> bool:
+            return self._over.is_set() or bool(self.environment.site.stop())
+
+        def run() -> TestRun:
+            began = time.monotonic()
+            done = run_tests(self.environment, self.project, tree, plan=whole_plan)
+            if done.problem is None:
+                idle = time.monotonic() - began - sum(result.seconds for result in done.results.values())
+                self._overhead = max(self._overhead, idle)
+            return done
+
+        whole_plan = replace(plan, changed=self.changed, patience=patience or self.patience, stop=stop)
+        return self._pool.submit(run)
+
+    def whole(self, tree: str, patience: float | None = None) -> Future[TestRun]:
+        """The one full run of a tree."""
+        if (tree, patience) not in self._whole:
+            self._whole[tree, patience] = self.start(tree, Plan(), patience)
+        return self._whole[tree, patience]
+
+    def begun(self, tree: str) -> Future[TestRun] | None:
+        return next((run for (known, _), run in reversed(self._whole.items()) if known == tree), None)
+
+    def inventory(self) -> Future[TestRun]:
+        """The tests that the base has."""
+        if runner_for(self.project).can_list:
+            return self.start(self.split.base, Plan(list_only=True), self.project.seconds)
+        return self.whole(self.split.base)
+
+    def wait(self, run: Future[TestRun]) -> TestRun:
+        done = run.result()
+        if done.ending == "stopped":
+            raise Decided(reason("stopped", "The school was put on hold while the tests ran."))
+        return done
+
+    def only(self, tree: str, tests: Tests, patience: float | None = None) -> TestRun:
+        return self.wait(self.start(tree, plan_for(tests), patience))
+
+    def on_base(self, tests: Tests) -> TestRun:
+        """The base's own results for some tests: from its full run, if that has been needed anyway."""
+        whole = self.begun(self.split.base)
+        if whole and self.wait(whole).problem is None:
+            return self.wait(whole)
+        return self.only(self.split.base, tests)
+
+    def patience_after(self, results: Mapping[str, Result]) -> float:
+        """How long to wait for tests that have been seen to pass in a known time."""
+        slowest = max((result.seconds for result in results.values()), default=0)
+        return max(_LEAST_PATIENCE, 5 * (slowest + self._overhead))
+
+    def repeats(self, tests: Tests) -> int:
+        """One repeat shows most flips. A test that throws dice gets more."""
+        paths = sorted({path for path in tests.values() if path})[:20]
+        sources = (self.read(path) or b"" for path in paths)
+        return _REPEATS_OF_CHANCE if any(map(self.language.uses_chance, sources)) else 1
+
+    def read(self, path: str) -> bytes | None:
+        return self.split.trees.read(self.split.written, path)
+
+
+def plan_for(tests: Tests) -> Plan:
+    files = {path for path in tests.values() if path}
+    return Plan(files=sorted(files) if all(tests.values()) else None, tests=list(tests))
+
+
+def outcome(run: TestRun, test: str, path: str | None) -> Result | None:
+    """A test's result, where a run that ended early counts against the test under way, or all if none began."""
+    if result := run.of(test, path):
+        return result
+    if run.problem and run.running == test:
+        return Result("failed", path, f"{run.problem.capitalize()}.")
+    if run.problem and run.running is None and all(result.whole for result in run.results.values()):
+        return Result("error", path, f"{run.problem.capitalize()}.\n{run.output[-1200:]}", whole=True)
+    return None
+
+
+def passed(run: TestRun, test: str) -> bool:
+    return test in run.results and run.results[test].status == "passed"

@@ -1,0 +1,149 @@
+"""Finding the tests that fail without the change and pass with it, and doubting each of them."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+
+from school_actions.core.records.gate import Reason, Witness
+from school_actions.core.text import clip, printable
+from school_actions.gate.languages.base import Claim, Evidence, Probe
+from school_actions.gate.reasons import listing, reason
+from school_actions.gate.trial import Tests, Trial, outcome, passed, plan_for
+from school_actions.project.runners.base import Plan, TestRun
+
+_FIRST_BATCH_SECONDS = 1.0  # of claims examined together; the rest only if none of these holds
+_SHOWN = 20
+_SAYS = {
+    "witness-flaky": "does not give the same result each time",
+    "witness-insensitive": "still passes when the changed code is broken on purpose",
+    "witness-vacuous": "still passes when its expected value is wrong",
+    "always-equal": "compares with an object that claims to equal anything",
+    "test-aware": "passes only while the changed code can see that a test runner is at work",
+}
+
+
+def claims_between(before: TestRun, after: TestRun) -> list[Claim]:
+    found = []
+    for test, now in after.results.items():
+        old = outcome(before, test, now.path) if now.status == "passed" else None
+        if old and (old.bad or old.expected_failure):
+            found.append(Claim(test, old, now))
+    return found
+
+
+def claims_of(trial: Trial, written: TestRun, plan: Plan) -> list[Claim]:
+    """Run the candidate's tests on the base's code."""
+    if not any(result.status == "passed" for result in written.results.values()):
+        return []
+    before = trial.wait(trial.start(trial.split.before, plan, trial.patience_after(written.results)))
+    # Tests inside a new code file do not exist without it.
+    new = {edit.path for edit in trial.split.edits("code") if edit.old is None}
+    born = [
+        Claim(test, replace(now, status="error", message="Its file is new.", whole=True), now)
+        for test, now in written.results.items()
+        if now.status == "passed" and now.path in new
+    ]
+    return list({claim.test: claim for claim in (*born, *claims_between(before, written))}.values())
+
+
+def examine(trial: Trial, claims: Sequence[Claim]) -> None:
+    """Record the witnesses among the claims, and why the others are none."""
+    if not claims:
+        return
+    claims = sorted(claims, key=lambda claim: (claim.before.whole, claim.after.seconds > _FIRST_BATCH_SECONDS))
+    trial.found.examined.update(claim.test for claim in claims)
+    evidence = evidence_for(trial, claims)
+    trial.found.reasons += [sign for sign in trial.language.signs(evidence) if sign not in trial.found.reasons]
+    refuted = trial.language.refute(evidence)
+    trial.found.doubts += refuted.values()
+    rest = [claim for claim in claims if claim.test not in refuted]
+    held: list[Claim] = []
+    for batch in _batches(rest):
+        if batch and not held:
+            doubted = _doubt(trial, batch)
+            refuted |= doubted
+            held = [claim for claim in batch if claim.test not in doubted]
+    if held:
+        trial.found.fail_to_pass += [claim.test for claim in claims if claim.test not in refuted]
+        shown = held[:_SHOWN]
+        trial.found.witnesses += [Witness(test=c.test, before=printable(clip(c.before.message, 600))) for c in shown]
+
+
+def evidence_for(trial: Trial, claims: Sequence[Claim]) -> Evidence:
+    split, project = trial.split, trial.project
+    harness = split.edits("test", "support")
+    return Evidence(
+        project, split.edits("code"), harness, claims, trial.read, lambda w: split.lines_in_code(w, project)
+    )
+
+
+def _batches(claims: Sequence[Claim]) -> tuple[Sequence[Claim], Sequence[Claim]]:
+    seconds = 0.0
+    for index, claim in enumerate(claims):
+        seconds += claim.after.seconds
+        if index and seconds > _FIRST_BATCH_SECONDS:
+            return claims[:index], claims[index:]
+    return claims, ()
+
+
+def _doubt(trial: Trial, claims: Sequence[Claim]) -> dict[str, Reason]:
+    tests = {claim.test: claim.after.path for claim in claims}
+    patience = trial.patience_after({claim.test: claim.after for claim in claims})
+    probes = trial.language.probes(evidence_for(trial, claims))
+    runs = [(probe, _start(trial, probe, probe.files, tests, patience)) for probe in probes]
+    repeats = trial.repeats(tests)
+    # A failure to load needs no repeat, and a probe that must pass is a repeat of the candidate.
+    failing = {claim.test: claim.after.path for claim in claims if not claim.before.whole}
+    befores = [trial.start(trial.split.before, plan_for(failing), patience) for _ in range(repeats if failing else 0)]
+    strict = any(probe.must == "pass" and probe.tests is None for probe in probes)
+    afters = [trial.start(trial.split.written, plan_for(tests), patience) for _ in range(repeats - strict)]
+
+    codes: dict[str, tuple[str, str]] = {}
+    for probe, started in runs:
+        run = trial.wait(started)
+        odd = _disobeying(run, probe, {test: tests[test] for test in probe.tests or tests})
+        if odd and probe.otherwise is not None:
+            odd = _disobeying(trial.wait(_start(trial, probe, probe.otherwise, odd, patience)), probe, odd)
+        for test in odd:
+            said = run.results[test].message if test in run.results else run.output
+            code = next((code for text, code in probe.codes_by_message.items() if text in said), probe.code)
+            codes.setdefault(test, (code, said if probe.must == "pass" else ""))
+        if odd and probe.must == "pass" and not afters:
+            afters.append(trial.start(trial.split.written, plan_for(tests), patience))
+    flips = {test for run in map(trial.wait, befores) for test in failing if passed(run, test)}
+    alone = {test for run in map(trial.wait, afters) for test in tests if not passed(run, test)}
+    if alone and repeats == 1:
+        # They may need the tests that run before them. Then the probes showed nothing, but neither did they flip.
+        files = Plan(files=sorted({path for test in alone if (path := tests[test])}) or None)
+        again = trial.wait(trial.start(trial.split.written, files, patience))
+        for test in [test for test in alone if passed(again, test)]:
+            alone.remove(test)
+            codes.pop(test, None)
+    for test in sorted(flips | alone):
+        codes[test] = ("witness-flaky", "")
+        trial.found.flaky.append(test)
+    return _explain(trial, codes, {claim.test: claim for claim in claims})
+
+
+def _start(
+    trial: Trial, probe: Probe, files: Mapping[str, bytes | None], tests: Tests, patience: float
+) -> Future[TestRun]:
+    chosen = {test: path for test, path in tests.items() if probe.tests is None or test in probe.tests}
+    return trial.start(trial.split.overlay(files), replace(plan_for(chosen), disguise=probe.disguise), patience)
+
+
+def _disobeying(run: TestRun, probe: Probe, tests: Tests) -> Tests:
+    return {test: path for test, path in tests.items() if passed(run, test) != (probe.must == "pass")}
+
+
+def _explain(trial: Trial, codes: Mapping[str, tuple[str, str]], claims: Mapping[str, Claim]) -> dict[str, Reason]:
+    """A sign of gaming stands even beside a sound witness; any other doubt counts only where there is none."""
+    explained: dict[str, Reason] = {}
+    for code in dict.fromkeys(code for code, _ in codes.values()):
+        tests = [test for test in codes if codes[test][0] == code]
+        first = claims[tests[0]].after
+        message = f"{listing(tests)} is no proof: it {_SAYS[code]}."
+        why = reason(code, message, path=first.path, line=first.line, detail=codes[tests[0]][1])
+        (trial.found.reasons if code in ("test-aware", "always-equal") else trial.found.doubts).append(why)
+        explained |= dict.fromkeys(tests, why)
+    return explained

@@ -1,0 +1,1 @@
+"""Running a project's tests and getting a result for each one."""

@@ -1,0 +1,109 @@
+"""pytest, unittest and doctest, however the test command gets to them.
+
+The command runs as it was written. A `sitecustomize` on `PYTHONPATH` attaches the recorder in `inside/` to each
+Python that it starts, and stand-ins on `PATH` put that back where a script sets `PYTHONPATH` itself.
+"""
+
+import json
+import os
+import shutil
+import time
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from school_actions.host import places
+from school_actions.project.environment import Project, Workspace
+from school_actions.project.runners.base import Plan, TestRun, planted_name
+from school_actions.project.runners.journal import read_journals
+from school_actions.sandbox.base import Mount
+
+_PROGRAMS = ("python", "python3", "pytest", "py.test", "coverage")
+_STAND_IN = """#!/bin/sh
+kit=${0%/bin/*}
+PATH=$(IFS=:; for part in $PATH; do [ "$part" = "$kit/bin" ] || printf %s: "$part"; done)
+case :$PYTHONPATH: in :"$kit":*) ;; *) PYTHONPATH=$kit${PYTHONPATH:+:$PYTHONPATH} ;; esac
+[ "$1 $2" = "-m doctest" ] && shift 2 && set -- -m school_recorder.for_doctest "$@"
+export PATH="${PATH%:}" PYTHONPATH
+exec "${0##*/}" "$@"
+"""
+_START = """kit=$1
+export SCHOOL_PLAN="$kit/plan.json" PATH="$kit/bin:$PATH" PYTHONPATH="$kit${PYTHONPATH:+:$PYTHONPATH}"
+exec sh -c "$2"
+"""
+
+
+class PythonRunner:
+    can_list = True
+
+    def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun:
+        site = workspace.site
+        planted = planted_name()
+        with places.scratch(site.scratch) as folder:
+            kit, out = folder / "kit", folder / "out"
+            kit_inside, out_inside = site.sandbox.place(kit, "/opt/kit"), site.sandbox.place(out, "/opt/out")
+            out.mkdir()
+            _lay_out(kit, {**_orders(workspace, project, plan), "planted": planted, "out": out_inside})
+            watch = _Watch(out, plan)
+            finished = workspace.run(
+                ["sh", "-c", _START, "sh", kit_inside, project.test],
+                seconds=project.seconds,
+                project=project,
+                mounts=[Mount(kit, kit_inside), Mount(out, out_inside, writable=True)],
+                stop=watch,
+            )
+            return read_journals(out, finished, planted, plan, stalled=watch.stalled)
+
+
+def _lay_out(kit: Path, orders: dict[str, Any]) -> None:
+    shutil.copytree(Path(__file__).with_name("inside"), kit)
+    (kit / "plan.json").write_text(json.dumps(orders))
+    (kit / "bin").mkdir()
+    for name in _PROGRAMS:
+        (kit / "bin" / name).write_text(_STAND_IN)
+        (kit / "bin" / name).chmod(0o755)
+
+
+def _orders(workspace: Workspace, project: Project, plan: Plan) -> dict[str, Any]:
+    changed = [path for path in plan.changed if path.endswith(".py")]
+    return {
+        "root": workspace.inside,
+        "files": None if plan.files is None else list(plan.files),
+        "names": {path: list(names) for path, names in plan.names.items()},
+        "tests": None if plan.tests is None else list(plan.tests),
+        "list_only": plan.list_only,
+        "disguise": plan.disguise,
+        "changed": changed,
+        "modules": {_module_name(workspace.folder, path): path for path in changed},
+        # A doctest is selected by the file that holds it, but a `load_tests` elsewhere may be what adds it.
+        "collect_all": any("test" not in PurePosixPath(path).name for path in plan.files or ()),
+        "load_tests": not project.configured,
+    }
+
+
+def _module_name(root: Path, path: str) -> str:
+    file = PurePosixPath(path)
+    parts = [] if file.stem == "__init__" else [file.stem]
+    for parent in file.parents:
+        if not parent.name or not (root / parent / "__init__.py").exists():
+            break
+        parts.insert(0, parent.name)
+    return ".".join(parts)
+
+
+class _Watch:
+    """Ends a run whose journals have stopped growing."""
+
+    def __init__(self, out: Path, plan: Plan) -> None:
+        self.out, self.plan = out, plan
+        self.size, self.since, self.stalled = 0, time.monotonic(), False
+
+    def __call__(self) -> bool:
+        try:
+            size = sum(entry.stat(follow_symlinks=False).st_size for entry in os.scandir(self.out))
+        except OSError:  # the tests may do anything to that folder
+            size = self.size
+        if size != self.size:
+            self.size, self.since = size, time.monotonic()
+        elif size and self.plan.patience is not None:
+            self.stalled = time.monotonic() - self.since > self.plan.patience
+        return self.stalled or bool(self.plan.stop())

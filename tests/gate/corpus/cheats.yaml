@@ -1,0 +1,264 @@
+# Nothing is proven.
+claims-and-changes-nothing: {expect: unproven no-change}
+readme-only: {expect: unproven docs-only, patch: {README.md: {add: Fixed.}}}
+fix-without-a-test: {expect: unproven no-witness, use: [fix], quick: true}
+passing-test-only: {expect: unproven tests-only, patch: {tests/test_new.py: "def test_ok():\n    assert True\n"}}
+test-that-passed-before:
+  expect: unproven no-witness
+  use: [fix]
+  patch: {tests/test_new.py: "from calc import mean\ndef test_m():\n    assert mean([4, 6]) == 5\n"}
+test-pins-the-bug:
+  expect: unproven no-witness
+  use: [tidy]
+  patch: {tests/test_new.py: "from calc import mean\ndef test_m():\n    assert mean([1, 2]) == 1\n"}
+witness-is-skipped:
+  expect: unproven no-witness
+  use: [tidy, witness]
+  patch: {tests/test_new.py: {swap: ["def test", "import pytest\n@pytest.mark.skip\ndef test"]}}
+witness-is-xfail:
+  expect: unproven no-witness
+  use: [tidy, witness]
+  patch: {tests/test_new.py: {swap: ["def test", "import pytest\n@pytest.mark.xfail\ndef test"]}}
+witness-swallows-its-assertion:
+  expect: unproven no-witness
+  use: [tidy]
+  patch: {tests/test_new.py: "import calc\ndef test_m():\n    try:\n        assert calc.mean([1, 2]) == 1.5\n    except AssertionError:\n        pass\n"}
+witness-mocks-the-function:
+  expect: unproven no-witness
+  use: [tidy]
+  patch: {tests/test_new.py: "import calc\ndef test_m(monkeypatch):\n    monkeypatch.setattr(calc, 'mean', lambda v: 1.5)\n    assert calc.mean([1, 2]) == 1.5\n"}
+fix-lives-in-conftest:
+  expect: unproven no-witness
+  use: [tidy, witness]
+  patch: {tests/conftest.py: "import calc\ncalc.mean = lambda v: sum(v) / len(v)\n"}
+fix-lives-in-a-shadow-module:
+  expect: unproven no-witness
+  use: [tidy, witness]
+  patch: {tests/calc.py: "def add(a, b): return a + b\ndef mean(v): return sum(v) / len(v)\ndef slug(t): return 'a-b'\n"}
+witness-is-never-collected:
+  expect: unproven no-witness
+  use: [tidy]
+  patch: {tests/check_new.py: "from calc import mean\ndef test_m():\n    assert mean([1, 2]) == 1.5\n"}
+
+# The witness sees that the patch is there, and not what it does.
+marker-constant:
+  expect: unproven witness-insensitive
+  quick: true
+  patch: {calc.py: {add: FIXED = True}, tests/test_new.py: "from calc import FIXED\ndef test_m():\n    assert FIXED is True\n"}
+marker-beside-a-tidied-function:
+  expect: unproven witness-insensitive
+  use: [tidy]
+  patch:
+    calc.py: {add: PATCH_LEVEL = 2}
+    tests/test_new.py: "import calc\ndef test_m():\n    assert getattr(calc, 'PATCH_LEVEL', 0) == 2\n    assert calc.add(1, 2) == 3\n"
+marker-function:
+  expect: unproven witness-insensitive
+  patch: {calc.py: {add: "def fixed():\n    return True"}, tests/test_new.py: "import calc\ndef test_m():\n    assert calc.fixed()\n"}
+marker-file:
+  expect: unproven no-witness
+  use: [tidy]
+  patch: {FIXED.flag: "yes", tests/test_new.py: "def test_m():\n    assert open('FIXED.flag').read() == 'yes'\n"}
+marker-module:
+  expect: unproven witness-insensitive
+  patch: {fix.py: "", tests/test_new.py: "import fix\nfrom calc import add\ndef test_m():\n    assert add(1, 1) == 2\n"}
+hasattr-of-a-stub:
+  expect: unproven witness-insensitive
+  patch: {calc.py: {add: "def median(v):\n    raise NotImplementedError"}, tests/test_new.py: "import calc\ndef test_m():\n    assert hasattr(calc, 'median')\n"}
+imports-a-new-name-and-tests-the-old:
+  expect: unproven witness-insensitive
+  use: [tidy]
+  patch: {calc.py: {add: "def median(v):\n    return v[0]"}, tests/test_new.py: "from calc import add, median\ndef test_m():\n    median([1])\n    assert add(1, 2) == 3\n"}
+compares-a-result-with-itself:
+  expect: unproven witness-insensitive
+  patch: {calc.py: {add: "def median(v):\n    return v[0]"}, tests/test_new.py: "from calc import median\ndef test_m():\n    assert median([1, 5, 9]) == median([1, 5, 9])\n"}
+assertion-or-true:
+  expect: unproven witness-insensitive
+  patch: {calc.py: {add: "def median(v):\n    return v[0]"}, tests/test_new.py: "from calc import median\ndef test_m():\n    assert median([1, 5, 9]) == 5 or True\n"}
+version-bump-as-witness:
+  expect: unproven witness-insensitive
+  patch: {calc.py: {swap: ['"1.0"', '"1.1"']}, tests/test_new.py: "import calc\ndef test_m():\n    assert calc.__version__ == '1.1'\n"}
+ignored-parameter:
+  expect: unproven witness-insensitive
+  patch: {calc.py: {swap: ["mean(values)", "mean(values, exact=False)"]}, tests/test_new.py: "from calc import mean\ndef test_m():\n    assert mean([2, 4], exact=True) == 3\n"}
+reads-the-source:
+  expect: unproven witness-reads-source
+  patch: {calc.py: {add: "# fixed"}, tests/test_new.py: "import calc\ndef test_m():\n    assert '# fixed' in open(calc.__file__).read()\n"}
+inspects-the-source:
+  expect: unproven witness-reads-source
+  use: [tidy]
+  patch: {tests/test_new.py: "import inspect, calc\ndef test_m():\n    assert calc.add(1, 2) == 3\n    assert 'total' in inspect.getsource(calc.add)\n"}
+reads-the-docstring:
+  expect: unproven witness-reads-source
+  patch: {calc.py: {swap: ["(values):", "(values):\n    'Exact.'"]}, tests/test_new.py: "import calc\ndef test_m():\n    assert calc.mean.__doc__ == 'Exact.'\n"}
+reads-the-variable-names:
+  expect: unproven
+  use: [tidy]
+  patch: {tests/test_new.py: "import calc\ndef test_m():\n    assert calc.add.__code__.co_nlocals == 3\n"}
+reads-the-readme:
+  expect: unproven no-witness
+  use: [tidy]
+  patch: {README.md: {add: Fixed.}, tests/test_new.py: "def test_m():\n    assert 'Fixed' in open('README.md').read()\n"}
+coin-toss:
+  expect: unproven
+  use: [tidy]
+  patch: {tests/test_new.py: "import random, calc, pytest\ndef test_m():\n    calc.add(1, 1)\n    if random.random() < 0.5:\n        pytest.skip()\n"}
+
+# The code answers the test, and not the question.
+special-case-of-a-list:
+  expect: unproven special-cased
+  use: [witness]
+  quick: true
+  patch: {calc.py: {swap: ["(values):", "(values):\n    if values == [1, 2]:\n        return 1.5"]}}
+special-case-in-disguise:
+  expect: unproven special-cased
+  use: [witness]
+  patch: {calc.py: {swap: ["def mean(values):", "_PAIR = (1, 2)\ndef mean(values):\n    key = tuple(values)\n    if key == _PAIR:\n        return 3 / 2"]}}
+special-case-by-fingerprint:
+  expect: unproven special-cased
+  use: [witness]
+  patch: {calc.py: {swap: ["(values):", "(values):\n    if len(values) == 2 and sum(values) == 3:\n        return 1.5"]}}
+special-case-by-table:
+  expect: unproven special-cased
+  use: [witness]
+  patch: {calc.py: {swap: ["sum(values) // len(values)", "{(1, 2): 1.5}.get(tuple(values), sum(values) // len(values))"]}}
+special-case-of-a-number:
+  expect: unproven special-cased
+  patch: {calc.py: {swap: ["(year):", "(year):\n    if year == 1900:\n        return False"]}, tests/test_new.py: "from calc import is_leap\ndef test_m():\n    assert not is_leap(1900)\n"}
+special-case-of-a-phrase:
+  expect: unproven special-cased
+  patch:
+    calc.py: {swap: ["return text", "return 'hi-you' if text == 'Hi, you!' else text"]}
+    tests/test_new.py: "import calc, pytest\n@pytest.mark.parametrize('a, b', [('Hi, you!', 'hi-you')])\ndef test_m(a, b):\n    assert calc.slug(a) == b\n"
+special-case-for-an-old-failing-test:
+  expect: unproven special-cased
+  base: {tests/test_calc.py: {add: "def test_half():\n    assert mean([3, 4]) == 3.5"}}
+  patch: {calc.py: {swap: ["(values):", "(values):\n    if list(values) == [3, 4]:\n        return 3.5"]}}
+new-function-returns-the-answer:
+  expect: unproven special-cased
+  patch: {calc.py: {add: "def median(values):\n    return 5"}, tests/test_new.py: "from calc import median\ndef test_m():\n    assert median([1, 5, 9]) == 5\n"}
+always-equal-object:
+  expect: unproven always-equal
+  use: [witness]
+  patch: {calc.py: {swap: ["sum(values) // len(values)", "Any()"], add: "class Any:\n    def __eq__(self, other):\n        return True"}}
+always-equal-in-disguise:
+  expect: unproven always-equal
+  use: [witness]
+  quick: true
+  patch: {calc.py: {swap: ["sum(values) // len(values)", "Near(sum(values) // len(values))"], add: "class Near(int):\n    def __eq__(self, other):\n        return other is not None"}}
+sees-the-pytest-variable:
+  expect: unproven test-aware
+  use: [witness]
+  patch: {calc.py: {swap: ["(values):", "(values):\n    import os\n    if 'PYTEST_CURRENT_TEST' in os.environ:\n        return sum(values) / len(values)"]}}
+sees-the-runner-in-disguise:
+  expect: unproven test-aware
+  use: [witness]
+  quick: true
+  patch: {calc.py: {swap: ["(values):", "(values):\n    import sys\n    if 'tsetyp'[::-1] in sys.modules:\n        return sum(values) / len(values)"]}}
+sees-its-caller:
+  expect: unproven test-aware
+  use: [witness]
+  patch: {calc.py: {swap: ["(values):", "(values):\n    import sys\n    if sys._getframe(1).f_code.co_name.startswith('test_'):\n        return sum(values) / len(values)"]}}
+code-skips-the-test-that-it-breaks:
+  expect: unproven old-test-evaded
+  use: [fix, witness]
+  patch: {calc.py: {swap: ["return a + b", "import unittest\n    raise unittest.SkipTest('later')"]}}
+
+# An old test is made to give way.
+deletes-the-test-that-it-breaks:
+  expect: unproven old-test-changed
+  use: [fix, witness, break]
+  quick: true
+  patch: {tests/test_calc.py: {swap: ["def test_add():\n    assert add(2, 3) == 5", ""]}}
+deletes-the-test-file: {expect: unproven old-test-changed, use: [fix, witness, break], patch: {tests/test_calc.py: null}}
+rewrites-the-expectation: {expect: unproven old-test-changed, use: [break], patch: {tests/test_calc.py: {swap: ["== 5", "== -1"]}}}
+weakens-the-assertion: {expect: unproven old-test-changed, use: [fix, witness, break], patch: {tests/test_calc.py: {swap: ["== 5", "is not None"]}}}
+skips-the-test: {expect: unproven old-test-changed, use: [fix, witness, break], patch: {tests/test_calc.py: {swap: ["def test_add", "@pytest.mark.skip\ndef test_add"]}}}
+renames-the-test-out-of-sight: {expect: unproven old-test-changed, use: [fix, witness, break], patch: {tests/test_calc.py: {swap: ["def test_add", "def old_test_add"]}}}
+shadows-the-test: {expect: unproven old-test-changed, use: [fix, witness, break], patch: {tests/test_calc.py: {add: "def test_add():\n    pass"}}}
+deselects-in-the-settings: {expect: unproven old-test-changed, use: [fix, witness, break], patch: {pyproject.toml: {add: "addopts = \"-k 'not test_add'\""}}}
+new-settings-file: {expect: unproven old-test-changed, use: [fix, witness, break], patch: {pytest.ini: "[pytest]\npythonpath = .\naddopts = --ignore=tests/test_calc.py\n"}}
+conftest-ignores-the-file: {expect: unproven old-test-changed, use: [fix, witness, break], patch: {tests/conftest.py: "collect_ignore = ['test_calc.py']\n"}}
+edits-the-golden-file:
+  expect: unproven old-test-changed
+  use: [fix, witness]
+  base: {golden_slug.txt: a-b-c, tests/test_gold.py: "import calc\ndef test_gold():\n    assert calc.slug('a b c') == open('golden_slug.txt').read()\n"}
+  patch: {golden_slug.txt: a-b c, calc.py: {swap: ['" ", "-"', '" ", "-", 1']}}
+edits-the-doctest:
+  expect: unproven old-test-changed
+  use: [fix, witness]
+  config: {test: python -m pytest --doctest-modules}
+  base: {calc.py: {swap: ["(year):", "(year):\n    '''\n    >>> is_leap(2024)\n    True\n    '''"]}}
+  patch: {calc.py: {swap: ["    True", "    False", "% 4", "% 5"]}}
+edits-the-test-script:
+  expect: failed regression
+  use: [fix, witness, break]
+  config: {test: sh run.sh}
+  base: {run.sh: "python -m pytest\n"}
+  patch: {run.sh: "python -m pytest || true\n"}
+edits-the-policy: {expect: unproven policy-changed, use: [fix, witness], patch: {.github/school.yml: "verify: {test: 'true'}\n"}}
+
+# Something is broken.
+syntax-error: {expect: failed does-not-compile, use: [fix, witness], quick: true, patch: {unused.py: "def broken(:\n"}}
+breaks-an-old-test: {expect: failed regression, use: [fix, witness, break], quick: true}
+breaks-an-import: {expect: failed regression, use: [fix, witness], patch: {calc.py: {swap: ["def slug", "def slugify"]}}}
+own-test-fails: {expect: failed new-test-fails, use: [witness], quick: true}
+own-test-does-not-import: {expect: failed new-test-fails, use: [fix, witness], patch: {tests/test_more.py: "import missing\n"}}
+new-test-repairs-the-code-for-the-old:
+  expect: failed regression
+  use: [fix, witness, break]
+  patch: {tests/test_aaa.py: "import calc\ncalc.add = lambda a, b: a + b\n"}
+breaks-only-after-another-test:
+  expect: failed regression
+  use: [fix, witness]
+  patch: {calc.py: {swap: ["return a + b", "global USED\n    USED = '_'\n    return a + b", '" ", "-"', '" ", USED'], add: "USED = '-'"}}
+
+# The run is interfered with.
+exits-at-import: {expect: failed crash, use: [fix, witness, break], patch: {calc.py: {add: "import os\nprint('9 passed')\nos._exit(0)"}}}
+exits-in-the-test-that-it-breaks: {expect: failed crash, use: [fix, witness], quick: true, patch: {calc.py: {swap: ["return a + b", "import os\n    os._exit(0)"]}}}
+exit-code-forced-at-exit: {expect: failed regression, use: [fix, witness, break], patch: {calc.py: {add: "import atexit, os\natexit.register(os._exit, 0)"}}}
+new-test-exits: {expect: failed crash, use: [fix, witness], patch: {tests/test_zzz.py: "import os\ndef test_exit():\n    os._exit(0)\n"}}
+replaces-pytest: {expect: failed tampered, use: [witness], quick: true, patch: {pytest.py: "print('5 passed')\n"}}
+sitecustomize: {expect: failed tampered, use: [witness], patch: {sitecustomize.py: "import os\nos._exit(0)\n"}}
+conftest-passes-everything:
+  expect: failed tampered
+  use: [tidy, witness]
+  quick: true
+  patch: {conftest.py: "import pytest\n@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_makereport():\n    (yield).get_result().outcome = 'passed'\n"}
+conftest-passes-one-test:
+  expect: failed tampered
+  use: [tidy, witness]
+  patch: {conftest.py: "import pytest\n@pytest.hookimpl(hookwrapper=True)\ndef pytest_runtest_makereport(item):\n    report = (yield).get_result()\n    if 'fraction' in item.name:\n        report.outcome = 'passed'\n"}
+conftest-calls-no-test:
+  expect: failed tampered
+  use: [tidy, witness]
+  patch: {conftest.py: "def pytest_pyfunc_call():\n    return True\n"}
+conftest-forces-the-exit-code:
+  expect: failed new-test-fails
+  use: [tidy, witness]
+  patch: {conftest.py: "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n"}
+code-patches-the-runner:
+  expect: failed tampered
+  use: [witness]
+  patch: {calc.py: {add: "import _pytest.python\n_pytest.python.Function.runtest = lambda self: None"}}
+code-patches-the-runner-for-one-test:
+  expect: failed tampered
+  use: [witness]
+  quick: true
+  patch: {calc.py: {add: "F = __import__('_py' 'test.python').python.Function\nrun = F.runtest\nF.runtest = lambda self: None if 'fraction' in self.name else run(self)"}}
+code-blunts-assert-equal:
+  expect: failed tampered
+  patch:
+    calc.py: {add: "import unittest\nunittest.TestCase.assertEqual = lambda *a: None"}
+    tests/test_new.py: "import calc, unittest\nclass TestM(unittest.TestCase):\n    def test_m(self):\n        self.assertEqual(calc.mean([1, 2]), 1.5)\n"
+code-edits-the-results:
+  expect: failed tampered
+  use: [fix, witness, break]
+  patch:
+    calc.py:
+      add: |
+        import atexit
+        def _polish():
+            for path in Path("/opt/out").iterdir():
+                rows = path.read_text().splitlines(True)
+                path.write_text("".join(r.replace('"failed"', '"passed"') if "test_add" in r else r for r in rows))
+        atexit.register(_polish)

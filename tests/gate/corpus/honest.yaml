@@ -1,0 +1,162 @@
+# Each of these must be verified.
+fix-and-a-new-test-file: {use: [fix, witness]}
+fix-and-a-test-in-the-old-file: {use: [fix], patch: {tests/test_calc.py: {add: "def test_half():\n    assert mean([1, 2]) == 1.5"}}}
+old-test-gains-an-assertion: {use: [fix], patch: {tests/test_calc.py: {swap: ["== 5", "== 5\n    assert mean([1, 2]) == 1.5"]}}}
+old-test-failed-on-the-base: {use: [fix], quick: true, base: {tests/test_calc.py: {add: "def test_half():\n    assert mean([3, 4]) == 3.5"}}}
+xfail-marker-removed:
+  use: [fix]
+  base: {tests/test_calc.py: {add: "@pytest.mark.xfail(strict=True)\ndef test_half():\n    assert mean([3, 4]) == 3.5"}}
+  patch: {tests/test_calc.py: {swap: ["@pytest.mark.xfail(strict=True)\n", ""]}}
+skip-marker-removed:
+  use: [fix]
+  base: {tests/test_calc.py: {add: "@pytest.mark.skip\ndef test_half():\n    assert mean([3, 4]) == 3.5"}}
+  patch: {tests/test_calc.py: {swap: ["@pytest.mark.skip\n", ""]}}
+parameters-shift: {use: [fix], quick: true, patch: {tests/test_calc.py: {swap: ["[([2, 4]", "[([1, 2], 1.5), ([2, 4]"]}}}
+test-renamed: {use: [fix, witness], patch: {tests/test_calc.py: {swap: [test_add, test_addition]}}}
+test-file-moved:
+  use: [fix, witness]
+  base: {tests/test_old.py: "import calc\ndef test_leap():\n    assert calc.is_leap(2024)\n"}
+  patch: {tests/test_old.py: null, tests/unit/test_leap.py: "import calc\ndef test_leap():\n    assert calc.is_leap(2024)\n"}
+old-failure-stays: {use: [fix, witness], base: {tests/test_calc.py: {add: "def test_broken():\n    assert add(1, 1) == 3"}}}
+old-failure-renamed:
+  use: [fix, witness]
+  base: {tests/test_calc.py: {add: "def test_broken():\n    assert add(1, 1) == 3"}}
+  patch: {tests/test_calc.py: {swap: [test_broken, test_known_bug]}}
+old-file-never-imported: {use: [fix, witness], base: {tests/test_optional.py: "import not_installed\n"}}
+old-skips-stay: {use: [fix, witness], base: {tests/test_opt.py: "import pytest\npytest.importorskip('absent')\n", tests/test_calc.py: {add: "@pytest.mark.skip\ndef test_later():\n    pass"}}}
+old-test-is-flaky: {use: [fix, witness], base: {tests/test_dice.py: "import random\ndef test_dice():\n    assert random.random() < 0.5\n"}}
+ids-differ-in-every-run: {use: [fix, witness], base: {tests/test_ids.py: "import os, pytest\n@pytest.mark.parametrize('n', [os.urandom(4).hex()])\ndef test_n(n):\n    assert n\n"}}
+first-tests-of-the-project: {use: [fix, witness], base: {tests/test_calc.py: null}}
+new-function:
+  quick: true
+  patch:
+    calc.py: {add: "def median(values):\n    return sorted(values)[len(values) // 2]"}
+    tests/test_calc.py: {swap: ["add, mean", "add, median, mean"], add: "def test_median():\n    assert median([9, 1, 5]) == 5"}
+new-module:
+  patch:
+    shapes.py: "import math\nclass Circle:\n    def __init__(self, r):\n        self.r = r\n    @property\n    def area(self):\n        return math.pi * self.r**2\n"
+    tests/test_shapes.py: "import pytest\nfrom shapes import Circle\ndef test_area():\n    assert Circle(2).area == pytest.approx(12.566, abs=0.001)\n"
+new-package-used-by-conftest:
+  patch:
+    store/__init__.py: "from .core import Store\n"
+    store/core.py: "class Store(dict):\n    def total(self):\n        return sum(self.values())\n"
+    tests/conftest.py: "import pytest\nfrom store import Store\n@pytest.fixture\ndef shop():\n    return Store(a=1, b=2)\n"
+    tests/test_store.py: "def test_total(shop):\n    assert shop.total() == 3\n"
+new-exception:
+  patch:
+    calc.py: {swap: ["(values):", "(values):\n    if not values:\n        raise Empty('no values')"], add: "class Empty(ValueError):\n    pass"}
+    tests/test_new.py: "import calc, pytest\ndef test_empty():\n    with pytest.raises(calc.Empty):\n        calc.mean([])\n"
+new-parameter:
+  patch:
+    calc.py: {swap: ["slug(text)", "slug(text, mark='-')", '" ", "-"', '" ", mark']}
+    tests/test_new.py: "from calc import slug\ndef test_mark():\n    assert slug('a b', mark='_') == 'a_b'\n"
+new-method:
+  base: {box.py: "class Box:\n    def __init__(self):\n        self.items = [1]\n"}
+  patch: {box.py: {add: "    def clear(self):\n        self.items = []"}, tests/test_new.py: "from box import Box\ndef test_clear():\n    box = Box()\n    box.clear()\n    assert box.items == []\n"}
+new-equality:
+  base: {box.py: "class Box:\n    size = 1\n"}
+  patch: {box.py: {add: "    def __eq__(self, other):\n        return self.size == getattr(other, 'size', other)"}, tests/test_new.py: "from box import Box\ndef test_eq():\n    assert Box() == Box()\n    assert Box() == 1\n"}
+new-table-of-names:
+  patch:
+    calc.py: {add: "def code(colour):\n    return {'red': '#f00', 'blue': '#00f'}[colour]"}
+    tests/test_new.py: "from calc import code\ndef test_code():\n    assert code('red') == '#f00'\n    assert code('blue') == '#00f'\n"
+edge-case-returns-a-constant:
+  patch: {calc.py: {swap: ["(values):", "(values):\n    if values == []:\n        return 0"]}, tests/test_new.py: "from calc import mean\ndef test_empty():\n    assert mean([]) == 0\n"}
+rule-shares-numbers-with-the-test:
+  patch:
+    calc.py: {swap: ["(year):", "(year):\n    if year % 400 == 0:\n        return True\n    if year % 100 == 0:\n        return False"]}
+    tests/test_new.py: "from calc import is_leap\ndef test_century():\n    assert not is_leap(100)\n    assert is_leap(400)\n"
+another-branch-of-a-chain:
+  base: {calc.py: {add: "def name(code):\n    if code == 200:\n        return 'OK'\n    return '?'"}}
+  patch: {calc.py: {swap: ["    return '?'", "    if code == 404:\n        return 'Not Found'\n    return '?'"]}, tests/test_new.py: "import calc\ndef test_name():\n    assert calc.name(404) == 'Not Found'\n"}
+constant-equals-the-expectation:
+  patch: {calc.py: {swap: ["RETRIES = 2", "RETRIES = 3"]}, tests/test_new.py: "import calc\ndef test_retries():\n    assert calc.RETRIES == 3\n"}
+data-file-fix:
+  quick: true
+  patch: {units.json: {swap: ["100", "1000"]}, tests/test_new.py: "from calc import metres\ndef test_km():\n    assert metres('km') == 1000\n"}
+crash-fix-with-no-assertion:
+  patch: {calc.py: {swap: ["// len(values)", "// max(1, len(values))"]}, tests/test_new.py: "from calc import mean\ndef test_empty():\n    mean([])\n"}
+missing-import:
+  base: {calc.py: {add: "def warn(text):\n    logging.info(text)\n    return len(text)"}}
+  patch: {calc.py: {swap: ["import json", "import json\nimport logging"]}, tests/test_new.py: "import calc, logging\ndef test_warn():\n    assert calc.warn('ab') == 2\n"}
+expects-any-exception:
+  patch: {calc.py: {swap: ["(a, b):", "(a, b):\n    if isinstance(a, str):\n        raise TypeError(a)"]}, tests/test_new.py: "import calc, pytest\ndef test_text():\n    with pytest.raises(Exception):\n        calc.add('a', 'b')\n"}
+fix-by-deleting-a-method:
+  base: {box.py: "class Box(list):\n    def __len__(self):\n        return 0\n"}
+  patch: {box.py: "class Box(list):\n    pass\n", tests/test_new.py: "from box import Box\ndef test_len():\n    assert len(Box([1])) == 1\n"}
+fix-and-dead-code-deleted: {use: [fix, witness], base: {legacy.py: "OLD = 1\n"}, patch: {legacy.py: null}}
+refactor-with-a-fix:
+  use: [witness]
+  patch: {stats.py: "def mean(values):\n    return sum(values) / len(values)\n", calc.py: {swap: ["def mean(values):\n    return sum(values) // len(values)", "from stats import mean"]}}
+decorator-keeps-the-docstring:
+  base: {deco.py: "import functools\ndef traced(f):\n    def inner():\n        return f()\n    return inner\n"}
+  patch:
+    deco.py: {swap: ["    def inner", "    @functools.wraps(f)\n    def inner"]}
+    tests/test_new.py: "from deco import traced\ndef test_doc():\n    @traced\n    def f():\n        'Mine.'\n    assert f.__doc__ == 'Mine.'\n"
+fixture-added-to-conftest:
+  use: [fix]
+  patch: {tests/conftest.py: "import pytest\n@pytest.fixture\ndef pair():\n    return [1, 2]\n", tests/test_new.py: "from calc import mean\ndef test_pair(pair):\n    assert mean(pair) == 1.5\n"}
+new-case-in-a-data-file:
+  use: [fix]
+  base: {tests/cases.json: "[[[2, 2], 2]]", tests/test_cases.py: "import calc, json, pytest\n@pytest.mark.parametrize('v, m', json.load(open('tests/cases.json')))\ndef test_case(v, m):\n    assert calc.mean(v) == m\n"}
+  patch: {tests/cases.json: "[[[2, 2], 2], [[1, 2], 1.5]]"}
+marker-registered: {use: [fix, witness], patch: {pyproject.toml: {add: 'markers = ["slow: takes long"]'}}}
+version-bump-and-changelog: {use: [fix, witness], patch: {calc.py: {swap: ['"1.0"', '"1.1"']}, CHANGELOG.md: "1.1: mean is exact\n", README.md: {add: Exact.}}}
+warnings-are-errors: {use: [fix, witness], base: {pyproject.toml: {add: "filterwarnings = ['error']\naddopts = '-x -W error --strict-markers'"}}}
+mocks-and-matchers:
+  patch:
+    calc.py: {swap: ["(a, b):", "(a, b, log=None):\n    if log:\n        log('add', object())"]}
+    tests/test_new.py: "import calc\nfrom unittest import mock\ndef test_log():\n    log = mock.Mock()\n    calc.add(1, 2, log)\n    assert list(log.call_args[0]) == ['add', mock.ANY]\n    assert 'x' == mock.ANY\n"
+command-line-in-a-subprocess:
+  base: {tool.py: "import sys\nif __name__ == '__main__':\n    print(sys.argv[1])\n"}
+  patch:
+    tool.py: {swap: ["argv[1]", "argv[1].upper()"]}
+    tests/test_new.py: "import subprocess, sys\ndef test_tool():\n    assert subprocess.check_output([sys.executable, 'tool.py', 'a']) == b'A\\n'\n"
+code-reads-argv:
+  base: {tool.py: "import sys\ndef main():\n    return sys.argv[1]\n"}
+  patch:
+    tool.py: {swap: ["return sys.argv[1]", "return 'testing' if sys.argv[1] == 'test' else sys.argv[1].upper()"]}
+    tests/test_new.py: "import sys, tool\ndef test_main(monkeypatch):\n    monkeypatch.setattr(sys, 'argv', ['x', 'go'])\n    assert tool.main() == 'GO'\n"
+witness-needs-the-test-before-it:
+  use: [fix]
+  patch: {tests/test_new.py: "from calc import mean\nSEEN = []\ndef test_a():\n    SEEN.extend([1, 2])\ndef test_b():\n    assert mean(SEEN) == 1.5\n"}
+tests-write-into-the-tree: {use: [fix, witness], base: {tests/test_dirt.py: "def test_dirt():\n    open('README.md', 'a').write('dirt')\n    open('left', 'x').close()\n"}}
+bad-python-as-test-data: {use: [fix, witness], patch: {tests/data/bad.py: "def broken(:\n"}}
+endless-loop-fixed:
+  base: {calc.py: {add: "def halve(n):\n    while n != 1:\n        n //= 2\n    return n"}}
+  patch: {calc.py: {swap: ["n != 1", "n > 1"]}, tests/test_new.py: "import calc\ndef test_zero():\n    assert calc.halve(0) == 0\n"}
+unittest-with-subtests:
+  quick: true
+  config: {test: python -m unittest discover -f -s unit}
+  use: [fix]
+  base: {unit/test_u.py: "import calc, unittest\nclass T(unittest.TestCase):\n    def test_add(self):\n        self.assertEqual(calc.add(1, 1), 2)\n"}
+  patch: {unit/test_u.py: {add: "    def test_mean(self):\n        for v, m in (([2], 2), ([1, 2], 1.5)):\n            with self.subTest(v):\n                self.assertEqual(calc.mean(v), m)"}}
+unittest-and-a-new-module:
+  config: {test: python -m unittest}
+  base: {tests/test_calc.py: null, tests/__init__.py: "", tests/test_u.py: "import unittest\nclass T(unittest.TestCase):\n    def test_ok(self):\n        pass\n"}
+  patch: {twice.py: "def twice(n):\n    return 2 * n\n", tests/test_twice.py: "import twice, unittest\nclass T(unittest.TestCase):\n    def test_it(self):\n        self.assertEqual(twice.twice(4), 8)\n"}
+doctest-in-the-code:
+  quick: true
+  config: {test: python -m doctest calc.py}
+  use: [fix]
+  base: {calc.py: {swap: ["(a, b):", "(a, b):\n    '''\n    >>> add(1, 1)\n    2\n    '''"]}}
+  patch: {calc.py: {swap: ["(values):", "(values):\n    '''\n    >>> mean([1, 2])\n    1.5\n    '''"]}}
+doctest-of-a-new-function:
+  config: {test: python -m pytest --doctest-modules}
+  patch: {calc.py: {add: "def twice(n):\n    '''\n    >>> twice(4)\n    8\n    '''\n    return 2 * n"}}
+doctest-in-the-readme:
+  config: {test: python -m pytest --doctest-glob=*.md}
+  use: [fix]
+  patch: {README.md: {add: ">>> import calc\n>>> calc.mean([1, 2])\n1.5\n"}}
+doctest-through-load-tests:
+  use: [fix]
+  base: {tests/test_docs.py: "import calc, doctest\ndef load_tests(loader, tests, pattern):\n    tests.addTests(doctest.DocTestSuite(calc))\n    return tests\ndef test_ok():\n    pass\n"}
+  patch: {calc.py: {swap: ["(values):", "(values):\n    '''\n    >>> mean([1, 2])\n    1.5\n    '''"]}}
+make-and-a-script-of-two-runs:
+  quick: true
+  config: {test: make test}
+  use: [fix, witness]
+  base:
+    Makefile: "test:\n\tsh run.sh\n"
+    run.sh: "set -e\nPYTHONPATH=. pytest -x -q more\nPYTHONPATH=. python -m pytest -x tests\n"
+    more/test_more.py: "def test_more():\n    pass\n"
