@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from school_actions.core import limits
+from school_actions.crew.desk import INSIDE
 from school_actions.host import places
 from school_actions.project.environment import Workspace
 from school_actions.project.site import Site
@@ -18,7 +19,7 @@ refs=$(git for-each-ref --format='%(refname)' refs/heads/entire/checkpoints refs
 def export_checkpoints(site: Site, workspace: Workspace, target: Path) -> None:
     """Write a git bundle of the checkpoint refs, if there are any. Its content is the student's: untrusted."""
     with places.scratch(site.scratch, "bundle-") as folder:
-        inside = site.sandbox.place(folder, "/school/desk")
+        inside = site.sandbox.place(folder, INSIDE)
         mounts = [Mount(folder, inside, writable=True)]
         done = workspace.run(["sh", "-c", _BUNDLE, "sh", f"{inside}/bundle"], seconds=60, mounts=mounts, stop=site.stop)
         bundle = places.read_untrusted(folder / "bundle", BUNDLE_BYTES) if done.ok else None

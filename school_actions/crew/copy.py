@@ -14,7 +14,7 @@ from school_actions.host.git import Git
 from school_actions.project.trees import SUBMODULE, Change, Trees
 
 LARGEST_FILE = 100 * limits.MIB  # GitHub takes no larger one, and each is read whole to look for secrets
-_ALONE = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
+ALONE = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
 _SETTINGS = "[user]\n\tname = student\n\temail = student@school.invalid\n[gc]\n\tauto = 0\n"
 
 
@@ -26,7 +26,7 @@ def begin_history(trees: Trees, tree: str, folder: Path) -> str:
     dot_git = folder / ".git"
     _delete(dot_git)
     commit = trees.commit(trees.tree_of(tree), None, "Start", "2000-01-01T00:00:00Z")
-    git = Git(folder, _ALONE)
+    git = Git(folder, ALONE)
     git.run(
         "init", "--quiet", "--template=", "-b", "main", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}"
     )

@@ -4,6 +4,7 @@ The student can write anything here. So every file that is read back lies direct
 student cannot replace by a link, and is read as untrusted.
 """
 
+import posixpath
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from school_actions.crew import protocol
 from school_actions.host import places
 
 BRIEF, STATUS, REPORT = "brief.md", "status", "report.md"
+INSIDE = "/school/desk"
 _LOOK_SECONDS = 0.25
 _LINES_SHOWN = 200
 
@@ -23,10 +25,8 @@ _LINES_SHOWN = 200
 class Desk:
     folder: Path
     inside: str  # as the student sees it
-
-    def lay(self, brief: str) -> None:
-        self.put(BRIEF, brief)
-        self.put(STATUS, "")
+    status: str = STATUS  # a name in the folder, or on the host a path of FirstMate's
+    report: str = REPORT
 
     def put(self, name: str, text: str) -> str:
         """Write a file before the student starts. Returns its path as the student sees it."""
@@ -36,27 +36,27 @@ class Desk:
         return self.path(name)
 
     def path(self, name: str) -> str:
-        return f"{self.inside}/{name}"
+        return posixpath.join(self.inside, name)
 
     @property
     def env(self) -> dict[str, str]:
         return {
             "SCHOOL_BRIEF": self.path(BRIEF),
-            "SCHOOL_STATUS": self.path(STATUS),
-            "SCHOOL_REPORT": self.path(REPORT),
+            "SCHOOL_STATUS": self.path(self.status),
+            "SCHOOL_REPORT": self.path(self.report),
         }
 
     def read(self, name: str, limit: int) -> str:
         return lenient((places.read_untrusted(self.folder / name, limit) or b"")[:limit])
 
     def statuses(self) -> list[protocol.Status]:
-        return protocol.parse(self.read(STATUS, limits.STATUS_BYTES))
+        return protocol.parse(self.read(self.status, limits.STATUS_BYTES))
 
     def overflow(self) -> str | None:
         """Which stated limit the student's files have passed, if any."""
         for name, what, limit in (
-            (STATUS, "status file", limits.STATUS_BYTES),
-            (REPORT, "report", limits.REPORT_BYTES),
+            (self.status, "status file", limits.STATUS_BYTES),
+            (self.report, "report", limits.REPORT_BYTES),
         ):
             if _size(self.folder / name) > limit:
                 return f"The student's {what} is larger than the limit of {limit // limits.MIB} MiB."

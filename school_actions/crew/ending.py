@@ -7,7 +7,8 @@ from school_actions.core.records.work import Step, Trajectory, Work
 from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import clip, printable
 from school_actions.crew import protocol
-from school_actions.crew.agents.base import Account
+from school_actions.crew.agents.base import Account, Agent
+from school_actions.crew.desk import Desk
 from school_actions.crew.protocol import Status
 from school_actions.host.process import Finished
 
@@ -20,6 +21,21 @@ _CUT_SHORT = {
     "flood": f"The student printed more than the limit of {limits.OUTPUT_FLOOD_BYTES // limits.MIB} MiB.",
     "memory": "The student used more memory than the sandbox allows.",
 }
+
+
+def debrief(
+    name: str, agent: Agent, desk: Desk, finished: Finished, sanitiser: Sanitiser, *, scout: bool
+) -> tuple[Work, Trajectory]:
+    """All that the student said; its files are taken elsewhere."""
+    account, statuses = agent.read(desk, finished), desk.statuses()
+    work = conclude(finished, statuses, account, sanitiser)
+    if overflow := desk.overflow():
+        work = work.but(ending="failed", message=overflow)
+    elif scout:
+        # One that finished without writing the file may have given its report as its last message.
+        written = printable(desk.read(desk.report, limits.REPORT_BYTES)).strip()
+        work = work.but(report=written or (printable(account.reply).strip() if work.ending == "done" else "") or None)
+    return work, trajectory(name, account.steps, statuses, sanitiser)
 
 
 def conclude(finished: Finished, statuses: Sequence[Status], account: Account, sanitiser: Sanitiser) -> Work:

@@ -3,18 +3,26 @@
 import contextlib
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from school_actions.core import limits
 from school_actions.core.config.crew import Student
-from school_actions.core.records.spend import Outage, Spend
+from school_actions.core.records.spend import Outage
 from school_actions.core.records.work import Trajectory, Work
 from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import clip, one_line
 from school_actions.crew import copy
+from school_actions.crew.agents.base import Agent, Launch, Seat
+from school_actions.crew.agents.table import AGENTS
+from school_actions.crew.desk import Desk
 from school_actions.crew.ending import MESSAGE_CHARACTERS
+from school_actions.crew.install import Installed
 from school_actions.crew.order import Order
 from school_actions.gateway.session import Gateway, Purse, open_gateway
 from school_actions.project.site import Site
+from school_actions.project.trees import EXECUTABLE, FILE
+
+_HANDED_BYTES = 200 * limits.KIB
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,11 @@ class Shift:
     gateway: Gateway | None
     known: Sanitiser  # the supervisor's own secrets
     started: float = field(default_factory=time.monotonic)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def agent(self) -> Agent:
+        return AGENTS[self.student.program]
 
     @property
     def hidden(self) -> Sequence[str]:
@@ -46,6 +59,25 @@ class Shift:
 
     def say(self, text: str) -> None:
         self.site.say(f"{self.order.student}: {one_line(self.sanitiser.text(text))}")
+
+    def note(self, text: str) -> None:
+        """Say it now, and keep it for the person who reads the outcome."""
+        self.notes.append(text)
+        self.say(text)
+
+    def launch(self, desk: Desk, installed: Installed | None, seen: str, *, tests: Sequence[str]) -> Launch:
+        """How to start the agent in a copy of the tree `seen`."""
+        entries = self.site.trees.entries(seen) if self.order.files else {}
+        files = [
+            path
+            for path in self.order.files
+            if (entry := entries.get(path)) and entry.mode in (FILE, EXECUTABLE) and entry.size <= _HANDED_BYTES
+        ]
+        model = self.site.config.models[self.student.model] if self.student.model else None
+        name, api = (model.name, model.api) if model else ("", "")
+        program = str(installed.program) if installed else ""
+        launch = self.agent.launch(Seat(self.order, self.student, desk, program, name, api, files, tests))
+        return replace(launch, env={**(self.gateway.env if self.gateway else {}), **desk.env, **launch.env})
 
     def interrupted(self) -> bool:
         """A fault that may pass is no reason: the student's next call may work, or it gives up by itself."""
@@ -71,8 +103,8 @@ class Shift:
         clean = self.sanitiser.record(
             work.but(
                 tree=None,
-                paths=[os_safe(path) for path in work.paths],
-                spend=gateway.spend if gateway else Spend(),
+                paths=[_storable(path) for path in work.paths],
+                notes=self.notes,
                 outage=None if stop else (gateway.outage if gateway else None) or work.outage,
                 stop=stop,
                 seconds=round(time.monotonic() - self.started, 2),
@@ -81,8 +113,12 @@ class Shift:
         )
         return clean.but(tree=work.tree, message=clip(clean.message, MESSAGE_CHARACTERS))
 
+    def billed(self, work: Work) -> Work:
+        """Call once the gateway has closed: only then is a call that was cut off charged."""
+        return work.but(spend=self.gateway.spend) if self.gateway else work
 
-def os_safe(path: str) -> str:
+
+def _storable(path: str) -> str:
     """A name that is not UTF-8, in a form that JSON can hold."""
     return path.encode(errors="surrogateescape").decode(errors="replace")
 

@@ -1,7 +1,10 @@
 """Sending a student to work on a throwaway repository."""
 
+import contextlib
 import dataclasses
+from pathlib import Path
 
+from school_actions.core.records.spend import Stop
 from school_actions.crew.attempt import Order, attempt
 from school_actions.crew.protocol import instructions
 from school_actions.project.environment import bare
@@ -23,17 +26,19 @@ class Classroom:
             settings["students"] = {"ada": {**student, "model": "small"}}
             environ = {**server.environ, **(environ or {})}
         self.said = []
-        self.hold = None
+        self.hold_after = None  # a progress line that brings the hold
         site = make_site(tmp_path, files, settings, environ)
-        self.site = dataclasses.replace(site, say=self.said.append, stop=lambda: self.hold)
+        self.site = dataclasses.replace(site, say=self.said.append, stop=self._hold)
         self.start = site.trees.tree_of(site.base)
         self.work = self.trajectory = None
+
+    def _hold(self):
+        return Stop(kind="hold", detail="Held.") if self.hold_after in self.said else None
 
     def attempt(self, environment=bare, record=None, **changes):
         rules = instructions(self.site.config.students["ada"], scout=changes.get("scout", False))
         order = Order("issue-1", "ada", f"{CALC_ISSUE}\n{rules}", self.start, 3.0, files=["calc.py"])
-        options = {"record": record} if record else {}
-        self.work, self.trajectory = attempt(environment(self.site), dataclasses.replace(order, **changes), **options)
+        self.work, self.trajectory = attempt(environment(self.site), dataclasses.replace(order, **changes), record)
         return self.work
 
     def read(self, path):
@@ -42,3 +47,19 @@ class Classroom:
 
     def steps(self, kind):
         return "\n".join(step.text for step in self.trajectory.steps if step.kind == kind)
+
+
+def endless(beat):
+    """A shell line that leaves a loop running in a session of its own, which writes to `beat`."""
+    loop = f"for _ in $(seq 3000); do echo . >> {beat}; sleep 0.1; done"  # bounded, in case the product fails
+    return f"setsid sh -c '{loop}' >/dev/null 2>&1 & until [ -s {beat} ]; do sleep 0.02; done"
+
+
+def processes_with(marker):
+    """The command lines that hold the marker. This only looks."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            if marker.encode() in (line := path.read_bytes()):
+                found.append(line)
+    return found

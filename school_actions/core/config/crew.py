@@ -13,7 +13,7 @@ Harness = Literal["mini-swe-agent", "claude-code", "codex", "hermes", "opencode"
 AgentName = Literal["mini-swe-agent", "command", "claude-code", "codex", "hermes", "opencode", "aider", "firstmate"]
 
 _ONLY_SPEAKS = {"claude-code": "anthropic", "codex": "openai"}
-_HOST = re.compile(r"(\*\.)?[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:\d{1,5})?")
+_HOST = re.compile(r"(\*\.)?[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:(?P<port>\d{1,5}))?")
 
 
 class Student(Section):
@@ -39,7 +39,7 @@ class Student(Section):
     @classmethod
     def _hosts(cls, hosts: list[str]) -> list[str]:
         tidy = [host.strip().lower() for host in hosts]
-        if bad := [host for host in tidy if not _HOST.fullmatch(host)]:
+        if bad := [host for host in tidy if not (found := _HOST.fullmatch(host)) or int(found["port"] or 0) > 65535]:
             raise ValueError(f"{bad[0]!r} is not a host name. Write it like docs.example.org, with no scheme or path")
         return tidy
 

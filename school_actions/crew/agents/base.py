@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from school_actions.core import limits
 from school_actions.core.config.crew import Student
 from school_actions.core.records.work import Step
 from school_actions.crew.desk import Desk
@@ -12,6 +13,7 @@ from school_actions.crew.protocol import Status
 from school_actions.host.process import Finished
 
 MAX_TURNS = 250  # backs the budget, which a free or very cheap model would never reach
+OUTPUT_BYTES = 4 * limits.MIB  # kept of an agent's output, which is its trajectory
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def _read(desk: Desk, finished: Finished) -> Account:
             steps.append(Step(kind="command", text=words(dig(item, "command"))))
             steps.append(Step(kind="output", text=words(dig(item, "aggregated_output"))))
         elif kind == "file_change":
-            steps.append(Step(kind="command", text=f"apply_patch {words(dig(item, 'changes'))}"))
+            steps.append(Step(kind="command", text=f"apply_patch {words({'changes': dig(item, 'changes')})}"))
         elif event.get("type") == "turn.failed":
             error = f"Codex reported an error: {words(dig(event, 'error', 'message'))}"
     reply = last_message(steps)

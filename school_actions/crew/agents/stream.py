@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from school_actions.core.records.work import Step
+from school_actions.core.text import printable
 
 
 def events(output: str) -> Iterator[dict[str, Any]]:
@@ -31,8 +32,10 @@ def items(value: Any) -> list[Any]:
 def words(value: Any) -> str:
     """The text of a field that is a string, a list of content blocks, or a tool's arguments."""
     if isinstance(value, list):
-        return "\n".join(str(dig(block, "text") or "") for block in value)
-    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+        value = "\n".join(str(dig(block, "text") or "") for block in value)
+    if value is None:
+        return ""
+    return printable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
 def last_message(steps: Sequence[Step]) -> str:
