@@ -2,7 +2,7 @@
 
 from school_actions.core.files import Files
 from school_actions.core.records.memory import Episode, Lesson
-from school_actions.memory import shelf
+from school_actions.memory import notes, shelf
 
 
 def episodes(state: Files) -> list[Episode]:
@@ -11,4 +11,11 @@ def episodes(state: Files) -> list[Episode]:
 
 
 def lessons(state: Files) -> list[Lesson]:
-    return []
+    return notes.read_all(state, shelf.read_register(state)[0])[0]
+
+
+def unreadable(state: Files) -> list[str]:
+    """A line for each memory file that needs a person, whether or not it is set aside yet."""
+    register, broken = shelf.read_register(state)
+    broken += shelf.read_episodes(state)[1] + notes.read_all(state, register)[1]
+    return [file.note() for file in broken] + shelf.waiting(state)

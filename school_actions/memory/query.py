@@ -17,6 +17,7 @@ class Query:
     cycle: str = ""
     hidden: Sequence[str] = ()  # patterns of paths that the reader must not learn of
     amnesia: bool = False  # practice: no episodes and no lessons
+    sensitive: bool = False  # the issue may go to no model that is not zero-retention
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,80 @@
 """Waking: the four layers for one brief, within its token budget."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from school_actions.core import globs
 from school_actions.core.config.root import Config
 from school_actions.core.files import Files
-from school_actions.core.records.memory import Context, Item, Layers, RankedFile
-from school_actions.memory.query import Query
-from school_actions.project.texts import Texts
-from school_actions.project.trees import Trees
+from school_actions.core.records.memory import LAYERS, Context, Item, Layer, RankedFile
+from school_actions.core.sanitise import Sanitiser
+from school_actions.core.text import printable
+from school_actions.memory import ambient, archival, budget, episodic, shelf
+from school_actions.memory.budget import render
+from school_actions.memory.query import Gift, Query
+from school_actions.memory.structure import layer as structural
+from school_actions.memory.veil import Veil
+from school_actions.project.trees import EXECUTABLE, FILE, Trees
 
 __all__ = ["Query", "recall", "render"]
 
+_LIKELY = 3
+_NEAR = 0.6
+
 
 def recall(trees: Trees, config: Config, state: Files, query: Query, environ: Mapping[str, str]) -> Context:
-    texts = Texts(trees, query.policy)
-    ambient = [
-        Item(source="campus", text=texts.campus(), why="always"),
-        Item(source="role", text=texts.role(query.role), why="always"),
-    ]
-    files = [RankedFile(path=path) for path in trees.entries(query.tree) if not globs.matches(path, query.hidden)]
-    return Context(cycle=query.cycle, files=files[:20], layers=Layers(ambient=ambient))
+    veil = Veil(query.hidden)
+    entries = {
+        path: entry
+        for path, entry in trees.entries(query.tree).items()
+        # A name that is not printable text could neither be stored nor shown.
+        if entry.mode in (FILE, EXECUTABLE) and path.isprintable() and not veil.covers(path)
+    }
+    located = structural.gather(trees, entries, query.issue)
+    likely = _likely(located.files)
+    forgotten = Gift(why_empty="practice runs without memory of earlier work")
+    gifts: dict[Layer, Gift] = {
+        "ambient": ambient.gather(trees, config.memory, query, likely),
+        "structural": located.gift,
+        "episodic": forgotten if query.amnesia else episodic.gather(state, query, likely),
+        "archival": forgotten if query.amnesia else archival.gather(state, query, likely, entries),
+    }
+    offered = {layer: list(gift.items) for layer, gift in gifts.items()}
+    notes = [note for gift in gifts.values() for note in gift.notes] + shelf.waiting(state)
+    if config.memory.adapters:
+        from school_actions.memory.adapters.base import Request  # imported late: most repositories have none
+        from school_actions.memory.adapters.consult import consult
+
+        for layer, gift in consult(Request(trees, config, state, query, located, environ)):
+            offered[layer] += gift.items
+            notes += gift.notes
+    sanitiser = Sanitiser.from_environment(environ, filter(None, (m.key_env for m in config.models.values())))
+    shown = {layer: _fit_to_show(items, veil, sanitiser) for layer, items in offered.items()}
+    layers, left_out = budget.fit(shown, config.memory.tokens)
+    context = Context(
+        cycle=query.cycle,
+        files=located.files,
+        layers=layers,
+        empty={
+            layer: "nothing that it found fits memory.tokens" if shown[layer] else gifts[layer].why_empty
+            for layer in LAYERS
+            if not layers.of(layer)
+        },
+        left_out=left_out,
+        notes=[sanitiser.text(note) for note in notes],
+        budget=config.memory.tokens,
+    )
+    return context.but(tokens=budget.tokens(render(context)))
 
 
-def render(context: Context) -> str:
-    return "\n\n".join(item.text for item in context.layers.ambient)
+def _likely(files: Sequence[RankedFile]) -> list[str]:
+    """The files that the change will probably touch. The other layers are asked about these."""
+    return [file.path for file in files[:_LIKELY] if file.score and file.score >= _NEAR * files[0].score]
+
+
+def _fit_to_show(items: list[Item], veil: Veil, sanitiser: Sanitiser) -> list[Item]:
+    """Each layer keeps hidden paths out; this catches a stray mention, as in a signature or a tool's answer."""
+    shown = []
+    for item in items:
+        text = "\n".join(row for row in printable(item.text).split("\n") if not veil.mentioned(row))
+        if text.strip():
+            shown.append(item.but(text=sanitiser.text(text), why=sanitiser.text(item.why)))
+    return shown

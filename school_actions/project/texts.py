@@ -1,6 +1,7 @@
 """The campus, roles and anchors: those that ship, under a repository's own from the policy commit."""
 
 import difflib
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any, TypeVar
 
@@ -36,6 +37,10 @@ class _Entry(Section):
 class Anchor(_Entry):
     text: str = Field(min_length=1)
     when: Annotated[list[str], BeforeValidator(_phrases)] | None = None  # words of an issue that call for it
+
+
+class KnownAnchor(Anchor):
+    own: bool = False  # the repository's
 
 
 class Role(_Entry):
@@ -85,7 +90,7 @@ def _bare(name: str) -> str:
     return " ".join(name.strip().removeprefix("[").removesuffix("]").split())
 
 
-def _find(name: str, known: dict[str, E]) -> str | None:
+def _find(name: str, known: Iterable[str]) -> str | None:
     return next((own for own in known if own.casefold() == _bare(name).casefold()), None)
 
 
@@ -102,13 +107,16 @@ class Texts:
         data = places.shipped("config/campus.md").read_bytes() if own is None else own
         return decode(data, f"{FOLDER}/campus.md").strip()
 
-    def anchors(self) -> dict[str, Anchor]:
+    def anchors(self) -> dict[str, KnownAnchor]:
         return dict(self._anchors)
 
     def role(self, name: str) -> str:
         """The role's text, followed by its anchors."""
         lines = [f"- {anchor_line(each, self._anchors[each])}" for each in self.role_anchors(name)]
-        return "\n\n".join(filter(None, [self._role(name).text, "\n".join(lines)]))
+        return "\n\n".join(filter(None, [self.role_text(name), "\n".join(lines)]))
+
+    def role_text(self, name: str) -> str:
+        return self._role(name).text or ""
 
     def role_anchors(self, name: str) -> list[str]:
         """An anchor that the repository removed is left out."""
@@ -129,16 +137,17 @@ class Texts:
         return shipped, {}, name
 
     @cached_property
-    def _anchors(self) -> dict[str, Anchor]:
-        merged, own, _ = self._read("anchors", Anchor)
+    def _anchors(self) -> dict[str, KnownAnchor]:
+        shipped, own, _ = self._read("anchors", Anchor)
+        merged = {name: KnownAnchor(text=anchor.text, when=anchor.when) for name, anchor in shipped.items()}
         for name, anchor in own.items():
             name = _find(name, merged) or name
             if anchor is None:
                 merged.pop(name, None)
-            elif anchor.when is None:  # reworded, it keeps its occasions; new, it fits every task
-                merged[name] = anchor.model_copy(update={"when": merged[name].when if name in merged else ["*"]})
-            else:
-                merged[name] = anchor
+                continue
+            # With no `when`, a reworded anchor keeps its occasions and a new one fits every task.
+            usual = merged[name].when if name in merged else ["*"]
+            merged[name] = KnownAnchor(text=anchor.text, when=usual if anchor.when is None else anchor.when, own=True)
         return merged
 
     @cached_property

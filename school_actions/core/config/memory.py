@@ -13,7 +13,7 @@ class Memory(Section):
     tokens: int = Field(default=4000, ge=500)
     """The most that the four layers may add to a brief."""
     vault: Strings = Field(default_factory=list)
-    """Patterns of further Markdown notes to draw on, such as `docs/decisions/`. An Obsidian vault is found without this."""
+    """Patterns of further Markdown notes to draw on, such as `docs/decisions/`. Obsidian vaults need none."""
     model: str | None = None
     """A name under `models` that words lessons from the gate's facts. Default: none, and lessons use fixed wording."""
     adapters: list[Adapter] = Field(default_factory=list)
@@ -21,4 +21,4 @@ class Memory(Section):
     adapter_seconds: float = Field(default=120, gt=0, le=1800)
     """How long each adapter may take."""
     embeddings: str | None = None
-    """A name under `models`, with `api: openai`, that CocoIndex embeds with. Default: its own local model."""
+    """A name under `models`, with a `base_url` and no key, that CocoIndex embeds with. Default: its local model."""

@@ -69,6 +69,8 @@ class Episode(Stored):
     wording: str | None = None  # a model's sentence for the gate's facts
     source_commit: str | None = None  # practice: the commit that the task was mined from
     sensitive: bool = False  # nothing of such an attempt is remembered
+    consolidated: bool = False  # set by the sleep that drew its lessons
+    overruled: bool = False  # a person later rejected or reverted it
 
 
 class Lesson(Record):
@@ -79,7 +81,48 @@ class Lesson(Record):
     text: str
     kind: str = "note"  # worked, broke, refused, slipped, flaky; `note` if a person wrote it
     files: list[str] = Field(default_factory=list)
+    touched: list[str] = Field(default_factory=list)  # every path that its attempts changed
     evidence: list[str] = Field(default_factory=list)  # a line per attempt, newest first
     cycle: str = ""  # the last that added to it
     seen: int = 0  # how many attempts bear it out
     personal: bool = False  # a person wrote or edited it, so the school leaves it alone
+
+
+LessonKind = Literal["worked", "broke", "refused", "slipped", "flaky"]
+
+
+class Sighting(Record):
+    """One attempt that bears a lesson out."""
+
+    task: str
+    attempt: int
+    cycle: str = ""
+    at: AwareDatetime
+    title: str
+    outcome: Outcome
+    tests: list[str] = Field(default_factory=list)
+    detail: str = ""  # a command that mattered, the gate's remedy, or a judge's finding
+    demonstrated: bool = False  # a judge's finding, by a test
+    wording: str = ""
+
+
+class Trace(Record):
+    """The facts from which the school writes one lesson."""
+
+    kind: LessonKind
+    subject: str = ""  # a reason's code, a kind of fault, or a test file
+    files: list[str] = Field(default_factory=list)
+    touched: list[str] = Field(default_factory=list)
+    test_files: list[str] = Field(default_factory=list)  # the lesson goes when they do
+    sightings: list[Sighting] = Field(min_length=1)  # the newest few, newest first
+    seen: int = 1
+    landed: bool = False  # one of its files has been on the base, so that their absence now means they are gone
+    clean_runs: int = 0  # verified changes to its files since it was last seen
+    digest: str = ""  # of the note as the school last wrote it
+
+
+class Register(Stored):
+    """`data/lessons.json`. It is how the school knows that a person edited or deleted a note."""
+
+    lessons: dict[str, Trace] = Field(default_factory=dict)  # by path
+    deleted: list[str] = Field(default_factory=list)  # by a person, and never written again

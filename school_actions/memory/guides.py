@@ -1,0 +1,138 @@
+"""The parts of a repository's AGENTS.md, CONTRIBUTING, glossary or vault that bear on an issue."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from school_actions.core import globs, limits
+from school_actions.core.config.memory import Memory
+from school_actions.core.errors import InputError
+from school_actions.core.records.memory import Item
+from school_actions.core.text import clip, decode
+from school_actions.memory import words
+from school_actions.memory.notes import split_front
+from school_actions.memory.query import Query
+from school_actions.memory.veil import Veil
+from school_actions.project.trees import EXECUTABLE, FILE, Entry, Trees
+
+Genre = Literal["agents", "contributing", "glossary", "note"]
+GUIDE_BYTES = 512 * limits.KIB
+_ALL_BYTES = 8 * limits.MIB
+_SHORT = 1200  # characters: a file for agents that is no longer than this is given whole
+_PART = 900
+_MOST = 6
+_AGENTS = re.compile(r"(?:agents?|claude|gemini|copilot-instructions)\.md|\.cursorrules")
+_GENRES: tuple[tuple[Genre, re.Pattern[str]], ...] = (
+    ("contributing", re.compile(r"(?:contributing|conventions)(?:\.(?:md|rst|txt))?")),
+    ("glossary", re.compile(r"(?:glossary|context|terminology)\.(?:md|rst|txt)")),
+)
+_SHARED_FOLDERS = ("", ".github", ".claude", "docs", "doc")
+_HEADING = re.compile(r"#{1,6} +(\S.*)")
+_UNDERLINE = re.compile(r"([=~^-])\1{2,}\s*")
+_ENTRY = re.compile(r"[-*+] |\||\*\*|\d+\. ")
+_ALWAYS = re.compile(r"(?i)\b(?:test(?:s|ing)?|style|conventions?|rules|lint\w*|important|never|always)\b")
+
+
+@dataclass(frozen=True)
+class _Part:
+    path: str
+    line: int
+    genre: Genre
+    heading: str
+    text: str
+    short: bool  # its whole file is
+
+
+def gather(trees: Trees, settings: Memory, query: Query, likely: Sequence[str]) -> list[Item]:
+    """From the policy commit, so that no candidate writes the next brief."""
+    veil = Veil(query.hidden)
+    entries = trees.entries(query.policy)
+    found = {path: genre for path, genre in _guides(entries, settings, likely) if not veil.covers(path)}
+    parts: dict[str, _Part] = {}  # by text: CLAUDE.md is often a copy of AGENTS.md
+    for (path, genre), data in zip(found.items(), trees.blobs(entries[path].oid for path in found), strict=True):
+        try:
+            text = decode(data, path)
+        except InputError:  # not text, so no guide
+            continue
+        for part in _parts(path, genre, text, veil):
+            parts.setdefault(part.text, part)
+    return _relevant(list(parts.values()), query, likely)
+
+
+def _guides(entries: Mapping[str, Entry], settings: Memory, likely: Sequence[str]) -> Iterator[tuple[str, Genre]]:
+    vaults = tuple({path.partition(".obsidian/")[0] for path in entries if "/.obsidian/" in f"/{path}"})
+    room = _ALL_BYTES
+    for path in sorted(entries, key=lambda path: path.count("/")):
+        folder, name = posixpath.split(path.lower())
+        applies = folder in _SHARED_FOLDERS or any(each.lower().startswith(folder + "/") for each in likely)
+        genre = next((genre for genre, pattern in _GENRES if pattern.fullmatch(name)), None)
+        if _AGENTS.fullmatch(name):
+            genre = "agents"
+        if genre != "glossary" and not applies:  # a guide in a folder speaks for that folder
+            genre = None
+        elif not genre and name.endswith(".md") and "/.trash/" not in f"/{path}":
+            genre = "note" if path.startswith(vaults) or globs.matches(path, settings.vault) else None
+        entry = entries[path]
+        if genre and entry.mode in (FILE, EXECUTABLE) and entry.size <= min(room, GUIDE_BYTES):
+            room -= entry.size
+            yield path, genre
+
+
+def _parts(path: str, genre: Genre, text: str, veil: Veil) -> Iterator[_Part]:
+    """Sections, cut between paragraphs or list items where they are long. A glossary is cut at every entry."""
+    body = split_front(text)[1]
+    rows = body.split("\n")
+    first = text.count("\n") - body.count("\n") + 1
+    heading = posixpath.splitext(posixpath.basename(path))[0] if genre == "note" else ""
+    named, start, size, fenced = heading, 0, 0, False
+    held: list[str] = []
+    for at, row in enumerate([*rows, "# end"]):
+        fenced = (fenced ^ row.lstrip().startswith(("```", "~~~"))) and at < len(rows)
+        marked = _HEADING.match(row)
+        underlined = row.strip() and at + 1 < len(rows) and _UNDERLINE.fullmatch(rows[at + 1])
+        title = "" if fenced or row.lstrip().startswith("`" * 3) else marked[1] if marked else row * bool(underlined)
+        joint = not fenced and (not row.strip() or _ENTRY.match(row))
+        if title or (joint and size > (0 if genre == "glossary" else _PART / 2)):
+            if content := "\n".join(held).strip():
+                yield _Part(path, first + start, genre, heading, clip(content, 2 * _PART), len(body) <= _SHORT)
+            held, start, size = [], at, 0
+        if title:
+            heading = f"{named}: {title.strip()}" if named and named.lower() != title.strip().lower() else title.strip()
+        elif (fenced or not _UNDERLINE.fullmatch(row)) and not veil.mentioned(row):
+            held.append(row)
+            size += len(row)
+
+
+def _relevant(parts: list[_Part], query: Query, likely: Sequence[str]) -> list[Item]:
+    title = set(words.terms(query.issue.title))
+    wanted = title | set(words.terms(clip(query.issue.body, 8000)))
+    bags = [set(words.terms(f"{part.heading} {part.text}")) for part in parts]
+    holders = Counter(term for bag in bags for term in bag & wanted)
+    scored = []
+    for part, bag in zip(parts, bags, strict=True):
+        telling = {term for term in bag & wanted if holders[term] <= max(2, len(parts) / 5)}
+        subject = set(words.terms(part.heading))
+        if part.genre == "glossary":
+            term = re.split(r"[:|\n\u2013\u2014]| - |\*\* ", part.text.lstrip("-*+| "), maxsplit=1)[0]
+            defined = [each for each in (subject, set(words.terms(term))) if each and each <= wanted]
+            score, why = (3.0 + bool(defined and defined[0] & title)) * bool(defined), "it defines a term in the issue"
+        else:
+            # By chance a long part shares words with a long issue, so the body counts by proportion.
+            overlap = 8 * len(telling) / max(8, (len(bag) * len(wanted)) ** 0.5)
+            score, why = len(telling & title) + len(subject & title) + overlap, "it shares rare words with the issue"
+        if about := next((path for path in likely if path in part.text), None):
+            score, why = score + 3, f"it is about {about}"
+        if part.genre == "agents" and part.short:
+            score, why = score + 6, "it is the repository's short guide for agents"
+        elif part.genre in ("agents", "contributing") and score < 3 and _ALWAYS.search(part.heading):
+            score, why = 2.5 + 0.4 * (part.genre == "agents"), "it says how changes are made here"
+        if score >= 2.5:
+            text = f"{part.heading}\n{part.text}".strip()
+            scored.append(
+                (score, part.short, Item(source=f"{part.path}:{part.line}", text=text, why=why, kind="guide"))
+            )
+    scored.sort(key=lambda each: -each[0])
+    return [item for at, (score, short, item) in enumerate(scored) if at < _MOST or (short and score >= 6)]

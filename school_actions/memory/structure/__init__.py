@@ -1,0 +1,1 @@
+"""Layer 1: which files an issue is about, and where in them."""

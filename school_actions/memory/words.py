@@ -1,0 +1,102 @@
+"""Turning prose and code into comparable terms, and weighing how well they match."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+_SPACES = bytes(b if b >= 0x80 or b == ord("_") or chr(b).isalnum() else ord(" ") for b in range(256))
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts that do not space their words
+_PARTS = re.compile(rf"[A-Z]+(?![a-z])\d*|[{_UNSPACED}]+|[A-Z]?[^\W\d_A-Z{_UNSPACED}]+\d*")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_ENDINGS = re.compile(r"(?<=...)(?:(?:iz|is)?ations?|(?:iz|is)(?:e[drs]?|ers|ing)|ings?|ions?|[eo]rs?|ed|ly|(?<!s)s)$")
+_LONGEST = 120
+_VOCABULARY = 300_000  # words remembered at once, which bounds memory on a huge repository
+_STOP_WORDS = """
+a about above actual actually after again all also am an and any are as at be because been before behavior behaviour
+being below between both bug but by can cannot could describe description did didn do does doesn doing don each else
+example expected few fix following for from further get gives got had has have having he hello her here hi his how
+however i if in instead into is isn issue it its just like ll me might more most much must my need no nor not now of
+off on once one only or other our out over own please problem re really reproduce same seems self she should since so
+some steps still such than thank thanks that the their them then there these they think this those through to too
+under until up us use used using ve very want was way we were what when where whether which while who why will with
+work works would wrong you your
+"""
+STOP = frozenset(_STOP_WORDS.split())
+
+
+def split(data: bytes) -> list[bytes]:
+    """Identifiers and words. This runs over every byte of a repository, so it stays inside C."""
+    return data.translate(_SPACES).split()
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def stem(word: str) -> str:
+    """Enough for `parser`, `parsing` and `parse` to meet."""
+    word = _ENDINGS.sub("", re.sub(r"(?<=..)ie[sd]$", "y", word) if "ie" in word else word)
+    if len(word) > 3 and (word[-1] == "e" or word[-1] == word[-2]):
+        word = word[:-1]
+    return word
+
+
+def terms_of(word: str) -> list[str]:
+    """The stems of an identifier's parts, and the whole of it if it has several."""
+    parts = _PARTS.findall(word[:_LONGEST])
+    found = ["".join(parts).lower() + "_"] if len(parts) > 1 else []
+    for part in map(str.lower, parts):
+        if not part.isascii() and _IS_UNSPACED.match(part):
+            found += [part[at : at + 2] for at in range(len(part) - 1)]
+        elif len(part) > 1 and part not in STOP:
+            found.append(stem(part))
+    return found
+
+
+def terms(text: str) -> Counter[str]:
+    found: Counter[str] = Counter()
+    for word, times in Counter(split(encode(text))).items():
+        for term in terms_of(word.decode(errors="replace")):
+            found[term] += times
+    return found
+
+
+class Tally:
+    """Counts only the wanted terms, so that no index of the repository is ever built."""
+
+    def __init__(self, wanted: Mapping[str, float]) -> None:
+        self._wanted = wanted
+        self._seen: set[bytes] = set()
+        self._useful: dict[bytes, list[str]] = {}
+
+    def count(self, words: Sequence[bytes]) -> dict[str, int]:
+        counted = Counter(words)
+        if len(self._seen) > _VOCABULARY:
+            self._seen.clear()
+            self._useful.clear()
+        new = set(counted) - self._seen
+        self._seen |= new
+        for word in new:
+            if hits := [term for term in terms_of(word.decode(errors="replace")) if term in self._wanted]:
+                self._useful[word] = hits
+        found: dict[str, int] = {}
+        for word in filter(self._useful.__contains__, counted):
+            for term in self._useful[word]:
+                found[term] = found.get(term, 0) + counted[word]
+        return found
+
+
+def rarity(holders: int, documents: int) -> float:
+    return math.log(1 + (documents - holders + 0.5) / (holders + 0.5))
+
+
+def bm25(counts: Mapping[str, int], weights: Mapping[str, float], relative_length: float, k: float = 1.2) -> float:
+    damping = k * (0.25 + 0.75 * relative_length)
+    return sum(weights.get(term, 0) * times / (times + damping) for term, times in counts.items())
+
+
+def likeness(one: Mapping[str, float], other: Mapping[str, float]) -> float:
+    """The cosine of two bags of terms, from 0 to 1, with repeats damped."""
+    shared = sum(math.sqrt(times * other[term]) for term, times in one.items() if term in other)
+    return shared and shared / math.sqrt(sum(one.values()) * sum(other.values()))
