@@ -31,7 +31,7 @@ def announce(gate: Gate, environ: Mapping[str, str], out: Output) -> None:
     """In a job, show each reason as an annotation and the whole verdict in the summary."""
     if not runner.in_actions(environ):
         return
-    level = "error" if gate.verdict == "failed" else "warning"
+    level: runner.Level = "error" if gate.verdict == "failed" else "warning"
     for reason in gate.reasons:
         message = f"{reason.message} {reason.remedy}".strip()
         out.command(runner.annotate(level, message, reason.path, reason.line, reason.code))

@@ -21,7 +21,7 @@ _Loader.yaml_implicit_resolvers = {
     first: [(tag, pattern) for tag, pattern in resolvers if tag not in _AS_TEXT]
     for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
 }
-_Loader.add_implicit_resolver(_BOOLEAN, re.compile(r"^(?i:true|false)$"), list("tTfF"))  # type: ignore[no-untyped-call]
+_Loader.add_implicit_resolver(_BOOLEAN, re.compile(r"^(?i:true|false)$"), list("tTfF"))
 
 
 def parse_yaml(data: bytes, name: str) -> Any:

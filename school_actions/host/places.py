@@ -5,6 +5,7 @@ import fcntl
 import os
 import shutil
 import stat
+import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -36,15 +37,12 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def remove(folder: Path) -> None:
-    """Delete a folder, even one that sandboxed code made read-only."""
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.is_dir() and not folder.is_symlink():
-        folder.chmod(stat.S_IRWXU)
-        for parent, children, _ in os.walk(folder):
-            for child in (Path(parent, name) for name in children):
-                if not child.is_symlink():
-                    child.chmod(stat.S_IRWXU)
+    """Delete a folder, even one that sandboxed code made read-only or very deep."""
+    with contextlib.suppress(RecursionError):
         shutil.rmtree(folder, ignore_errors=True)
+    if folder.is_dir() and not folder.is_symlink():
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):  # neither follows a link, or minds the depth
+            subprocess.run([*command, str(folder.absolute())], capture_output=True, check=False)
 
 
 @contextlib.contextmanager

@@ -12,6 +12,7 @@ from school_actions.core.config.root import PATH, Config
 from school_actions.core.errors import InputError
 from school_actions.core.records.claim import Claim, Runner
 from school_actions.core.records.spend import Stop
+from school_actions.core.records.task import Task
 from school_actions.core.sanitise import Sanitiser
 from school_actions.forge.base import Forge
 from school_actions.forge.local import LocalForge
@@ -21,6 +22,8 @@ from school_actions.project.site import Site
 from school_actions.project.trees import Trees
 from school_actions.sandbox.choose import open_sandbox
 from school_actions.state.branch import StateBranch
+from school_actions.state.snapshot import Changes
+from school_actions.state.tasks import read_task, write_task
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,24 @@ class School:
         """Raises NoSandbox where there is no isolation."""
         sandbox = open_sandbox(self.config.sandbox, self.environ)
         return Site(self.trees, base, self.policy, self.config, sandbox, self.scratch, self.environ, self.say, stop)
+
+    def bag_folder(self, claim: Claim) -> Path:
+        """Inside the git directory, where a later process finds what a killed one had paid for."""
+        return self.state.folder / "bookbags" / f"{claim.task}.{claim.attempt}.{claim.cycle}"
+
+    def save(self, state: Changes, task: Task) -> Task:
+        return write_task(state, task.but(updated=self.now(), runner=self.runner))
+
+    def amend(self, task: str, message: str, change: Callable[[Task], Task]) -> Task:
+        """Change one task on the newest state."""
+
+        def apply(state: Changes) -> Task:
+            if (stored := read_task(state, task)) is None:
+                raise InputError(f"There is no task {task}. `school report` lists them.")
+            changed = change(stored)
+            return stored if changed == stored else self.save(state, changed)
+
+        return self.state.update(message, apply)
 
     def pinned(self, claim: Claim) -> "School":
         """The school under the policy that admitted the claim, with the claim's commits at hand."""

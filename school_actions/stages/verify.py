@@ -1,8 +1,14 @@
 """verify: the gate's verdict on the student's patch."""
 
+from school_actions.core.flow import Records
 from school_actions.core.records.gate import Gate, Reason
 from school_actions.sandbox.base import NoSandbox
+from school_actions.stages.bookbag import PATCH, Bookbag
 from school_actions.stages.school import School
+
+
+def run(school: School, bag: Bookbag, records: Records) -> None:
+    bag.add(examine(school, records.admission.claim.base, bag.read(PATCH) or b""))
 
 
 def examine(school: School, base: str, change: str | bytes) -> Gate:

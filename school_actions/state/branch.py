@@ -65,6 +65,17 @@ class StateBranch:
         """By remote, the tip of its state branch when this clone last fetched."""
         return self._local_tips()[2]
 
+    def refresh(self) -> list[str]:
+        """For a local school, fetch the state of each remote that has one. Returns those that were not reached."""
+        unreached = []
+        for name, known in self.tracking().items() if self.remote is None else ():
+            try:
+                if (tip := self.fetch(Remote(name), seconds=15)) and tip != known:
+                    self.git.run("update-ref", f"refs/remotes/{name}/{BRANCH}", tip)
+            except GitError:
+                unreached.append(name)
+        return unreached
+
     def update(self, message: str, change: Callable[[Changes], T]) -> T:
         """Decide on the newest tip and commit. Whoever loses the race decides again, so `change` may run often."""
         deadline, races, faults = time.monotonic() + _PATIENCE, 0, 0

@@ -69,9 +69,10 @@ class Reader:
             return self._process.stdout.read(int(header[2]) + 1)[:-1]
 
     def close(self) -> None:
-        if self._process:
-            self._process.communicate()
-            self._process = None
+        with self._lock:
+            if self._process:
+                self._process.communicate()
+                self._process = None
 
 
 class Snapshot:

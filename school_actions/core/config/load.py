@@ -22,7 +22,7 @@ def parse_config(data: bytes, name: str = PATH) -> Config:
         raise InputError(f"{name}: {_explain(error)}") from error
     try:
         _check_references(config)
-    except (InputError, ValueError) as error:
+    except InputError as error:
         raise InputError(f"{name}: {error}") from error
     return config
 
@@ -42,12 +42,10 @@ def _explain(error: ValidationError) -> str:
 def _check_references(config: Config) -> None:
     users = {f"students.{name}": student.model for name, student in config.students.items()}
     users |= {f"judges.{name}": judge.model for name, judge in config.judges if judge}
-    for section in ("memory", "review"):
-        users |= {f"{section}": value for key, value in getattr(config, section) if key == "model"}
+    users = {f"{key}.model": model for key, model in users.items()}
+    users |= {f"memory.{key}": value for key, value in config.memory if key in ("model", "embeddings")}
     for key, model in users.items():
         if model is not None and model not in config.models:
-            raise InputError(
-                f"`{key}.model` names `{model}`, which is not in `models`. {nearest(model, config.models)}"
-            )
+            raise InputError(f"`{key}` names `{model}`, which is not in `models`. {nearest(model, config.models)}")
     for name, student in config.students.items():
         check_student(name, student, config.models[student.model] if student.model else None)

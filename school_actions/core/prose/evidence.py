@@ -44,7 +44,7 @@ def markdown(gate: Gate) -> str:
     parts = [f"**Gate: {gate.verdict}.**" + (f" {headline(gate)}" if gate.verdict == "verified" else "")]
     if gate.witnesses:
         rows = [
-            f"| {cell(witness.test)} | fails{': ' + cell(last_line(witness.before)) if witness.before else ''} | passes |"
+            f"| {cell(witness.test)} | fails {cell(last_line(witness.before)) if witness.before else ''} | passes |"
             for witness in gate.witnesses[:_SHOWN]
         ]
         parts.append("\n".join(["| Witness | On the base | With this change |", "|---|---|---|", *rows]))

@@ -8,6 +8,7 @@ from school_actions.core.config.policy import ShipMode
 from school_actions.core.records.base import Difficulty, Record, Stored
 from school_actions.core.records.gate import Reason
 from school_actions.core.records.issue import Issue
+from school_actions.core.records.spend import Spend
 
 Kind = Literal["ship", "scout", "practice"]
 
@@ -50,6 +51,10 @@ class Claim(Record):
     provider: str | None = None  # whose default models apply
     resumes: int | None = None  # the attempt whose patch this one takes up
 
+    @property
+    def key(self) -> tuple[str, int, str]:
+        return self.task, self.attempt, self.cycle
+
 
 class Claims(Stored):
     claims: list[Claim]
@@ -65,9 +70,24 @@ class Windows(Stored):
     until: dict[str, AwareDatetime] = Field(default_factory=dict)
 
 
+class Guidance(Record):
+    """What a person said with `/fix`, or in a review comment that stood then."""
+
+    by: str
+    text: str
+
+
 class Admission(Stored):
     claim: Claim
     issue: Issue
+    guidance: list[Guidance] = Field(default_factory=list)
+
+
+class Wording(Stored):
+    """A model's sentence for what the attempt taught."""
+
+    text: str | None = None
+    spend: Spend = Field(default_factory=Spend)
 
 
 class Preflight(Stored):

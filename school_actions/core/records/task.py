@@ -5,10 +5,10 @@ from typing import Literal
 from pydantic import AwareDatetime, Field
 
 from school_actions.core.records.base import Outcome, Record, Stored, TaskState, Verdict
-from school_actions.core.records.claim import Claim, Kind, Runner
+from school_actions.core.records.claim import Claim, Guidance, Kind, Runner
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.issue import Issue
-from school_actions.core.records.ledger import Fate, Row, Score
+from school_actions.core.records.ledger import Fate, Score
 from school_actions.core.records.review import Exam, Finding, Review
 from school_actions.core.records.spend import Outage, Spend, Stop
 from school_actions.core.records.work import Work
@@ -32,6 +32,7 @@ class Attempt(Record):
     work: Work | None = None
     gate: Gate | None = None
     review: Review | None = None
+    swept: bool = False  # its run was gone before it could report
     entire: str = ""  # whether Entire ran, in words
 
     @property
@@ -61,13 +62,6 @@ class Delivery(Record):
     key: str
     channel: str
     at: AwareDatetime
-
-
-class Guidance(Record):
-    """What a person said with `/fix`, and the review comments that stood then."""
-
-    by: str
-    text: str
 
 
 class Published(Record):
@@ -125,7 +119,6 @@ class Task(Stored):
     published: Published | None = None
     approval: Approval | None = None
     fate: Fate | None = None
-    row: Row | None = None  # the published attempt's ledger row, which a person's later word corrects
 
     @property
     def this_round(self) -> list[Attempt]:
@@ -162,3 +155,4 @@ class Pulse(Stored):
     """When the cycle last ran."""
 
     at: AwareDatetime
+    ignored: list[int] = Field(default_factory=list)  # labelled issues that nobody with write access asked for

@@ -1,0 +1,23 @@
+"""`school cycle`: one round of `reconcile`."""
+
+import argparse
+import dataclasses
+import os
+
+from school_actions.cli.output import Output
+from school_actions.forge.choose import github_from
+from school_actions.host.git import Git
+from school_actions.loop import cycle
+from school_actions.stages.school import open_school
+
+
+def run(args: argparse.Namespace, out: Output) -> int:
+    forge = github_from(os.environ, Git.open(args.repo))
+    with open_school(args.repo, os.environ, out.say, forge=forge) as school:
+        tally = cycle.reconcile(school, cycle.by_dispatch if forge else cycle.in_process, scheduled=True)
+    for problem in tally.problems:
+        out.say(f"error: {problem}")
+    parts = (("Found", tally.found), ("Settled", tally.settled), ("Started", tally.started))
+    said = "\n".join(f"{what}: {', '.join(names)}" for what, names in parts if names)
+    out.result(dataclasses.asdict(tally), said or "Nothing to do.")
+    return int(bool(tally.problems))

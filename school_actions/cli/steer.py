@@ -1,0 +1,51 @@
+"""`school approve`, `reject`, `fix` and `retry`."""
+
+import argparse
+import contextlib
+import getpass
+import os
+from pathlib import Path
+
+from school_actions.cli.output import Output
+from school_actions.cli.run import github, show
+from school_actions.core.commands import Command
+from school_actions.core.errors import InputError
+from school_actions.core.issue_file import check_task_id
+from school_actions.host.git import Git
+from school_actions.loop.commands import obey
+from school_actions.loop.run import run_task
+from school_actions.stages.school import open_school
+from school_actions.stages.settle import settle
+
+
+def run(args: argparse.Namespace, out: Output) -> int:
+    name = check_task_id(args.task)
+    on_github = name.removeprefix("issue-").isdecimal() and not _is_local(args.repo, name)
+    forge = github(args.repo, f"The task {name}") if on_github else None
+    text = getattr(args, "text", None) or getattr(args, "reason", "")
+    with open_school(args.repo, os.environ, out.say, forge=forge) as school:
+        obeyed = obey(school, Command(args.command, text, task=name, by=whoami(school.user)))
+        if not obeyed.ok:
+            raise InputError(obeyed.message)
+        if obeyed.request and args.command != "release":
+            return show(school, name, run_task(school, obeyed.request), out)
+        settled = settle(school, name)
+    for problem in settled.problems:
+        out.say(f"error: {problem}")
+    out.result({"task": name, "state": settled.task.state, "reason": obeyed.message}, obeyed.message)
+    return int(bool(settled.problems))
+
+
+def whoami(user: Git) -> str:
+    with contextlib.suppress(OSError, KeyError):
+        return user.maybe("config", "user.name") or getpass.getuser()
+    return "the command line"
+
+
+def _is_local(repo: Path, name: str) -> bool:
+    """As after `act` with no token, which leaves an issue's task on the local branch alone."""
+    user, path = Git.open(repo), f"data/bookbags/{name}.json"
+    here, there = (
+        user.maybe("cat-file", "-e", f"{ref}/school-state:{path}") for ref in ("refs/heads", "refs/remotes/origin")
+    )
+    return here is not None and there is None

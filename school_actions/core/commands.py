@@ -1,0 +1,58 @@
+"""What people ask of the school, by label, comment, mail or command line."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, cast
+
+from school_actions.core.records.claim import Guidance
+from school_actions.core.records.issue import Issue
+
+SHIP, SCOUT, HOLD = "school", "school:scout", "school:hold"
+Name = Literal["approve", "reject", "fix", "retry", "hold", "release"]
+_COMMAND = re.compile(r"/(?:school[ \t]+)?(approve|reject|fix|retry|hold|release)(?:\s+(.*))?", re.DOTALL | re.I)
+
+
+@dataclass(frozen=True)
+class Request:
+    """A wish that a task be worked on.
+
+    start: a label or `school run`, which leaves a done task alone and gives a held one a new round.
+    resume: the school's own retry, which takes up a queued task and nothing else.
+    retry, fix: a person's new round, also on a done task.
+    """
+
+    action: Literal["start", "resume", "retry", "fix"]
+    task: str
+    issue: Issue | None = None  # as the person saw it; None for the stored one
+    sender: str | None = None  # None: whoever runs the command line, or the stored task
+    guidance: tuple[Guidance, ...] = ()
+    event: str | None = None  # the same for a re-run of the same event
+    workflow: str | None = None  # the caller's file, for retries
+    base: str | None = None  # practice only
+    student: str | None = None  # practice only
+
+
+@dataclass(frozen=True)
+class Command:
+    name: Name
+    text: str = ""
+    task: str | None = None  # or else:
+    number: int | None = None  # the issue or pull request that was commented on
+    on_pull: bool = False
+    issue: Issue | None = None  # the event's own copy
+    sender: str | None = None  # a login, whose permission is looked up; None where the caller has established it
+    by: str = ""  # who to record; default: the sender
+    event: str | None = None
+    at: datetime | None = None
+    workflow: str | None = None
+
+    @property
+    def who(self) -> str:
+        return self.by or self.sender or "the command line"
+
+
+def parse_command(body: str) -> tuple[Name, str] | None:
+    """Only a comment that begins with the command is one, so quoting or mentioning it starts nothing."""
+    found = _COMMAND.fullmatch(body.replace("\r\n", "\n").lstrip("\ufeff\n").rstrip())
+    return (cast(Name, found[1].lower()), (found[2] or "").strip()) if found else None

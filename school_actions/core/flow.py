@@ -1,0 +1,157 @@
+"""What comes next in an attempt, and how it ended: pure functions of the bookbag's records."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from school_actions.core.prose import evidence
+from school_actions.core.records.base import Outcome
+from school_actions.core.records.claim import Admission, Preflight, Wording
+from school_actions.core.records.gate import Gate, Reason
+from school_actions.core.records.memory import Context
+from school_actions.core.records.review import Entire, Review
+from school_actions.core.records.spend import Outage, Spend, Stop
+from school_actions.core.records.task import Attempt
+from school_actions.core.records.work import Work
+from school_actions.core.scoring import score_attempt
+from school_actions.core.text import one_line
+
+Stage = Literal["preflight", "enrich", "dispatch", "verify", "review", "judge"]
+_WORKFLOWS = ".github/workflows/"
+
+
+@dataclass(frozen=True)
+class Records:
+    admission: Admission
+    preflight: Preflight | None = None
+    context: Context | None = None
+    work: Work | None = None
+    gate: Gate | None = None
+    entire: Entire | None = None
+    review: Review | None = None
+    wording: Wording | None = None
+
+    @property
+    def spend(self) -> Spend:
+        return sum((part.spend for part in (self.work, self.entire, self.review, self.wording) if part), Spend())
+
+
+@dataclass(frozen=True)
+class Ending:
+    outcome: Outcome
+    summary: str
+    outage: Outage | None = None
+    stop: Stop | None = None
+
+
+def step(records: Records) -> Stage | Ending:
+    """The stage whose record is the first one missing, or else how the attempt ended."""
+    claim, work, gate = records.admission.claim, records.work, records.gate
+    if work is None:
+        if records.preflight is None:
+            return "preflight"
+        if records.preflight.problem:
+            return _no_gate(records.preflight.problem)
+        return "dispatch" if records.context else "enrich"
+    if ending := without_candidate(work, scout=claim.kind == "scout"):
+        return ending
+    if gate is None:
+        return "verify"
+    if gate.verdict == "unrunnable":
+        return _no_gate(gate.reasons[0])
+    if gate.verdict == "failed":
+        return Ending("rejected", f"The gate failed it: {evidence.headline(gate)}")
+    if claim.mode == "direct-PR" or claim.kind == "practice":
+        return _passed(gate, "Not reviewed.")
+    if records.entire is None:
+        return "review"
+    if ending := _cut_short(records.entire):
+        return ending
+    if records.review is None:
+        return "judge"
+    return _cut_short(records.review) or _judged(gate, records.review)
+
+
+def next_stage(records: Records) -> Stage | None:
+    following = step(records)
+    return None if isinstance(following, Ending) else following
+
+
+def without_candidate(work: Work, *, scout: bool = False) -> Ending | None:
+    """How the attempt ended, unless the student left a finished patch for the gate."""
+    said = one_line(work.message, 1500)
+    if ending := _cut_short(work):
+        return ending
+    if work.refusal:
+        return Ending("rejected", work.refusal)
+    if work.ending == "blocked":
+        return Ending("declined", f"The student declined: {said}")
+    if work.ending != "done":
+        what = {"failed": "failed", "timeout": "ran out of time", "silent": "ended with no terminal status"}
+        return Ending(
+            "crashed", f"The student {what[work.ending]}: {said}" if said else f"The student {what[work.ending]}."
+        )
+    if scout and (work.report or "").strip():
+        return Ending("reported", "A scout's report, unverified.")
+    if scout or work.tree is None:
+        return Ending("no_work", f"The student {'wrote no report' if scout else 'changed nothing'}, and said: {said}")
+    if path := next((path for path in work.paths if path.startswith(_WORKFLOWS)), None):
+        detail = f"The patch edits {one_line(path)}, and the school never publishes a change to a workflow."
+        return Ending("stopped", detail, stop=Stop(kind="person", detail=detail))
+    return None
+
+
+def conclude(records: Records, round_number: int, now: datetime) -> Attempt:
+    """The attempt as it is stored. With a record missing, it is unscored and costs its whole reservation."""
+    claim, spend, ending = records.admission.claim, records.spend, step(records)
+    lost = not isinstance(ending, Ending)
+    if not isinstance(ending, Ending):
+        detail = f"The run ended before its {ending} stage left a record."
+        ending = Ending("unavailable", detail, Outage(kind="run", detail=detail))
+        if claim.reserved_usd and spend.usd is not None:
+            spend = spend.but(usd=max(spend.usd, claim.reserved_usd), estimated=True)
+    entire = records.entire
+    return Attempt(
+        claim=claim,
+        round=round_number,
+        ended=now,
+        outcome=ending.outcome,
+        summary=ending.summary,
+        spend=spend,
+        score=score_attempt(ending.outcome, records.gate, records.review),
+        outage=ending.outage,
+        stop=ending.stop,
+        work=records.work,
+        gate=records.gate,
+        review=records.review,
+        swept=lost,
+        entire=entire.status.replace("_", " ") if entire else "not run",
+    )
+
+
+def _no_gate(reason: Reason) -> Ending:
+    detail = f"The gate could not run: {reason.message} {reason.remedy}".strip()
+    return Ending("unavailable", detail, Outage(kind="gate", detail=detail))
+
+
+def _cut_short(record: Work | Entire | Review) -> Ending | None:
+    if record.stop:
+        return Ending("stopped", record.stop.detail, stop=record.stop)
+    outage = record.outage
+    if outage is None and not isinstance(record, Work) and record.status in ("unavailable", "stopped"):
+        outage = Outage(kind="judge", detail="The review was not completed.")
+    return Ending("unavailable", outage.detail, outage) if outage else None
+
+
+def _judged(gate: Gate, review: Review) -> Ending:
+    if veto := next((finding for finding in review.findings if finding.vetoes), None):
+        return Ending("rejected", f"Vetoed by {veto.judge} ({veto.severity}): {one_line(veto.summary, 400)}")
+    if review.status == "vetoed":
+        return Ending("rejected", "The judges vetoed it.")
+    return _passed(gate, "No veto." if review.status == "passed" else "Not reviewed.")
+
+
+def _passed(gate: Gate, review: str) -> Ending:
+    if gate.verdict == "verified":
+        return Ending("accepted", f"Verified: {evidence.headline(gate)} {review}")
+    return Ending("unproven", f"Unproven: {evidence.headline(gate)} {review}")

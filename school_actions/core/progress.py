@@ -1,0 +1,102 @@
+"""How a task moves between its four states, and what each move leaves owing."""
+
+from datetime import datetime
+
+from school_actions.core.flow import without_candidate
+from school_actions.core.records.task import Attempt, Cause, Owed, Task
+from school_actions.core.roster import Outlook, Stuck, Wait, next_move
+
+_STOPS: dict[str, Cause] = {"hold": "hold", "budget": "budget", "person": "policy"}
+
+
+def owe(task: Task, owed: Owed) -> Task:
+    if any((owed.kind, owed.key) == (each.kind, each.key) for each in task.owed):
+        return task
+    return task.but(owed=[*task.owed, owed])
+
+
+def paid(task: Task, kind: str) -> Task:
+    return task.but(owed=[owed for owed in task.owed if owed.kind != kind])
+
+
+def notify(task: Task, text: str) -> Task:
+    number = task.notices + 1
+    return owe(task.but(notices=number), Owed(kind="notice", key=f"notice-{number}", text=text))
+
+
+def moved(task: Task, **changes: object) -> Task:
+    """The status comment is owed whenever what it shows has changed."""
+    after = task.but(**{"cause": None, "not_before": None, "dispatched": None, **changes})
+    changed = (after.state, after.reason) != (task.state, task.reason)
+    return owe(after, Owed(kind="comment")) if changed and task.issue.number else after
+
+
+def queue(task: Task, reason: str, not_before: datetime | None = None) -> Task:
+    return moved(task, state="queued", reason=reason, not_before=not_before)
+
+
+def finish(task: Task, reason: str) -> Task:
+    done = moved(task, state="done", reason=reason)
+    return owe(done, Owed(kind="source")) if task.issue.source == "beads" else done
+
+
+def hold(task: Task, cause: Cause, reason: str) -> Task:
+    """The only way to wait for a person, and so the place where they are told."""
+    known = (task.state, task.cause, task.reason) == ("held", cause, reason)
+    held = moved(task, state="held", cause=cause, reason=reason)
+    return held if known or task.kind == "practice" else notify(held, reason)
+
+
+def publish_next(task: Task) -> Task:
+    return owe(queue(task, "Ready to be published."), Owed(kind="publish"))
+
+
+def give_up(task: Task, stuck: Stuck) -> Task:
+    """No attempt is left. Unproven work from this round is still worth a person's look."""
+    candidate = task.attempt(task.candidate) if task.candidate else None
+    shown = task.published and task.published.attempt == task.candidate
+    if candidate and candidate.round == task.round and not shown:
+        return publish_next(task)
+    return hold(task, stuck.cause, stuck.reason)
+
+
+def retry(task: Task) -> Task:
+    """A person's retry. Work that only failed to be published is not paid for again."""
+    if task.owes("publish") or (task.cause == "publish" and task.candidate in task.patches):
+        return publish_next(task)
+    return new_round(task)
+
+
+def new_round(task: Task) -> Task:
+    return queue(paid(task, "publish").but(round=task.round + 1, candidate=None), "A person asked for a new round.")
+
+
+def after(task: Task, attempt: Attempt, outlook: Outlook) -> Task:
+    """The task once an attempt has ended."""
+    work, review = attempt.work, attempt.review
+    unjudged = not attempt.counts and work and without_candidate(work, scout=task.kind == "scout") is None
+    task = task.but(attempts=[*task.attempts, attempt], resume=attempt.number if unjudged else None)
+    if review:
+        shown = [f for f in review.findings if f.proof == "demonstrated" and f.test and f.vetoes]
+        new = [finding for finding in shown if all(finding.test != old.test for old in task.required)]
+        task = task.but(exam=review.exam or task.exam, required=[*task.required, *new])
+    if attempt.stop:
+        cause = "paused" if attempt.stop.kind == "hold" and task.paused else _STOPS[attempt.stop.kind]
+        return hold(task, cause, attempt.summary)
+    if task.kind == "practice":
+        return finish(task, attempt.summary) if attempt.counts else queue(task, attempt.summary)
+    if attempt.outcome == "reported":
+        return owe(queue(task, "The report is ready."), Owed(kind="report", key=str(attempt.number)))
+    if attempt.outcome in ("accepted", "unproven"):
+        task = task.but(candidate=attempt.number)
+        first = sum(each.outcome == "unproven" for each in task.this_round) == 1
+        if not (attempt.outcome == "unproven" and first and attempt.gate and attempt.gate.provable):
+            return publish_next(task)
+    move = next_move(task, task.issue, outlook)
+    if isinstance(move, Stuck):
+        return give_up(task, move)
+    if attempt.outage and attempt.outage.kind in ("key", "balance"):  # another student goes on, but it needs mending
+        task = notify(task, f"{attempt.summary} Another student takes over meanwhile.")
+    if isinstance(move, Wait):
+        return queue(task, move.reason, move.until)
+    return queue(task, f"Trying again. {attempt.summary}")

@@ -1,0 +1,68 @@
+"""What the school writes on an issue."""
+
+import re
+from collections.abc import Sequence
+
+from school_actions.core.prose.pull import cost
+from school_actions.core.records.task import Cause, Task
+from school_actions.core.text import clip, code, defuse, dollars, fenced, inline
+
+# On GitHub, and on the command line.
+_NEXT: dict[Cause, tuple[str, str]] = {
+    "hold": ("It goes on by itself once the hold is lifted.", "It goes on after `school release`."),
+    "paused": ("Comment `/release` to let it go on.", "Run `school release --task {id}`."),
+    "attempts": (
+        "Comment `/fix <a hint>` or `/retry` for a new round, or take it over by hand.",
+        "Run `school fix {id} 'a hint'` or `school retry {id}` for a new round.",
+    ),
+    "question": ("Answer with `/fix <your answer>`.", "Answer with `school fix {id} 'your answer'`."),
+    "approval": (
+        "Read the change, then comment `/approve`, `/fix <what to change>` or `/reject`.",
+        "Read the change, then run `school approve {id}`, `school fix {id} '...'` or `school reject {id}`.",
+    ),
+    "budget": (
+        "Raise the limit in .github/school.yml if it is worth more, then comment `/retry`.",
+        "Raise the limit in .github/school.yml if it is worth more, then run `school retry {id}`.",
+    ),
+    "rejected": ("Comment `/retry` or `/fix <text>` to start again.", "Run `school retry {id}` to start again."),
+}
+_MEND = ("When that is mended, comment `/retry`.", "When that is mended, run `school retry {id}`.")
+_LOGIN = re.compile(r"[A-Za-z0-9][\w-]*(?:/[\w.-]+)?")
+
+
+def next_step(task: Task, *, on_github: bool) -> str:
+    if task.state != "held" or task.cause is None:
+        return ""
+    return _NEXT.get(task.cause, _MEND)[not on_github].format(id=task.id)
+
+
+def status(task: Task, link: str | None = None) -> str:
+    """The one comment that is edited in place. It mentions nobody."""
+    parts = [f"**School: {task.state}.** {inline(task.reason, 2000)}", next_step(task, on_github=True), link or ""]
+    if task.published:
+        shipped = task.published
+        parts.append(f"Pull request: #{shipped.pull}" if shipped.pull else f"Branch: {code(shipped.branch)}")
+    if task.attempts:
+        rows = [
+            f"| {each.number} | {inline(each.claim.student)} | {each.outcome} | {dollars(each.spend.usd)} "
+            f"| {inline(each.summary, 300)} | {inline(each.claim.why)} |"
+            for each in task.attempts[-12:]
+        ]
+        header = ["| # | Student | Outcome | Cost | What happened | Why this student |", "|---|---|---|---|---|---|"]
+        parts += ["\n".join([*header, *rows]), f"Cost so far: {cost(task.spend)}."]
+    return "\n\n".join(part for part in parts if part)
+
+
+def notice(task: Task, text: str, owners: Sequence[str], link: str | None = None) -> str:
+    """A new comment, since only that notifies."""
+    people = [task.asked_by] if task.asked_by else [owner.strip().lstrip("@") for owner in owners]
+    mentions = " ".join(f"@{login}" for login in people if _LOGIN.fullmatch(login))
+    held = task.state == "held" and text.startswith(task.reason)
+    opening = f"{mentions} {'This task is held and needs you.' if held else 'The school needs you.'}".strip()
+    parts = [opening, fenced(defuse(clip(text, 4000))), link or "", next_step(task, on_github=True) if held else ""]
+    return "\n\n".join(part for part in parts if part)
+
+
+def report(student: str, text: str) -> str:
+    warning = f"**Scout's report by {code(student)}. Unverified: no test has checked any of it.**"
+    return f"{warning}\n\n{fenced(defuse(clip(text, 50_000)), 'markdown')}"

@@ -1,0 +1,136 @@
+"""reconcile: do what is owed, sweep dead claims and start queued tasks. The `record` job and the cycle both run it."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from school_actions.core.commands import SCOUT, SHIP, Request
+from school_actions.core.errors import SchoolError
+from school_actions.core.issue_file import task_id
+from school_actions.core.records.task import Pulse, Task
+from school_actions.loop import fates, holds, sweep
+from school_actions.loop.run import run_task
+from school_actions.stages import door
+from school_actions.stages.admit import admit, limits_of
+from school_actions.stages.school import School
+from school_actions.stages.settle import settle
+from school_actions.state import controls, tasks
+from school_actions.state.snapshot import Changes, Snapshot, Unreadable
+
+PULSE = "data/cycle.json"
+CALLER = "school.yml"  # the workflow that `school init` writes
+_DISPATCH_TAKES = timedelta(minutes=15)  # after which a dispatch that started nothing is repeated
+_YOUNG = 1800  # seconds for which a job that is not the cycle takes another run's claim on trust, to save API calls
+_NEW_PER_CYCLE = 20
+
+
+@dataclass
+class Tally:
+    started: list[str] = field(default_factory=list)
+    settled: list[str] = field(default_factory=list)
+    found: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # these turn the run red
+
+    @contextlib.contextmanager
+    def part(self) -> Iterator[None]:
+        """One part that fails does not keep the others from running."""
+        try:
+            yield
+        except SchoolError as error:
+            self.problems.append(str(error))
+
+
+Start = Callable[[School, Task], None]
+
+
+def by_dispatch(school: School, task: Task) -> None:
+    """The new run asks admission itself, on the stored task's authority."""
+    school.amend(task.id, f"Dispatch {task.id}", lambda t: t.but(dispatched=school.now()) if t == task else t)
+    try:
+        school.forge.dispatch(task.workflow or CALLER, task.id)
+    except SchoolError:
+        school.amend(task.id, f"Could not dispatch {task.id}", lambda t: t.but(dispatched=None))
+        raise
+
+
+def in_process(school: School, task: Task) -> None:
+    if problems := run_task(school, Request("resume", task.id)).problems:
+        raise SchoolError(" ".join(problems))
+
+
+def reconcile(school: School, start: Start, *, scheduled: bool = False) -> Tally:
+    """The `scheduled` cycle also looks for what no event told it: lost labels, other sources, the fate of PRs."""
+    tally = Tally()
+    with tally.part():
+        sweep.sweep(school, 0 if scheduled or school.forge.remote is None else _YOUNG)
+        school.state.update("Queue what the hold stopped", lambda state: holds.wake(school, state))
+    if scheduled:
+        with tally.part():
+            fates.collect(school)
+        with tally.part():
+            _find_lost_labels(school, tally)
+    for task in _open_tasks(school.state.read(), tally):
+        if task.owed and not _in_hand(school, task):
+            with tally.part():
+                tally.problems += settle(school, task.id).problems
+                tally.settled.append(task.id)
+    with tally.part():
+        for task in _startable(school, tally):
+            with tally.part():
+                start(school, task)
+                tally.started.append(task.id)
+    tally.problems = list(dict.fromkeys(tally.problems))
+    return tally
+
+
+def _open_tasks(state: Snapshot, tally: Tally) -> list[Task]:
+    found = []
+    for name in tasks.read_agenda(state).open:
+        with tally.part():
+            found.append(tasks.read_task(state, name))
+    return [task for task in found if task]
+
+
+def _in_hand(school: School, task: Task) -> bool:
+    """Whether the run that left something owing is still there to do it."""
+    if task.runner is None or task.runner == school.runner:
+        return False
+    if task.runner.run and school.now() - task.updated > _DISPATCH_TAKES:
+        return False
+    return bool(sweep.is_alive(school, task.runner))
+
+
+def _startable(school: School, tally: Tally) -> list[Task]:
+    state, now = school.state.read(), school.now()
+    if door.ask(school, state, "start", None):
+        return []
+    waiting = [
+        t for t in _open_tasks(state, tally) if t.state == "queued" and not t.owes("publish") and not t.owes("report")
+    ]
+    sent = [task for task in waiting if task.dispatched and now - task.dispatched < _DISPATCH_TAKES]
+    room = limits_of(school).parallel - len(controls.read_claims(state)) - len(sent)
+    due = [task for task in waiting if task not in sent and (task.not_before is None or task.not_before <= now)]
+    return due[: max(0, room)]
+
+
+def _find_lost_labels(school: School, tally: Tally) -> None:
+    state = school.state.read()
+    ignored: list[int] = []
+    with contextlib.suppress(Unreadable):
+        ignored = pulse.ignored if (pulse := state.get(Pulse, PULSE)) else []
+    labelled = {issue.number: (issue, label) for label in (SHIP, SCOUT) for issue in school.forge.labelled(label)}
+    ignored = [number for number in ignored if number in labelled]
+    known = tasks.task_ids(state)
+    new = [(n, *pair) for n, pair in labelled.items() if n and n not in ignored and task_id(pair[0]) not in known]
+    for number, issue, label in new[:_NEW_PER_CYCLE]:
+        sender = school.forge.labeller(number, label)
+        if sender and admit(school, Request("start", task_id(issue), issue, sender), claim=False).task:
+            tally.found.append(task_id(issue))
+        else:
+            ignored.append(number)
+
+    def beat(changes: Changes) -> None:
+        changes.put(PULSE, Pulse(at=school.now(), ignored=ignored))
+
+    school.state.update("Cycle", beat)

@@ -1,0 +1,83 @@
+"""Closing the claims of runs and processes that are gone, and saving what they had paid for."""
+
+import contextlib
+
+from school_actions.core.errors import SchoolError
+from school_actions.core.records.claim import Admission, Claim, Runner
+from school_actions.core.records.work import Work
+from school_actions.forge.base import ForgeError
+from school_actions.host import places, runners
+from school_actions.stages.bookbag import PATCH, Bookbag
+from school_actions.stages.checkpoint import checkpoint
+from school_actions.stages.school import School
+from school_actions.state import controls, tasks
+from school_actions.state.snapshot import Unreadable
+
+ARTIFACTS = "school-bookbag"
+
+
+def is_alive(school: School, runner: Runner) -> bool | None:
+    """None where it cannot be known."""
+    if runner == school.runner:
+        return True
+    if runner.run is None:
+        return runners.process_alive(runner)
+    try:
+        return school.forge.run_alive(runner.run, runner.attempt)
+    except ForgeError:
+        return None
+
+
+def sweep(school: School, older_than: float = 0) -> int:
+    """Returns how many claims are known to be at work. Younger claims than `older_than` seconds are not asked about."""
+    try:
+        claims = controls.read_claims(school.state.read())
+    except Unreadable:  # admission reports it
+        return 0
+    running = 0
+    for claim in claims:
+        young = (school.now() - claim.started).total_seconds() < older_than
+        alive = True if young else is_alive(school, claim.runner)
+        running += alive is True
+        if alive is False or (alive is None and school.now() > claim.expires):
+            try:
+                abandon(school, claim)
+            except SchoolError as error:
+                school.say(f"warning: the dead claim on {claim.task} could not be closed. {error}")
+    return running
+
+
+def abandon(school: School, claim: Claim) -> None:
+    """Checkpoint whatever is left of an attempt."""
+    school.say(f"Closing attempt {claim.attempt} at {claim.task}, whose run is gone.")
+    left = Bookbag(school.bag_folder(claim))
+    with places.scratch(school.scratch) as folder:
+        bag = left
+        try:
+            left.records()
+        except SchoolError:
+            bag = _salvaged(school, claim, Bookbag(folder / "bag"))
+        checkpoint(school, bag)
+    places.remove(left.folder)
+    if claim.sensitive and claim.runner.run:
+        school.forge.delete_artifacts(claim.runner.run, ARTIFACTS)
+
+
+def _salvaged(school: School, claim: Claim, bag: Bookbag) -> Bookbag:
+    """A dead run's artifact comes without its digest, so only the patch is taken, and it meets the gate again."""
+    task = tasks.read_task(school.state.read(), claim.task)
+    if task is None:
+        raise SchoolError(f"data/bookbags/{claim.task}.json is missing. Restore it from the branch's history.")
+    bag.add(Admission(claim=claim, issue=task.issue))
+    packed = school.forge.artifact(claim.runner.run, ARTIFACTS) if claim.runner.run else None
+    if packed:
+        from school_actions.stages.packing import unpack
+
+        found = Bookbag(bag.folder.with_name("found"))
+        with contextlib.suppress(SchoolError):
+            unpack(packed, found.folder)
+            work, patch = found.get(Work), found.read(PATCH)
+            if work and patch and found.records().admission.claim.key == claim.key:
+                bag.write(PATCH, patch)
+                bag.add(work)
+    return bag

@@ -1,0 +1,180 @@
+"""checkpoint: commit the outcome, the candidate and what is owed, in one write, before anything acts on them."""
+
+import contextlib
+import logging
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from school_actions.core import flow, privacy, progress, roster
+from school_actions.core.errors import SchoolError
+from school_actions.core.flow import Records
+from school_actions.core.records.claim import Claim
+from school_actions.core.records.ledger import Row
+from school_actions.core.records.memory import Episode
+from school_actions.core.records.task import Attempt, Task
+from school_actions.core.roster import Outlook
+from school_actions.core.standings import Standings
+from school_actions.memory.sleep import sleep
+from school_actions.project.trees import DoesNotApply
+from school_actions.stages import door
+from school_actions.stages.bookbag import PATCH, Bookbag
+from school_actions.stages.episode import episode_of, is_private
+from school_actions.stages.school import School
+from school_actions.state import controls, ledger, patches, tasks
+from school_actions.state.snapshot import Changes, Unreadable
+
+log = logging.getLogger(__name__)
+_LARGEST_KEPT = 90 * 1024 * 1024  # GitHub refuses a file of 100 MB
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    task: Task
+    attempt: Attempt  # whole, even where the task's own copy is withheld
+
+
+def checkpoint(school: School, bag: Bookbag) -> Checkpoint:
+    """Safe to repeat. It is never stopped by a hold."""
+    records = bag.records()
+    claim = records.admission.claim
+    school = school.pinned(claim)
+    patch = bag.read(PATCH) if records.work and records.work.tree else None
+    records = consistent(school, records, patch)
+    attempt = flow.conclude(records, 0, school.now())
+    private = is_private(school, attempt)
+    place = None
+    if patch and _worth_keeping(attempt) and len(patch) <= _LARGEST_KEPT:
+        place = patches.place_for(school.state, f"{claim.task}.{claim.attempt}", patch, private)
+    remembered = attempt.counts or (claim.resumes is None and bag.trajectory is not None)
+    episode = episode_of(school, bag, records, attempt) if remembered else None
+    existing = school.trees.entries(claim.policy) if episode else {}
+    notes: list[str] = []
+
+    def record(state: Changes) -> tuple[Task, Collection[str]]:
+        stored = tasks.read_task(state, claim.task)
+        kept = privacy.stored_attempt(attempt, private)
+        if stored and any(each.claim.key == claim.key for each in stored.attempts):
+            task = _late(stored, kept, place)
+        else:
+            task = _close(school, state, stored, claim, kept, place)
+            notes[:] = _remember(state, episode, existing) if episode else []
+        if stored is None or task == stored:
+            return task, ()
+        task = tidy_patches(state, task)
+        if place and patch and place in task.patches.values() and not patches.aside(place):
+            state.write(place, patch.decode())
+        return school.save(state, task), {place or "", *stored.patches.values()} - set(task.patches.values())
+
+    task, unused = school.state.update(f"Record {claim.task}, attempt {claim.attempt}: {attempt.outcome}", record)
+    for ref in filter(patches.aside, unused):
+        patches.drop(school.state, ref)
+    for note in notes:
+        school.say(f"warning: {note}")
+    return Checkpoint(task, attempt.but(round=task.attempt(claim.attempt).round))
+
+
+def consistent(school: School, records: Records, patch: bytes | None) -> Records:
+    """A verdict counts only for the base and the tree that it names, and a patch only without the run's secrets."""
+    claim, work, gate = records.admission.claim, records.work, records.gate
+    if work is None or work.tree is None:
+        return records
+    if patch and school.sanitiser.holds_secret(b"\n".join(x for x in patch.split(b"\n") if x.startswith(b"+"))):
+        refused = work.but(tree=None, refusal="The patch holds a secret of this run, so it was dropped.")
+        return replace(records, work=refused, gate=None)
+    if gate and gate.verdict in ("verified", "unproven"):
+        tree = None
+        with contextlib.suppress(DoesNotApply):
+            tree = school.trees.apply(claim.base, patch or b"")
+        if (gate.base, gate.tree, work.tree) != (claim.base, tree, tree):
+            return replace(records, gate=None)
+    return records
+
+
+def tidy_patches(state: Changes, task: Task) -> Task:
+    """Keep the patches that something still needs, and a held task's last one for a person."""
+    needed = {task.resume, task.candidate if task.state != "done" else None}
+    needed |= {len(task.attempts)} if task.state == "held" else set()
+    for number, place in task.patches.items():
+        if number not in needed and not patches.aside(place):
+            state.delete(place)
+    return task.but(patches={number: place for number, place in task.patches.items() if number in needed})
+
+
+def _worth_keeping(attempt: Attempt) -> bool:
+    return attempt.work is not None and attempt.work.tree is not None
+
+
+def _close(
+    school: School, state: Changes, task: Task | None, claim: Claim, attempt: Attempt, place: str | None
+) -> Task:
+    try:
+        claims = controls.read_claims(state)
+        live = any(each.key == claim.key for each in claims)
+        controls.write_claims(state, [each for each in claims if each.key != claim.key])
+    except Unreadable:  # the file stays as it is and blocks admission, but paid work is still recorded
+        live = task is not None and len(task.attempts) + 1 == claim.attempt
+    if task is None or not live:
+        raise SchoolError(f"The state branch has no claim for attempt {claim.attempt} at {claim.task}. Use /retry.")
+    attempt = attempt.but(round=task.round)
+    ledger.append(state, row_of(task, attempt))
+    outage, now = attempt.outage, school.now()
+    outlook = Outlook(school.config, Standings(), {}, {}, now)
+    with contextlib.suppress(Unreadable):  # the next admission reports it
+        if outage and outage.kind == "window" and outage.until and outage.model in school.config.models:
+            controls.close_window(state, school.config.window_of(str(outage.model)), outage.until, now)
+        outlook = door.outlook(school, state, ledger.summary(state))
+    if claim.resumes is not None and attempt.work is None:  # the run died, but the patch that it took up is safe
+        attempt = attempt.but(work=task.attempt(claim.resumes).work)
+        place = task.patches.get(claim.resumes)
+    task = progress.after(
+        task.but(patches={**task.patches, claim.attempt: place} if place else task.patches), attempt, outlook
+    )
+    if task.cause in ("hold", "paused") and door.ask(school, state, "publish", task) is None:
+        return progress.queue(progress.paid(task, "notice"), "The hold that stopped it has been lifted.")
+    return task
+
+
+def _late(task: Task, attempt: Attempt, place: str | None) -> Task:
+    """The claim was swept while its run was only slow. Its patch is kept, so that nobody is paid to make it again."""
+    last = task.attempts[-1]
+    usable = place and attempt.work and flow.without_candidate(attempt.work) is None and attempt.outcome != "rejected"
+    if not (usable and last.claim.key == attempt.claim.key and last.swept and task.resume is None):
+        return task
+    if task.state not in ("queued", "held") or task.owes("publish"):
+        return task
+    attempts = [*task.attempts[:-1], last.but(work=attempt.work, gate=attempt.gate)]
+    return task.but(attempts=attempts, resume=last.number, patches={**task.patches, last.number: place})
+
+
+def row_of(task: Task, attempt: Attempt) -> Row:
+    claim, spend = attempt.claim, attempt.spend
+    earlier = task.but(attempts=[each for each in task.attempts if each.number < attempt.number], round=attempt.round)
+    return Row(
+        task=task.id,
+        attempt=claim.attempt,
+        at=attempt.ended,
+        cycle=claim.cycle,
+        student=claim.student,
+        agent=claim.agent,
+        model=claim.model_name,
+        outcome=attempt.outcome,
+        verdict=attempt.verdict,
+        score=attempt.score,
+        difficulty=claim.difficulty,
+        domain=claim.domain,
+        failures_before=roster.failures(earlier),
+        spend=spend,
+        charged_usd=claim.reserved_usd if spend.usd is None else spend.usd,
+        practice=claim.kind == "practice",
+        sandbox=attempt.work.sandbox if attempt.work else "",
+    )
+
+
+def _remember(state: Changes, episode: Episode, existing: Collection[str]) -> list[str]:
+    before = dict(state.changed)
+    try:
+        return sleep(state, episode, existing)
+    except Exception as error:  # no fault in memory may cost a paid attempt its record
+        log.exception("Memory could not be consolidated")
+        state.changed = before
+        return [f"Memory could not be consolidated: {error}"]

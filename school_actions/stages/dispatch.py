@@ -1,0 +1,62 @@
+"""dispatch: the student's attempt."""
+
+from school_actions.core.config.root import Config
+from school_actions.core.flow import Records
+from school_actions.core.records.claim import Claim
+from school_actions.core.records.spend import Outage
+from school_actions.core.records.work import Trajectory, Work
+from school_actions.crew.attempt import Order, attempt
+from school_actions.project import environment
+from school_actions.project.site import Site
+from school_actions.stages import door
+from school_actions.stages.bookbag import BRIEF, CHECKPOINTS, PATCH, Bookbag
+from school_actions.stages.school import School
+
+_STUDENTS_SHARE = 0.8  # of the attempt's budget, where model judges must be paid from the rest
+
+
+def run(school: School, bag: Bookbag, records: Records) -> None:
+    claim = records.admission.claim
+    if stop := door.check_spend(school, claim):
+        bag.add(Work(ending="silent", stop=stop))
+        return
+    assert records.context
+    order = Order(
+        task=claim.task,
+        student=claim.student,
+        brief=(bag.read(BRIEF) or b"").decode(),
+        start=school.trees.tree_of(claim.parent or claim.base),
+        usd=claim.reserved_usd * (_STUDENTS_SHARE if _pays_judges(school.config, claim) else 1),
+        scout=claim.kind == "scout",
+        sensitive=claim.sensitive,
+        files=[file.path for file in records.context.files],
+        checkpoints=None if claim.sensitive else bag.folder / CHECKPOINTS,
+    )
+
+    def record(work: Work, trajectory: Trajectory) -> None:
+        if work.tree:
+            bag.write(PATCH, school.trees.diff(claim.base, work.tree))
+        bag.add(work)  # first, since it is what was paid for
+        if not claim.sensitive:
+            bag.add(trajectory)
+
+    with door.watching(school, claim) as stopped:
+        try:
+            attempt(_environment(school.site(claim.base, stopped), claim), order, record=record)
+        except environment.SetupFailed as error:
+            bag.add(Work(ending="silent", outage=Outage(kind="gate", detail=str(error)), stop=stopped()))
+
+
+def _environment(site: Site, claim: Claim) -> environment.Environment:
+    """A scout can report on a project that cannot be set up."""
+    try:
+        return environment.prepare(site, site.trees.tree_of(claim.parent) if claim.parent else None)
+    except environment.SetupFailed:
+        if claim.kind != "scout":
+            raise
+        return environment.bare(site)
+
+
+def _pays_judges(config: Config, claim: Claim) -> bool:
+    by_model = any(judge is None or judge.model for judge in (config.judges.cto, config.judges.coo))
+    return by_model and claim.kind == "ship" and claim.mode != "direct-PR"

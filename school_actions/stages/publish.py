@@ -1,0 +1,142 @@
+"""publish: the branch, both statuses and the pull request. It pushes the tree that the gate saw, or nothing."""
+
+import contextlib
+import itertools
+from collections.abc import Callable
+
+from school_actions.core import progress
+from school_actions.core.prose import evidence, pull
+from school_actions.core.records.task import Attempt, Published, Task
+from school_actions.forge.base import Proposal, Pull, Refused, Remark, Status
+from school_actions.host.git import IDENTITY
+from school_actions.project.trees import DoesNotApply
+from school_actions.stages import door
+from school_actions.stages.checkpoint import tidy_patches
+from school_actions.stages.school import School
+from school_actions.state import patches, tasks
+from school_actions.state.snapshot import Changes
+
+
+def publish(school: School, task: Task, whole: Attempt | None = None) -> Task:
+    """Publish the task's candidate. `whole` stands in for a sensitive attempt, whose stored copy has no evidence."""
+    assert task.candidate is not None
+    attempt = task.attempt(task.candidate)
+    school.state.refresh()
+    state = school.state.read()
+    if refusal := door.ask(school, state, "publish", tasks.read_task(state, task.id)):
+        cause = refusal.kind
+        return _record(
+            school, task, lambda t: progress.hold(t, "paused" if cause == "paused" else "hold", refusal.reason)
+        )
+    school = school.pinned(attempt.claim)
+    shipped = task.published
+    try:
+        tree = proven_tree(school, task, attempt)
+        shipped = _push(school, task, attempt, tree)
+        shown = whole if whole and whole.claim.key == attempt.claim.key else attempt
+        school.forge.set_statuses(shipped.head, statuses_of(attempt))
+        if attempt.claim.mode != "local-only" and (opened := _propose(school, task, shown, shipped, tree)):
+            shipped = shipped.but(pull=opened.number, url=opened.url)
+    except Refused as error:
+        reason = f"It could not be published. {error}"
+        return _record(school, task, lambda t: progress.hold(_struck(t, shipped), "publish", reason))
+    return _record(school, task, lambda t: _shipped(_struck(t, shipped), attempt))
+
+
+def proven_tree(school: School, task: Task, attempt: Attempt) -> str:
+    gate, place = attempt.gate, task.patches.get(attempt.number)
+    patch = patches.load(school.state, school.state.read(), place) if place else None
+    if gate and patch and gate.verdict in ("verified", "unproven") and attempt.outcome in ("accepted", "unproven"):
+        with contextlib.suppress(DoesNotApply):
+            if school.trees.apply(gate.base, patch) == gate.tree and gate.base == attempt.claim.base:
+                return gate.tree
+    raise Refused("The saved patch is missing or is not the one that the gate passed. `/fix <text>` starts anew.")
+
+
+def statuses_of(attempt: Attempt) -> list[Status]:
+    assert attempt.gate
+    if attempt.verdict == "verified":
+        verify = Status(pull.VERIFY, "success", f"Verified: {evidence.headline(attempt.gate)}")
+    else:
+        codes = ", ".join(dict.fromkeys(reason.code for reason in attempt.gate.reasons))
+        verify = Status(pull.VERIFY, "pending", f"{pull.UNPROVEN}, waiting for /approve: {codes}")
+    waits = attempt.claim.mode == "direct-PR"
+    return [verify, Status(pull.REVIEW, "pending" if waits else "success", pull.reviewed(attempt))]
+
+
+def _needs_approval(attempt: Attempt) -> bool:
+    return attempt.verdict != "verified" or attempt.claim.mode == "direct-PR"
+
+
+def _push(school: School, task: Task, attempt: Attempt, tree: str) -> Published:
+    claim, before = attempt.claim, task.published
+    message = school.sanitiser.text(pull.commit_message(task, attempt))
+    commit = school.trees.commit(tree, claim.parent or claim.base, message, attempt.ended.isoformat(timespec="seconds"))
+    branch, lease = (before.branch, claim.parent or before.head) if before else _free_branch(school, task)
+    head = school.forge.push(Proposal(school.trees.git, commit, branch, lease, school.config.publish.signed))
+    school.say(f"Published {branch}.")
+    kept = {"pull": before.pull, "url": before.url} if before and not task.fate else {}
+    return Published(attempt=attempt.number, branch=branch, head=head).but(**kept)
+
+
+def _free_branch(school: School, task: Task) -> tuple[str, str | None]:
+    """The task's own name, unless a person's commits are there. A branch that we left earlier is ours to move."""
+    for number in itertools.count(1):
+        branch = f"school/{task.id}" + (f"-{number}" if number > 1 else "")
+        tip = school.tip_of(branch)
+        if tip is None:
+            return branch, None
+        header, _, message = school.user.text("cat-file", "commit", tip).partition("\n\n")
+        ours = f"\ncommitter {IDENTITY}" in header or (school.config.publish.signed and "[bot] <" in header)
+        if ours and f"\n{pull.TRAILER}: {task.id}\n" in message:
+            return branch, tip
+    raise AssertionError
+
+
+def _propose(school: School, task: Task, attempt: Attempt, shipped: Published, tree: str) -> Pull | None:
+    claim, forge, clean = attempt.claim, school.forge, school.sanitiser.text
+    counts = school.trees.git.text("diff-tree", "-r", "-z", "--numstat", claim.base, tree).split("\0")[:-1]
+    rows = (row.split("\t", 2) for row in counts)
+    files = [(path, "binary" if added == "-" else f"+{added} -{removed}") for added, removed, path in rows]
+    moved = school.tip_of(claim.base_branch) not in (None, claim.base)
+    if moved:
+        school.say(f"{claim.base_branch} has moved; the work stands on {claim.base[:10]}, where it was tested.")
+    attempt = school.sanitiser.record(attempt)
+    body = clean(pull.body(task, attempt, files, moved))
+    opened = forge.propose(shipped.branch, claim.base_branch, clean(pull.title(task)), body, _needs_approval(attempt))
+    if opened is None:
+        return None
+    if opened.draft and not _needs_approval(attempt):
+        forge.mark_ready(opened.number)
+    if advice := attempt.review.findings if attempt.review else []:
+        remarks = [Remark(evidence.finding_line(finding), finding.path, finding.line) for finding in advice]
+        forge.advise(opened.number, shipped.head, "Advice from the judges. None of it blocks the merge.", remarks)
+    return opened
+
+
+def _struck(task: Task, shipped: Published | None) -> Task:
+    new = shipped != task.published
+    return progress.paid(task, "publish").but(published=shipped, **({"approval": None, "fate": None} if new else {}))
+
+
+def _shipped(task: Task, attempt: Attempt) -> Task:
+    assert task.published
+    where = f"pull request {task.published.url}" if task.published.url else f"the branch {task.published.branch}"
+    if _needs_approval(attempt):
+        return progress.hold(task, "approval", f"{attempt.summary} A person must judge {where}")
+    return progress.finish(task, f"{attempt.summary} See {where}")
+
+
+def _record(school: School, task: Task, change: Callable[[Task], Task]) -> Task:
+    def apply(state: Changes) -> tuple[Task, set[str]]:
+        stored = tasks.read_task(state, task.id) or task
+        if not stored.owes("publish") or stored.candidate != task.candidate:  # another run has been here
+            return stored, set()
+        changed = tidy_patches(state, change(stored))
+        unused = set(stored.patches.values()) - set(changed.patches.values())
+        return stored if changed == stored else school.save(state, changed), unused
+
+    recorded, unused = school.state.update(f"Publish {task.id}", apply)
+    for ref in filter(patches.aside, unused):
+        patches.drop(school.state, ref)
+    return recorded
