@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from school_actions.core.errors import InputError
+from school_actions.forge.runner import run_url
 from school_actions.host.git import Git, Remote
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def github_from(environ: Mapping[str, str], user: Git) -> "GitHubForge | None":
     from school_actions.forge.api import Api
     from school_actions.forge.github import GitHubForge
 
-    return GitHubForge(Api(address))
+    return GitHubForge(Api(address), run_url(environ))
 
 
 def _url(environ: Mapping[str, str], name: str) -> str:

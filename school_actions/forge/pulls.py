@@ -1,0 +1,59 @@
+"""Opening a branch's one pull request, and keeping it up to date."""
+
+from school_actions.core.text import one_line
+from school_actions.forge.api import Api, Rejected
+from school_actions.forge.base import PullsForbidden
+from school_actions.forge.shapes import Json, fit_body, text_of
+
+SETTING = (
+    'Turn on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General '
+    "(for the organisation too, if it has one)."
+)
+_READY = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }"
+_DRAFT = "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }"
+
+
+def propose(api: Api, branch: str, base: str, title: str, body: str, draft: bool) -> Json:
+    wanted = {"title": one_line(title, 250) or branch, "body": fit_body(body)}
+    pull = _open_for(api, branch) or _create(api, branch, {**wanted, "head": branch, "base": base, "draft": draft})
+    # The base is left alone: if it differs, a person chose it.
+    if any(text_of(pull, key).strip() != value.strip() for key, value in wanted.items()):
+        pull = api.write("PATCH", f"{api.repo}/pulls/{pull['number']}", wanted)
+    return set_draft(api, pull, draft)
+
+
+def set_draft(api: Api, pull: Json, draft: bool) -> Json:
+    if bool(pull.get("draft")) == draft:
+        return pull
+    try:
+        api.graphql(_DRAFT if draft else _READY, id=pull["node_id"])
+    except Rejected as error:
+        if not _no_drafts(error):
+            raise
+        return pull
+    return {**pull, "draft": draft}
+
+
+def _open_for(api: Api, branch: str) -> Json | None:
+    owner = api.address.repository.split("/")[0]
+    found: list[Json] = api.get(f"{api.repo}/pulls", state="open", head=f"{owner}:{branch}")
+    return next((pull for pull in found if pull["head"]["ref"] == branch), None)
+
+
+def _create(api: Api, branch: str, request: Json) -> Json:
+    try:
+        made: Json = api.write("POST", f"{api.repo}/pulls", request, lambda: _open_for(api, branch))
+    except Rejected as error:
+        if "not permitted to create or approve" in error.said:
+            raise PullsForbidden(f"This repository does not let Actions open pull requests. {SETTING}") from error
+        if request["draft"] and _no_drafts(error):
+            return _create(api, branch, {**request, "draft": False})
+        if "already exists" in error.said and (raced := _open_for(api, branch)):
+            return raced
+        raise
+    return made
+
+
+def _no_drafts(error: Rejected) -> bool:
+    """Some plans have no drafts in private repositories. The pending status still says that the work is unproven."""
+    return "draft pull requests are not supported" in error.said.lower()

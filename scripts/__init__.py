@@ -1,0 +1,1 @@
+"""What developers run: installing tools, locking requirements, releasing."""
