@@ -3,7 +3,9 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from itertools import filterfalse
 
 _SPACES = bytes(b if b >= 0x80 or b == ord("_") or chr(b).isalnum() else ord(" ") for b in range(256))
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts that do not space their words
@@ -42,15 +44,19 @@ def stem(word: str) -> str:
     return word
 
 
-def terms_of(word: str) -> list[str]:
-    """The stems of an identifier's parts, and the whole of it if it has several."""
+def _terms_of_part(part: str) -> list[str]:
+    part = part.lower()
+    if not part.isascii() and _IS_UNSPACED.match(part):
+        return [part[at : at + 2] for at in range(len(part) - 1)]
+    return [stem(part)] if len(part) > 1 and part not in STOP else []
+
+
+def terms_of(word: str, of_part: Callable[[str], list[str]] = _terms_of_part) -> list[str]:
+    """The whole of an identifier if it has several parts, and the stems of those parts."""
     parts = _PARTS.findall(word[:_LONGEST])
     found = ["".join(parts).lower() + "_"] if len(parts) > 1 else []
-    for part in map(str.lower, parts):
-        if not part.isascii() and _IS_UNSPACED.match(part):
-            found += [part[at : at + 2] for at in range(len(part) - 1)]
-        elif len(part) > 1 and part not in STOP:
-            found.append(stem(part))
+    for part in parts:
+        found += of_part(part)
     return found
 
 
@@ -69,16 +75,17 @@ class Tally:
         self._wanted = wanted
         self._seen: set[bytes] = set()
         self._useful: dict[bytes, list[str]] = {}
+        self._of_part = lru_cache(_VOCABULARY)(_terms_of_part)
 
     def count(self, words: Sequence[bytes]) -> dict[str, int]:
         counted = Counter(words)
         if len(self._seen) > _VOCABULARY:
             self._seen.clear()
             self._useful.clear()
-        new = set(counted) - self._seen
-        self._seen |= new
-        for word in new:
-            if hits := [term for term in terms_of(word.decode(errors="replace")) if term in self._wanted]:
+        new = list(filterfalse(self._seen.__contains__, counted))
+        self._seen.update(new)
+        for word in filterfalse(bytes.isdigit, new):
+            if hits := list(filter(self._wanted.__contains__, terms_of(word.decode(errors="replace"), self._of_part))):
                 self._useful[word] = hits
         found: dict[str, int] = {}
         for word in filter(self._useful.__contains__, counted):

@@ -77,7 +77,8 @@ def _entries(data: bytes, name: str, key: str, model: type[E]) -> dict[str, E | 
         try:
             found[_bare(str(title))] = None if entry is None else model.model_validate(entry)
         except ValidationError as error:
-            fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+            faults = error.errors()
+            fault = next((each for each in faults if each["type"] == "extra_forbidden"), faults[0])
             place = one_line(".".join(map(str, (key, title, *fault["loc"]))))
             said = f"{fault['msg']}."
             if fault["type"] == "extra_forbidden":

@@ -16,6 +16,7 @@ from school_actions.project.trees import Entry, Trees
 
 FILE_BYTES = 1 * limits.MIB  # a larger file is ranked by its path alone
 _SIDE_BYTES = 128 * limits.KIB  # the same for data and borrowed code
+_OPENING = 32 * limits.KIB  # of a file that is not the project's code: enough to tell its subject
 _MINIFIED = 400  # bytes a line, on average
 _DEFINITION = re.compile(
     rb"\n[ \t]*+(?:(?:export|default|async|pub(?:\([a-z]+\))?|unsafe|abstract|public|private|static|final) ){0,4}"
@@ -36,7 +37,7 @@ class File:
     kind: kinds.Kind
     length: int = 0  # in words; 0 if the content was passed over
     counts: dict[str, int] = field(default_factory=dict)
-    defines: frozenset[str] = frozenset()  # of the issue's names, by a pattern that a parser later confirms
+    defines: frozenset[str] = frozenset()  # of the issue's names, by a pattern: parsing every file would take too long
     imports: bytes = b""  # its import statements
 
 
@@ -47,13 +48,13 @@ class Corpus:
         self.files = {path: File(path, entry, kinds.kind_of(path)) for path, entry in entries.items()}
         names = {words.encode(name) for name in clues.names}
         for file, data in self.contents([file for file in self.files.values() if _worth_reading(file)]):
-            found = words.split(data)
+            found = words.split(data[:_OPENING] if file.kind in ("prose", "data", "borrowed") else data)
             file.length, file.counts = len(found), self.tally.count(found)
-            if file.kind in ("source", "test", "example"):
-                data = b"\n" + data
-                defined = names.intersection(map(b"".join, _DEFINITION.findall(data)))
+            if file.kind in ("source", "example"):
+                defined = names.intersection(map(b"".join, _DEFINITION.findall(b"\n" + data)))
                 file.defines = frozenset(name.decode() for name in defined)
-                file.imports = b"\n".join(_IMPORT.findall(data)) if kinds.language_of(file.path) else b""
+            if file.kind in ("source", "example", "test") and kinds.language_of(file.path):
+                file.imports = b"\n".join(_IMPORT.findall(b"\n" + data))
 
     def contents(self, files: Sequence[File]) -> Iterator[tuple[File, bytes]]:
         """As UTF-8, without the binary and the minified."""

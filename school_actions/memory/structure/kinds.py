@@ -41,7 +41,7 @@ def kind_of(path: str) -> Kind:
 
 
 def language_of(path: str) -> Language | None:
-    return _LANGUAGES.get(posixpath.splitext(path)[1].lower())
+    return _LANGUAGES.get(path[path.rfind(".") :].lower())
 
 
 def module_of(path: str) -> tuple[str, ...]:
@@ -53,3 +53,9 @@ def module_of(path: str) -> tuple[str, ...]:
 def subject_of(test: str) -> str:
     """The module that a test file is named for."""
     return re.sub(r"^tests?_|[._-](?:tests?|spec)$|(?<=[a-z])Tests?$", "", module_of(test)[-1])
+
+
+def holds_tests(path: str) -> bool:
+    """As against a helper or a fixture beside the tests. Python's and Go's runners go by the name."""
+    named = subject_of(path) != module_of(path)[-1] or module_of(path)[-1] in ("test", "tests")
+    return kind_of(path) == "test" and (named or language_of(path) not in ("python", "go", None))

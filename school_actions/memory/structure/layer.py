@@ -14,11 +14,11 @@ from school_actions.memory.structure.corpus import Corpus
 from school_actions.memory.structure.outline import Outliner, Symbol
 from school_actions.project.trees import Entry, Trees
 
-_SHOWN = 6
+_SHOWN = 5
 _LINKED = 3
 _SYMBOLS = 4
 _FRAMES = 6
-_NEAR = 0.45  # of the best score: below it a file is more likely to distract than to help
+_NEAR = 0.55  # of the best score: below it a file is more likely to distract than to help
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def gather(trees: Trees, entries: Mapping[str, Entry], issue: Issue) -> Located:
     for at, file in enumerate(ranked.files[:_SHOWN]):
         if not file.score or file.score < _NEAR * ranked.files[0].score:
             break
-        lines = [f"{file.path} ({file.why})"]
+        lines = [file.path]
         symbols = _symbols(file.path, clues, ranked)
         shown += [(file.path, each) for each in symbols if each.signature]
         lines += [f"  {file.path}:{each.line} {_label(each)}" for each in sorted(symbols, key=lambda s: s.line)]
@@ -65,12 +65,19 @@ def _symbols(path: str, clues: Clues, ranked: ranking.Ranking) -> list[Symbol]:
         return []
     order = {symbol: at for at, symbol in enumerate(ranked.matching[path])}
 
+    frames = [place for place in clues.places if place.line and place.path.endswith(path.rpartition("/")[2])]
+    framed = {each for each in order for at in frames if each.line <= (at.line or 0) <= each.last_line}
+
     def sureness(symbol: Symbol) -> float:
         own = clues.names.get(symbol.name, 0)
-        return own and own + 0.5 * (symbol.name in clues.title_names) + 0.4 * clues.names.get(symbol.owner, 0)
+        owner = clues.names.get(symbol.owner, 0)
+        return own and own + 0.5 * (symbol.name in clues.title_names) + 0.4 * owner + 0.5 * (symbol in framed)
 
     named = [each for each in ranked.parsed[path].symbols if sureness(each) >= 0.75 and each.name != "__init__"]
     named.sort(key=lambda each: (-sureness(each), order.get(each, 0)))
+    # Of five methods called `clean`, the issue means one, unless it names their classes too.
+    first = {each.name: each for each in reversed(named)}
+    named = [each for each in named if first[each.name] is each or each.owner in clues.names]
     chosen = dict.fromkeys(named[: _SYMBOLS - 1] + ranked.matching[path][:1] + named)
     return list(chosen)[:_SYMBOLS]
 

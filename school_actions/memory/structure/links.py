@@ -20,9 +20,10 @@ def neighbours(corpus: Corpus, outliner: Outliner, path: str, matching: Strength
     others.sort(key=lambda file: -matching.get(file.path, 0))
     hinted = [file for file in others if name in file.imports and _family(file.path) == _family(path)]
     importers = [file for file in hinted[:_CHECKED] if _imports(corpus, outliner, file, module)]
-    tests = [file.path for file in importers if file.kind == "test"]
+    tests = [file.path for file in importers if kinds.holds_tests(file.path)]
     subject = kinds.module_of(path)[-1].lstrip("_")
-    named = [file.path for file in others if file.kind == "test" and kinds.subject_of(file.path) == subject]
+    namesakes = (file.path for file in others if file.kind == "test" and subject in file.path)
+    named = [test for test in namesakes if kinds.subject_of(test) == subject and kinds.holds_tests(test)]
     named.sort(key=lambda test: (test not in tests, -len(set(test.split("/")) & set(path.split("/")))))
     if language == "go":  # a package's tests import nothing of it
         named = [test for test in named if posixpath.dirname(test) == folder]

@@ -12,22 +12,21 @@ from school_actions.memory.structure.signals import Parsed, Strengths
 
 _LEADERS = 25
 _PARSE_BYTES = 2 * limits.MIB
-# A signal's weight, and how it is explained to a person.
+# A signal's weight (fitted on real issues, then rounded), and how it is explained to a person.
 _SIGNALS = {
-    "named": (3.0, "the issue names it"),
-    "in_trace": (2.0, "it is in the traceback"),
-    "as_module": (1.0, "the issue names its module"),
-    "title_defines": (2.0, "it defines a name in the title"),
-    "defines": (1.0, "it defines names in the issue"),
-    "text": (3.0, "it shares rare words with the issue"),
+    "named": (2.5, "the issue names it"),
+    "in_trace": (2.25, "it is in the traceback"),
+    "as_module": (1.25, "the issue names its module"),
+    "title_defines": (1.25, "it defines a name in the title"),
+    "defines": (0.75, "it defines names in the issue"),
+    "text": (2.0, "it shares rare words with the issue"),
     "title": (1.0, "it shares words with the title"),
-    "path_words": (1.5, "its path has the issue's words"),
+    "path_words": (1.75, "its path has the issue's words"),
     "tested": (0.5, "its tests match the issue"),
-    "size": (2.0, ""),
+    "size": (0.75, ""),
     "passages": (2.0, "one part of it matches closely"),
-    "symbol_names": (1.0, "a definition's name matches the title"),
-    "members": (1.0, "it defines a method that the issue names"),
-    "quoted": (2.0, "the issue quotes it"),
+    "symbol_names": (1.5, "a definition's name matches the title"),
+    "quoted": (1.5, "the issue quotes it"),
 }
 # Fixes are mostly made in a project's own source. A file that the issue names is spared most of this.
 _HANDICAP: dict[kinds.Kind, float] = {
@@ -37,7 +36,7 @@ _HANDICAP: dict[kinds.Kind, float] = {
 
 @dataclass(frozen=True)
 class Ranking:
-    files: list[RankedFile]  # all of them, best first; a score of 0 means that nothing points at the file
+    files: list[RankedFile]  # the leaders, best first; a score of 0 means that nothing points at the file
     parsed: dict[str, Parsed]
     matching: dict[str, list[Symbol]]  # each parsed file's functions, best first
     strengths: dict[str, Strengths]  # by signal
@@ -61,7 +60,6 @@ def rank(corpus: Corpus, clues: Clues, outliner: Outliner) -> Ranking:
     parsed = _parse(corpus, [path for path, score in _scores(corpus, found).items() if score], outliner)
     found["passages"], matching = signals.passages(corpus, clues, parsed)
     found["symbol_names"] = signals.symbol_names(corpus, clues, parsed)
-    found["members"] = signals.members(clues, parsed)
     found["quoted"] = signals.quoted(clues, parsed)
     files = [
         RankedFile(path=path, score=round(score, 3), why=_why(path, found) if score else "nothing points at it")

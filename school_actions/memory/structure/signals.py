@@ -159,16 +159,6 @@ def symbol_names(corpus: Corpus, clues: Clues, parsed: Mapping[str, Parsed]) -> 
     return _scaled({path: max(map(score, file.symbols), default=0) for path, file in parsed.items()}, corpus)
 
 
-def members(clues: Clues, parsed: Mapping[str, Parsed]) -> Strengths:
-    """The issue names both a class and one of its methods."""
-    found = {}
-    for path, file in parsed.items():
-        pairs = (clues.names.get(s.owner, 0) * clues.names.get(s.name, 0) for s in file.symbols if s.signature)
-        if strength := max(pairs, default=0):
-            found[path] = strength
-    return _diluted(found)
-
-
 def quoted(clues: Clues, parsed: Mapping[str, Parsed]) -> Strengths:
     """Runs of words that the issue shares with few files: an error message, or pasted code."""
     wanted = set(_runs(clues.wording))
