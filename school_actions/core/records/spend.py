@@ -10,13 +10,14 @@ from school_actions.core.records.base import Record
 class Spend(Record):
     usd: float | None = 0.0  # None: some call had no price, so the cost is unknown
     subscription_usd: float = 0.0  # the list price of calls that a plan paid for; never part of `usd`
+    subscription_tokens: int = 0  # the share of `tokens` that a plan paid for, known even where the list price is not
     calls: int = 0
     input_tokens: int = 0  # cache tokens included
     output_tokens: int = 0  # reasoning tokens included
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     reasoning_tokens: int = 0
-    estimated: bool = False
+    estimated: bool = False  # some call was cut short or reported no usage
 
     @property
     def tokens(self) -> int:
@@ -34,7 +35,7 @@ class Spend(Record):
 class Outage(Record):
     """Something that an attempt needed was not there. It is never the student's fault."""
 
-    kind: Literal["rate_limit", "window", "balance", "key", "provider", "agent", "gate", "judge"]
+    kind: Literal["rate_limit", "window", "balance", "key", "retention", "provider", "agent", "gate", "judge"]
     detail: str  # the cause and the fix, for a person
     model: str | None = None  # a name under `models`
     until: AwareDatetime | None = None

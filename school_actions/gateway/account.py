@@ -1,0 +1,107 @@
+"""One model's standing in one gateway: what was spent, what is in flight, and why calls are refused."""
+
+import threading
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from urllib.parse import urlsplit
+
+from school_actions.core.config.models import Model
+from school_actions.core.records.spend import Outage, Spend, Stop
+from school_actions.gateway.endpoint import base_of
+from school_actions.gateway.faults import Fault
+from school_actions.gateway.keys import Key, NoKey
+from school_actions.gateway.prices import Used, spend_of
+from school_actions.gateway.purse import Purse
+from school_actions.gateway.usage import Tally
+
+_LASTING = {"key": 401, "balance": 402, "retention": 403, "window": 429}  # with the status that later calls get
+_RATE_LIMIT_SECONDS = 60  # where the provider names no wait
+
+
+class Account:
+    def __init__(self, name: str, model: Model, purse: Purse, environ: Mapping[str, str], *, sensitive: bool) -> None:
+        self.name, self.model, self.purse = name, model, purse
+        self.key = Key(model, environ)
+        self.outage: Outage | None = None
+        self.broke: Stop | None = None  # set by the first call that the budget refuses, not by the last that it pays
+        self._lock = threading.Lock()
+        self._spent = Spend()
+        self._open: set[Tally] = set()
+        self._served = False
+        self._sample = spend_of(model, Used(input=1, output=1))
+        if sensitive and model.retention != "zero":
+            detail = f"The task is sensitive and model {name} has retention: {model.retention}. Use one with `zero`."
+            self.outage = Outage(kind="retention", detail=detail, model=name)
+            return
+        try:
+            self.key.load()
+        except NoKey as error:
+            self.outage = Outage(kind="key", detail=f"Model {name} has no key: {error}", model=name)
+
+    @property
+    def spend(self) -> Spend:
+        """Calls in flight count at their estimate, so that a reader who has just killed a student misses nothing."""
+        with self._lock:
+            return sum((spend_of(self.model, tally.used()) for tally in self._open), self._spent)
+
+    @property
+    def lasting(self) -> Outage | None:
+        """The outage, if asking again is pointless."""
+        outage = self.outage
+        if outage is None or outage.kind not in _LASTING or (outage.until and outage.until <= datetime.now(UTC)):
+            return None
+        return outage
+
+    def refusal(self) -> tuple[int, str, str] | None:
+        """The status, type and message for a call that may not start."""
+        if outage := self.lasting:
+            return _LASTING[outage.kind], outage.kind, outage.detail
+        if not self.broke and (why := self.purse.refusal(self._sample)):
+            self.broke = Stop(kind="budget", detail=why)
+        return (402, "budget", self.broke.detail) if self.broke else None
+
+    def overruns(self, tally: Tally) -> bool:
+        if why := self.purse.overrun(spend_of(self.model, tally.used())):
+            self.broke = Stop(kind="budget", detail=why)
+        return why is not None
+
+    def open(self, tally: Tally) -> None:
+        with self._lock:
+            self._open.add(tally)
+
+    def settle(self, tally: Tally, *, billed: bool) -> None:
+        """Only the first settlement of a call counts."""
+        with self._lock:
+            if tally in self._open and billed:
+                spend = spend_of(self.model, tally.used())
+                self._spent += spend
+                self.purse.charge(spend)
+            self._open.discard(tally)
+
+    def succeeded(self) -> None:
+        with self._lock:
+            self._served, self.outage = True, self.lasting
+
+    def failed(self, fault: Fault) -> Outage:
+        outage = self.describe(fault)
+        with self._lock:
+            # A model that has answered exists: a later 404 comes from a client trying a wire that it lacks.
+            if not self.lasting and not (fault.status == 404 and self._served):
+                self.outage = outage
+        return outage
+
+    def describe(self, fault: Fault) -> Outage:
+        wait = fault.wait or (_RATE_LIMIT_SECONDS if fault.kind == "rate_limit" else None)
+        until = datetime.now(UTC) + timedelta(seconds=wait) if wait else None
+        when = f"{until:%Y-%m-%d %H:%M} UTC" if until else "later"
+        host = urlsplit(base_of(self.model)).netloc
+        check = "Try again later" if fault.transient else "Check its name and base_url"
+        what, advice = {
+            "key": (f"The key for model {self.name} was refused", self.key.advice()),
+            "balance": (f"Model {self.name} has no credit left", "Add credit, or raise the provider's spending limit."),
+            "window": (f"The allowance of model {self.name} is used up", f"It is back at {when}."),
+            "rate_limit": (f"Model {self.name} is rate limited", f"Try again after {when}, or lower limits.parallel."),
+            "provider": (f"Model {self.name} did not answer at {host}", f"{check}, or use another model."),
+        }[fault.kind]
+        detail = f"{what} ({self.key.quote(fault.message)}). {advice}"
+        return Outage(kind=fault.kind, detail=detail, model=self.name, until=until)

@@ -1,0 +1,109 @@
+"""All calls to one model, the sandbox's and the supervisor's own: few at a time, and each within reach of the hold."""
+
+import contextlib
+import threading
+from collections.abc import Mapping
+
+from school_actions.core.errors import SchoolError
+from school_actions.core.records.spend import Outage
+from school_actions.core.text import lenient, one_line
+from school_actions.gateway import wires
+from school_actions.gateway.account import Account
+from school_actions.gateway.call import Call, Client
+from school_actions.gateway.endpoint import Wire, base_of
+from school_actions.gateway.upstream import Line
+from school_actions.gateway.watch import Watch
+
+CALLS_IN_FLIGHT = 4  # further calls wait their turn, so this bounds the overspend too
+
+
+class NoAnswer(SchoolError):
+    """The model gave no text. The gateway's `outage` or `stopped` says why, unless the request was at fault."""
+
+
+class Broker:
+    def __init__(self, account: Account, watch: Watch, environ: Mapping[str, str]) -> None:
+        self.account, self._watch, self._environ = account, watch, environ
+        self._turns = threading.Semaphore(CALLS_IN_FLIGHT)
+        self._lock = threading.Lock()
+        self._idle: list[Line] = []
+        self._calls: set[Call] = set()
+
+    @property
+    def outage(self) -> Outage | None:
+        with self._lock:
+            stranded = next(filter(None, (call.stranded() for call in self._calls)), None)
+        return self.account.outage or (self.account.describe(stranded) if stranded else None)
+
+    def serve(self, request: wires.Request, client: Client, seconds: float | None = None) -> None:
+        if not self._turns.acquire(blocking=False):
+            if not self._turns.acquire(timeout=seconds):
+                return
+            if client.gone():  # nobody is left to read what it would cost
+                self._turns.release()
+                return
+        try:
+            self._run(request, client, seconds)
+        finally:
+            self._turns.release()
+
+    def ask(self, system: str, prompt: str, seconds: float) -> str:
+        model = self.account.model
+        wire: Wire = "messages" if model.api == "anthropic" else "chat"
+        asker = _Asker()
+        self.serve(wires.question(wire, model, system, prompt), asker, seconds)
+        if wire == "chat" and asker.status in (400, 404) and b"v1/responses" in asker.body:
+            wire, asker = "responses", _Asker()  # some of OpenAI's models are served there only, and say so
+            self.serve(wires.question(wire, model, system, prompt), asker, seconds)
+        reply = wires.parse(asker.body)
+        if asker.status == 200 and (text := wires.answer(wire, reply)).strip():
+            return text
+        if wires.at(reply, "error", "type") == "timeout" or asker.status is None:
+            raise NoAnswer(f"Model {self.account.name} did not answer in {seconds:g} s.")
+        cause = wires.at(reply, "error", "message") or ("no text" if asker.status == 200 else lenient(asker.body))
+        raise NoAnswer(f"No answer from model {self.account.name}: {one_line(str(cause), 600)}")
+
+    def close(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().close()
+
+    def _run(self, request: wires.Request, client: Client, seconds: float | None) -> None:
+        with self._lock:
+            line = self._idle.pop() if self._idle else Line(base_of(self.account.model), self._environ)
+            call = Call(self.account, self._watch, line, request, client)
+            self._calls.add(call)
+        timer = None if seconds is None else threading.Timer(seconds, call.abort)
+        try:
+            with self._watch.cutting(call.abort), contextlib.suppress(OSError):  # a client that left; it was charged
+                if timer:
+                    timer.start()
+                call.run()
+        finally:
+            if timer:
+                timer.cancel()
+                timer.join()
+            with self._lock:
+                self._calls.discard(call)
+                if call.aborted.is_set() or self._watch.ended.is_set():
+                    line.close()
+                else:
+                    self._idle.append(line)
+
+
+class _Asker:
+    def __init__(self) -> None:
+        self.status: int | None = None
+        self.body = b""
+
+    def reply(self, status: int, body: bytes, headers: Mapping[str, str]) -> None:
+        self.status, self.body = status, body
+
+    def stream(self, piece: bytes) -> None:
+        self.status, self.body = 502, b"the provider sent a stream, which was not asked for"
+
+    def end_stream(self, *, whole: bool) -> None:
+        pass
+
+    def gone(self) -> bool:
+        return False

@@ -1,0 +1,240 @@
+"""One model call: admit it, send it, wait out what passes, pass the reply on and charge for it."""
+
+import json
+import math
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Protocol
+
+from school_actions.core.limits import KIB, MIB
+from school_actions.gateway import wires
+from school_actions.gateway.account import Account
+from school_actions.gateway.endpoint import url_of
+from school_actions.gateway.faults import Fault, classify, error_in
+from school_actions.gateway.upstream import Broken, Line
+from school_actions.gateway.usage import Tally
+from school_actions.gateway.watch import Watch
+
+REPLY_BYTES = 16 * MIB  # of an unstreamed reply, or of one line of a stream
+WAIT_SECONDS = 120  # that one call may spend waiting to be repeated
+BACKOFF = {
+    "rate_limit": (1, 2, 4, 8, 16),
+    "provider": (0.5, 1.5),
+}  # before each repeat, unless the provider names a wait
+_CHECK_BYTES = 16 * KIB  # of streamed text, between looks at the budget
+_TICK = 0.05
+
+
+class Client(Protocol):
+    """Whoever waits for the reply. Writing to one that has left raises OSError."""
+
+    def reply(self, status: int, body: bytes, headers: Mapping[str, str]) -> None: ...
+
+    def stream(self, piece: bytes) -> None: ...
+
+    def end_stream(self, *, whole: bool) -> None: ...
+
+    def gone(self) -> bool: ...
+
+
+class Call:
+    def __init__(self, account: Account, watch: Watch, line: Line, request: wires.Request, client: Client) -> None:
+        self._account, self._watch, self._line, self._request, self._client = account, watch, line, request, client
+        self._body = wires.routed(request, account.model)
+        self._tally: Tally | None = None
+        self._streaming = False  # whether the client has had part of a reply
+        self._waiting_out: Fault | None = None
+        self.aborted = threading.Event()
+
+    def run(self) -> None:
+        waits: list[float] = []
+        renewed = False
+        while not self._refused():
+            key = self._account.key.value
+            fault = self._exchange(key)
+            if fault is None:
+                return
+            if self.aborted.is_set() or self._account.broke:
+                self._refused()
+                return
+            if not self._streaming and fault.kind == "key" and not renewed and self._account.key.renew(key):
+                renewed = True
+            elif self._streaming or not self._wait_out(fault, waits):
+                self._give_up(fault)
+                return
+
+    def abort(self) -> None:
+        """From any thread. When this returns, the call is charged."""
+        self.aborted.set()
+        if tally := self._tally:
+            self._account.settle(tally, billed=self._line.delivered)
+        self._line.cut()
+        if fault := self._waiting_out:
+            self._account.failed(fault)
+
+    def stranded(self) -> Fault | None:
+        """The fault that was being waited out when the client left, such as a student whose time ran out."""
+        fault = self._waiting_out
+        return fault if fault and self._client.gone() else None
+
+    def _refused(self) -> bool:
+        if stop := self._watch.stopped():
+            refusal: tuple[int, str, str] | None = (402, stop.kind, stop.detail)
+        elif self.aborted.is_set():
+            refusal = (504, "timeout", "The call was ended before the model answered.")
+        else:
+            refusal = self._account.refusal()
+        if refusal:
+            self._fail(*refusal, {"x-should-retry": "false"})
+        return refusal is not None
+
+    def _wait_out(self, fault: Fault, waits: list[float]) -> bool:
+        """Whether to repeat the call, after having waited."""
+        if not fault.transient or len(waits) >= len(BACKOFF[fault.kind]):
+            return False
+        waits.append(BACKOFF[fault.kind][len(waits)] if fault.wait is None else max(fault.wait, _TICK))
+        if sum(waits) > WAIT_SECONDS:
+            return False
+        self._waiting_out, end = fault, time.monotonic() + waits[-1]
+        while (left := end - time.monotonic()) > 0 and not self.aborted.wait(min(left, _TICK)):
+            if self._client.gone():
+                return False
+        self._waiting_out = None
+        return True
+
+    def _give_up(self, fault: Fault) -> None:
+        outage = self._account.failed(fault)
+        headers = {"retry-after": str(math.ceil(fault.wait))} if fault.wait else {}
+        headers |= {"x-should-retry": "false"} if self._account.lasting else {}
+        self._fail(fault.status, fault.kind, outage.detail, headers)
+
+    def _fail(self, status: int, kind: str, message: str, headers: Mapping[str, str]) -> None:
+        body = wires.error_body(kind, message)
+        if self._streaming:
+            self._client.stream(b"\nevent: error\ndata: " + body + b"\n\n")
+            self._client.end_stream(whole=False)
+        else:
+            self._client.reply(status, body, headers)
+
+    def _exchange(self, key: str | None) -> Fault | None:
+        """Ask the provider once. None means that the client has its answer."""
+        request, model = self._request, self._account.model
+        data = json.dumps(self._body, separators=(",", ":")).encode()
+        tally = self._tally = Tally(request.wire, self._body, len(data))
+        self._account.open(tally)
+        try:
+            url = url_of(model, request.wire, request.query)
+            status, headers = self._line.post(url, wires.headers_for(request, model, key), data)
+            if status != 200:
+                self._account.settle(tally, billed=False)
+                return self._pass_error(status, headers, key)
+            kind = headers.get("content-type", "").lower()
+            if "event-stream" in kind or (self._body.get("stream") and "json" not in kind):
+                return self._pass_stream(tally, headers)
+            return self._pass_whole(tally, headers)
+        except Broken as error:
+            # What may have been billed is not repeated unasked.
+            cause = f"the reply broke off: {error}" if self._line.delivered else str(error)
+            return Fault("provider", 502, cause, transient=not self._line.delivered)
+        finally:
+            self._account.settle(tally, billed=self._line.delivered)
+            self._line.release()
+
+    def _pass_error(self, status: int, headers: Mapping[str, str], key: str | None) -> Fault | None:
+        data = self._read()
+        if status in (400, 422) and b"stream_options" in data and self._body.pop("stream_options", None):
+            self._line.release()
+            return self._exchange(key)  # a server that does not know the option; its usage may have to be estimated
+        reply = wires.parse(data)
+        error = (reply.get("error") or reply) if reply else data.decode(errors="replace")
+        fault = classify(status, headers, error, time.time())
+        if fault is None:
+            self._client.reply(status, self._account.key.scrub(data), {})
+        return fault
+
+    def _pass_whole(self, tally: Tally, headers: Mapping[str, str]) -> Fault | None:
+        data = self._read()
+        reply = wires.parse(data)
+        if reply is None:
+            return Fault("provider", 502, "the reply is not a JSON object")
+        tally.whole(reply)
+        error = error_in(reply)
+        billed = not error or bool(reply.get("usage") or tally.text_bytes)
+        self._account.settle(tally, billed=billed)
+        if not error:
+            self._account.succeeded()
+        elif fault := classify(200, headers, error, time.time()):
+            return replace(fault, transient=False) if billed else fault
+        self._client.reply(200, self._account.key.scrub(data), {})
+        return None
+
+    def _pass_stream(self, tally: Tally, headers: Mapping[str, str]) -> Fault | None:
+        begun, checked = False, 0
+        try:
+            for lines in self._lines():
+                passed: list[bytes] = []
+                for line in lines:
+                    payload = line[5:].strip() if line.startswith(b"data:") else b""
+                    event = wires.parse(payload) if payload else None
+                    if event:
+                        tally.event(event)
+                    if event and (error := error_in(event)):
+                        fault = classify(200, headers, error, time.time())
+                        self._account.settle(tally, billed=begun or bool(tally.text_bytes))
+                        if fault:
+                            self._stream(passed if begun else [])
+                            return fault
+                        tally.complete = True
+                    elif payload == b"[DONE]":
+                        tally.complete = tally.ended = True
+                    begun = begun or event is not None
+                    if not (self._request.hides_usage and event and event.get("usage") and not event.get("choices")):
+                        passed.append(line)
+                if tally.ended:  # charge first: the client may start its next call the moment that it reads this
+                    self._finish(tally)
+                self._stream(passed)
+                if tally.text_bytes - checked > _CHECK_BYTES and not tally.complete:
+                    checked = tally.text_bytes
+                    if self._account.overruns(tally):
+                        raise Broken("it ran over the budget")
+        except Broken:
+            if not tally.ended:
+                raise
+        if not tally.complete:
+            raise Broken("the stream ended before the model had finished")
+        self._finish(tally)
+        self._client.end_stream(whole=True)
+        return None
+
+    def _finish(self, tally: Tally) -> None:
+        self._account.settle(tally, billed=True)
+        self._account.succeeded()
+
+    def _stream(self, lines: list[bytes]) -> None:
+        if lines:
+            self._streaming = True
+            self._client.stream(self._account.key.scrub(b"".join(lines)))
+
+    def _lines(self) -> Iterator[list[bytes]]:
+        """The whole lines that have arrived: a key cannot hide from the scrubber between two pieces."""
+        rest = bytearray()
+        for piece in self._line.pieces():
+            end = max(piece.rfind(b"\n"), piece.rfind(b"\r")) + 1
+            if end:
+                yield (bytes(rest) + piece[:end]).splitlines(keepends=True)
+                rest.clear()
+            rest += piece[end:]
+            if len(rest) > REPLY_BYTES:
+                raise Broken(f"one event is larger than {REPLY_BYTES // MIB} MiB")
+        if rest:
+            yield [bytes(rest)]
+
+    def _read(self) -> bytes:
+        data = bytearray()
+        for piece in self._line.pieces():
+            data += piece
+            if len(data) > REPLY_BYTES:
+                raise Broken(f"it is larger than {REPLY_BYTES // MIB} MiB")
+        return bytes(data)

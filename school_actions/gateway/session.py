@@ -1,0 +1,109 @@
+"""The gateway for the length of one stage: the sandbox's only way out, and the only holder of the real key."""
+
+import contextlib
+import os
+import secrets
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from school_actions.core.config.root import Config
+from school_actions.core.errors import InputError
+from school_actions.core.records.spend import Outage, Spend, Stop
+from school_actions.gateway.account import Account
+from school_actions.gateway.broker import Broker, NoAnswer
+from school_actions.gateway.hosts import Hosts
+from school_actions.gateway.purse import Purse
+from school_actions.gateway.server import Server
+from school_actions.gateway.watch import Watch
+from school_actions.host import places
+
+__all__ = ["ADDRESS", "Gateway", "NoAnswer", "Purse", "open_gateway"]
+
+ADDRESS = "http://127.0.0.1:18080"  # sandbox.base.GATEWAY, which this layer may not import; a test keeps them equal
+_ROOMY_TEMP = 70  # a socket's path holds 107 bytes on Linux and 103 on macOS, and ours adds 30 to the folder
+
+
+class Gateway:
+    """The properties are live, and final once the gateway has closed."""
+
+    def __init__(self, socket: Path, token: str, env: dict[str, str], broker: Broker | None, watch: Watch) -> None:
+        self.socket, self.token, self.env = socket, token, env
+        self._broker, self._watch = broker, watch
+
+    @property
+    def spend(self) -> Spend:
+        return self._broker.account.spend if self._broker else Spend()
+
+    @property
+    def outage(self) -> Outage | None:
+        """A rate limit or a provider's fault shows here once waiting has not helped, and goes if a later call works."""
+        return self._broker.outage if self._broker else None
+
+    @property
+    def stopped(self) -> Stop | None:
+        return self._watch.stopped() or (self._broker.account.broke if self._broker else None)
+
+    @property
+    def refusing(self) -> bool:
+        """Whether every further call will be refused, so that there is no point in letting a student run on."""
+        return bool(self.stopped or (self._broker and self._broker.account.lasting))
+
+    @property
+    def secrets(self) -> list[str]:
+        return list(self._broker.account.key.seen) if self._broker else []
+
+    def ask(self, system: str, prompt: str, *, seconds: float) -> str:
+        """One metered call from the supervisor. Raises NoAnswer."""
+        if self._broker is None:
+            raise NoAnswer("This gateway has no model to ask.")
+        return self._broker.ask(system, prompt, seconds)
+
+
+@contextlib.contextmanager
+def open_gateway(
+    config: Config,
+    model: str | None,
+    purse: Purse,
+    environ: Mapping[str, str],
+    *,
+    sensitive: bool = False,
+    stop: Callable[[], Stop | None] = lambda: None,
+    hosts: Sequence[str] = (),
+) -> Iterator[Gateway]:
+    """Serve `model`, a name under `models`; with None, only the allowed hosts.
+
+    A missing key or a retention refusal does not raise: `outage` is set from the start and every call is refused.
+    `stop` is asked before each call and several times a second, so it must cache whatever is costly.
+    """
+    if model is not None and model not in config.models:
+        raise InputError(f"There is no model named {model!r}. Add it under `models`.")
+    allowed, watch, broker = Hosts(hosts), Watch(stop), None
+    token = f"school-{secrets.token_hex(16)}"
+    env = _proxy_variables() if hosts else {}
+    if model is not None:
+        account = Account(model, config.models[model], purse, environ, sensitive=sensitive or config.sensitive.all)
+        broker = Broker(account, watch, environ)
+        if account.model.api == "anthropic":
+            env |= {"ANTHROPIC_BASE_URL": ADDRESS, "ANTHROPIC_API_KEY": token}
+        else:
+            env |= {"OPENAI_BASE_URL": f"{ADDRESS}/v1", "OPENAI_API_KEY": token}
+    roomy = len(os.fsencode(Path(tempfile.gettempdir()).resolve())) <= _ROOMY_TEMP
+    with places.scratch(None if roomy else Path("/tmp")) as folder:
+        path = folder / "gateway.sock"
+        server = Server(path, token, broker, allowed, watch)
+        try:
+            path.chmod(0o666)  # a container may run as another user; the private folder keeps everyone else out
+            threading.Thread(target=watch.run, name="gateway-hold", daemon=True).start()
+            yield Gateway(path, token, env, broker, watch)
+        finally:
+            watch.end()
+            server.close()
+            if broker:
+                broker.close()
+
+
+def _proxy_variables() -> dict[str, str]:
+    lower = {"http_proxy": ADDRESS, "https_proxy": ADDRESS, "no_proxy": "127.0.0.1,localhost,::1"}
+    return lower | {name.upper(): value for name, value in lower.items()} | {"NODE_USE_ENV_PROXY": "1"}
