@@ -3,6 +3,7 @@
 import contextlib
 import os
 import selectors
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -14,9 +15,11 @@ from typing import Literal
 
 from school_actions.core import limits
 from school_actions.core.text import lenient
+from school_actions.host import descendants
 
 Ended = Literal["exit", "timeout", "stopped", "flood", "memory"]
 _TICK = 0.1
+_LAST_OF_DISK = 128 * limits.MIB
 
 
 def never() -> bool:
@@ -59,6 +62,29 @@ class _Capture:
         return lenient(bytes(self.head + gap + self.tail))
 
 
+class _Appetite:
+    """Looks at memory and disk once a tick, and less often on a machine where looking is slow."""
+
+    def __init__(self, pid: int, memory: int | None, disk: Path | None) -> None:
+        self.pid, self.memory, self.disk = pid, memory, disk
+        self.floor = min(_LAST_OF_DISK, self._free() // 2)
+        self.due = time.monotonic() + _TICK
+
+    def excess(self) -> Ended | None:
+        if time.monotonic() < self.due:
+            return None
+        before = time.thread_time()
+        if self.memory and descendants.over_limit(self.pid, self.memory):
+            return "memory"
+        self.due = time.monotonic() + min(1, max(_TICK, 30 * (time.thread_time() - before)))
+        return "flood" if self._free() < self.floor else None
+
+    def _free(self) -> int:
+        with contextlib.suppress(OSError):
+            return shutil.disk_usage(self.disk).free if self.disk else 0
+        return 0
+
+
 def run(
     argv: Sequence[str],
     *,
@@ -68,23 +94,39 @@ def run(
     stdin: bytes = b"",
     stop: Callable[[], object] = never,
     keep: int = limits.OUTPUT_BYTES,
+    memory: int | None = None,
+    disk: Path | None = None,
+    pass_fds: Sequence[int] = (),
 ) -> Finished:
-    """Run until the command exits, time is up, it floods its output, or `stop` (polled, so cheap) is true."""
+    """Run until the command exits, time is up, it floods its output, or `stop` (polled, so cheap) is true.
+
+    It is also ended if its processes together use more than `memory` bytes, or it fills the disk that holds `disk`.
+    """
     started = time.monotonic()
     with tempfile.TemporaryFile() as given:
         given.write(stdin)
         given.seek(0)
         child = subprocess.Popen(
-            argv, env=env, cwd=cwd, stdin=given, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
+            argv,
+            env=env,
+            cwd=cwd,
+            stdin=given,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+            pass_fds=pass_fds,
         )
     assert child.stdout and child.stderr
+    appetite = _Appetite(child.pid, memory, disk)
     out, err = _Capture(keep), _Capture(keep)
     with child, selectors.DefaultSelector() as selector:
         selector.register(child.stdout, selectors.EVENT_READ, out)
         selector.register(child.stderr, selectors.EVENT_READ, err)
         try:
-            ended = _watch(child, selector, started + seconds, stop, lambda: out.total + err.total)
+            ended = _watch(child, selector, started + seconds, stop, lambda: out.total + err.total, appetite)
         finally:
+            for pid in descendants.family(child.pid) if child.poll() is None else ():
+                descendants.kill(pid)
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
         drained_by = time.monotonic() + 2
@@ -99,6 +141,7 @@ def _watch(
     deadline: float,
     stop: Callable[[], object],
     printed: Callable[[], int],
+    appetite: _Appetite,
 ) -> Ended:
     while child.poll() is None:
         if time.monotonic() > deadline:
@@ -107,6 +150,8 @@ def _watch(
             return "stopped"
         if printed() > limits.OUTPUT_FLOOD_BYTES:
             return "flood"
+        if excess := appetite.excess():
+            return excess
         if selector.get_map():
             _pump(selector)
         else:

@@ -22,16 +22,12 @@ def discover(site: Site, base: Source) -> list[Project]:
         named = dict(verify.projects)
         if verify.test:
             named.setdefault("", Commands())
-        return [_required(_at(base, path), commands, verify) for path, commands in named.items()]
+        return [_required(base.at(path), commands, verify) for path, commands in named.items()]
     if not (verify.test or verify.setup or _marked(base)):
-        found = [_project(_at(base, path), Commands(), verify) for path in _marked_folders(base)]
+        found = [_project(base.at(path), Commands(), verify) for path in _marked_folders(base)]
         if 0 < len(projects := [project for project in found if project]) <= _MOST_FOUND and not _stray(base, projects):
             return projects
     return [_required(base, Commands(), verify)]
-
-
-def _at(base: Source, path: str) -> Source:
-    return Source(base.trees, base.tree, path) if path else base
 
 
 def _marked(source: Source) -> list[Toolchain]:

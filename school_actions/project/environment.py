@@ -2,11 +2,14 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from school_actions.core.records.gate import Reason
+from school_actions.core.text import clip
 from school_actions.host import places
+from school_actions.project import nix, services, submodules
 from school_actions.project.discovery import discover
+from school_actions.project.fetch import fetch
 from school_actions.project.fittings import Fittings, check_out
 from school_actions.project.model import Project, SetupFailed
 from school_actions.project.setup import SetUp
@@ -45,15 +48,39 @@ def bare(site: Site) -> Environment:
 def prepare(site: Site, candidate: str | None = None) -> Environment:
     """Set the base up, and then whatever a candidate tree adds. Raises SetupFailed."""
     base = Source(site.trees, site.trees.tree_of(site.base))
-    shell = Fittings()
+    shell = nix.shell_for(site)
     projects = discover(site, base)
-    notes: list[Reason] = []
-    fits = []
-    for project in projects:
-        source = Source(site.trees, base.tree, project.path) if project.path else base
-        changed = Source(site.trees, candidate, project.path) if candidate and candidate != base.tree else None
-        fits.append(_install(SetUp(site, project, source, changed, shell, None, notes)))
-    return Environment(site, projects, notes, shell, fits)
+    changed = Source(site.trees, candidate) if candidate and site.trees.tree_of(candidate) != base.tree else None
+    whole = SetUp(site, Project("", "other", ""), base, changed, shell)
+    for source in filter(None, (base, changed)):
+        submodules.provide(whole, source)
+    fetched = fetch(whole, site.config.verify.fetch) if site.config.verify.fetch else None
+    fits = [
+        _install(
+            replace(
+                whole, project=one, base=base.at(one.path), candidate=changed and changed.at(one.path), fetched=fetched
+            )
+        )
+        for one in projects
+    ]
+    if fetched:
+        shell += Fittings({"SCHOOL_FETCHED": fetched.inside}, mounts=[fetched.mount()])
+    environment = Environment(site, projects, whole.notes, shell, fits)
+    _try_services(environment)
+    return environment
+
+
+def _try_services(environment: Environment) -> None:
+    """A service that cannot start on the base must not read as a patch that fails its tests."""
+    for project in (project for project in environment.projects if project.services):
+        with environment.workspace(environment.site.base) as workspace:
+            done = workspace.run(["true"], seconds=min(project.seconds, services.SECONDS), project=project)
+        if not done.ok:
+            message = "A service did not start." if done.ended == "exit" else "A service's command did not return."
+            remedy = "Each of verify.services must start its server in the background, and return once it is ready."
+            raise SetupFailed(
+                Reason(code="service_failed", message=message, remedy=remedy, detail=clip(done.output, 6000))
+            )
 
 
 def _install(setup: SetUp) -> Fit:

@@ -29,7 +29,8 @@ _SPILL = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
 
 def keep(checkout: Path, source: Source, layer: Layer, folders: Collection[str]) -> Facts:
     """Move the checkout's new files into the layer. Folders of dependencies stay whole, to be mounted."""
-    files, kept = [], []
+    files: list[str] = []
+    kept: list[str] = []
     for name, whole in list(_new(checkout, "", source, folders)):
         target = layer.home / "generated" / name
         target.parent.mkdir(parents=True, exist_ok=True)

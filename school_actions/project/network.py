@@ -23,8 +23,9 @@ _PIP = (
     "default-timeout", "retries",
 )  # fmt: skip
 _UV = (
-    "UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS", "UV_OFFLINE", "UV_CONSTRAINT",
+    "UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS", "UV_OFFLINE",
     "UV_INDEX_STRATEGY", "UV_INSECURE_HOST", "UV_NATIVE_TLS", "UV_SYSTEM_CERTS", "UV_HTTP_TIMEOUT", "UV_EXCLUDE_NEWER",
+    "UV_CONSTRAINT",
 )  # fmt: skip
 _UV_LOGIN = re.compile(r"UV_INDEX_\w+_(USERNAME|PASSWORD)")
 _USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
@@ -65,7 +66,7 @@ def _local_paths(value: str) -> Iterator[Path]:
     for word in re.split(r"[\s,]+", value):
         word = re.sub(r"^[\w-]+=", "", word)
         path = Path(unquote(urlsplit(word).path) if word.startswith("file:") else word)
-        if not path.is_absolute() or not path.exists() or path.is_relative_to("/etc/ssl/certs") or path == path.parent:
+        if not path.is_absolute() or not path.exists() or path == path.parent:
             continue
         yield path
         if word.startswith("file:") and path.is_dir():
@@ -103,7 +104,7 @@ def _pip_settings(environ: Mapping[str, str]) -> dict[str, str]:
     for file in files:
         with contextlib.suppress(configparser.Error, UnicodeError):
             parser.read(file, encoding="utf-8-sig")
-    found = {}
+    found: dict[str, str] = {}
     for section in filter(parser.has_section, ("global", "install")):
         found |= {name.replace("_", "-"): value for name, value in parser.items(section)}
     found |= {name: environ[_pip_variable(name)] for name in _PIP if _pip_variable(name) in environ}
@@ -115,7 +116,7 @@ def _uv_settings(environ: Mapping[str, str]) -> dict[str, str]:
     files = [folder / "uv/uv.toml" for folder in (Path("/etc"), *shared, own)]
     if named := environ.get("UV_CONFIG_FILE"):
         files = [Path(named)]
-    found = {}
+    found: dict[str, str] = {}
     for file in () if environ.get("UV_NO_CONFIG") else files:
         try:
             data = tomllib.loads(file.read_text(encoding="utf-8-sig"))
@@ -123,11 +124,10 @@ def _uv_settings(environ: Mapping[str, str]) -> dict[str, str]:
             continue
         data |= table(data, "pip")
         indexes = [index for index in data.get("index", ()) if dig(index, "url") and not index.get("explicit")]
+        further = [f"{index.get('name', '')}={index['url']}" for index in indexes if not index.get("default")]
         found |= {
             "UV_DEFAULT_INDEX": next((i["url"] for i in indexes if i.get("default")), data.get("index-url", "")),
-            "UV_INDEX": " ".join(
-                f"{i.get('name', '')}={i['url']}".lstrip("=") for i in indexes if not i.get("default")
-            ),
+            "UV_INDEX": " ".join(index.lstrip("=") for index in further),
             "UV_EXTRA_INDEX_URL": " ".join(strings(data, "extra-index-url")),
             "UV_FIND_LINKS": ",".join(strings(data, "find-links")),
         }

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 FAILED = 125
+SECONDS = 180  # for all of a project's services to start
 # Debian keeps PostgreSQL's server programs off PATH.
 _PATH = 'for bin in /usr/lib/postgresql/*/bin; do if [ -d "$bin" ]; then PATH="$PATH:$bin"; fi; done\n'
 

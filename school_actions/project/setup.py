@@ -75,7 +75,14 @@ class SetUp:
         None: any repository. The base: this repository. Any other tree: this command, for this candidate.
         """
         site, root = self.site, places.cache(self.site.environ) / "environments"
-        scope: list[object] = [site.sandbox.name, self.shell.prelude, network.public(self.settings)]
+        scope: list[object] = [
+            site.sandbox.name,
+            site.sandbox.native or site.environ.get("SCHOOL_IMAGE"),
+            self.shell.env,
+            network.public(self.settings),
+        ]
+        if self.fetched:
+            scope.append(self.fetched.key)
         if self.project.variables:
             scope.append(dict(self.project.variables))
         if ran is not None or self.project.variables:

@@ -32,6 +32,14 @@ class Source:
         prefix = f"{self.path}/" if self.path else ""
         return {path.removeprefix(prefix): e for path, e in self.everything.items() if path.startswith(prefix)}
 
+    def at(self, path: str) -> "Source":
+        """The project in another folder of the same tree."""
+        if path == self.path:
+            return self
+        other = Source(self.trees, self.tree, path)
+        other.everything = self.everything
+        return other
+
     def __contains__(self, name: str) -> bool:
         return self.from_root(name) in self.everything
 
@@ -62,6 +70,13 @@ class Source:
             return tomllib.loads(self.text(name))
         except (ValueError, RecursionError):
             return {}
+
+    def toml_problem(self, name: str) -> str | None:
+        try:
+            tomllib.loads(self.text(name))
+        except (ValueError, RecursionError) as error:
+            return str(error)
+        return None
 
     def json(self, name: str) -> dict[str, Any]:
         try:

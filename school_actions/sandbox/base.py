@@ -1,5 +1,6 @@
 """The one interface behind which untrusted code runs."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from school_actions.host.process import Finished, never
 
 # What a job sets a variable to when it means "the gateway": each back end replaces it with the real address.
 GATEWAY = "http://127.0.0.1:18080"
+HOME = "/home/school"
 MEMORY_BYTES = 4096 * limits.MIB
 TEMPORARY_BYTES = 2048 * limits.MIB  # each of /tmp, /dev/shm and HOME
 
@@ -44,6 +46,22 @@ class Job:
     stop: Callable[[], object] = never
     keep: int = limits.OUTPUT_BYTES
     memory: int = MEMORY_BYTES  # past this, the job ends with "memory"
+
+    @property
+    def disk(self) -> Path | None:
+        """A folder on the disk that the job can fill."""
+        return next((mount.source for mount in self.mounts if mount.writable), None)
+
+    def safe_mounts(self) -> list[Mount]:
+        """The mounts, outermost first, without any whose place an earlier job has turned into a link."""
+        writable = [mount for mount in self.mounts if mount.writable]
+
+        def diverted(mount: Mount) -> bool:
+            above = (outer for outer in writable if mount.target.startswith(f"{outer.target}/"))
+            places = (outer.source.resolve() / mount.target[len(outer.target) + 1 :] for outer in above)
+            return any(os.path.realpath(place) != str(place) for place in places)
+
+        return sorted((mount for mount in self.mounts if not diverted(mount)), key=lambda m: m.target.count("/"))
 
 
 class Sandbox(Protocol):

@@ -1,22 +1,27 @@
 """Isolation by bubblewrap."""
 
-import sys
+import contextlib
+import json
+import os
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
-from school_actions.host import process
-from school_actions.sandbox.base import GATEWAY, Job
+from school_actions.host import descendants, process
+from school_actions.sandbox import system
+from school_actions.sandbox.base import GATEWAY, HOME, TEMPORARY_BYTES, Job, NoSandbox
 
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
-_ETC = ("alternatives", "ld.so.cache", "passwd", "group", "hosts", "nsswitch.conf", "localtime", "ssl/certs")
-_NETWORK_ETC = ("resolv.conf", "ca-certificates", "pki")
-_PYTHON = Path(sys.base_prefix)
-_DEFAULTS = {"PATH": f"{_PYTHON}/bin:/usr/local/bin:/usr/bin:/bin", "HOME": "/home/school", "LANG": "C.UTF-8"}
+_USER = 1000  # never root, which PostgreSQL and some agents refuse to be
+_TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/run", HOME)
+_SECONDS_TO_DIE = 30
 
 
 @dataclass
 class Bubblewrap:
     program: str
+    sized: bool = True  # whether it knows --size, as it does from 0.7
+    own_user: bool = True  # root can do without a user namespace
     name: str = "bwrap"
     native: bool = True
 
@@ -24,25 +29,87 @@ class Bubblewrap:
         return wanted
 
     def run(self, job: Job) -> process.Finished:
-        argv = [self.program, "--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"]
-        argv += ["--share-net"] if job.network else []
-        argv += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--dir", _DEFAULTS["HOME"]]
-        for path in map(Path, _SYSTEM):
-            argv += ["--symlink", str(path.readlink())] if path.is_symlink() else ["--ro-bind-try", str(path)]
-            argv.append(str(path))
-        for name in (*_ETC, *(_NETWORK_ETC if job.network else ())):
-            argv += ["--ro-bind-try", f"/etc/{name}", f"/etc/{name}"]
-        argv += ["--ro-bind", str(_PYTHON), str(_PYTHON)]
-        for mount in job.mounts:
-            argv += ["--bind" if mount.writable else "--ro-bind", str(mount.source), mount.target]
-        for name, value in {**_DEFAULTS, **job.env}.items():
-            argv += ["--setenv", name, value]
-        command = list(job.argv)
+        with contextlib.ExitStack() as stack:
+            handles: list[int] = []
+
+            def passed(content: str) -> IO[bytes]:
+                file = stack.enter_context(tempfile.TemporaryFile())
+                file.write(os.fsencode(content))
+                file.seek(0)
+                handles.append(file.fileno())
+                return file
+
+            options = self._walls(job) + self._system(job)
+            ids = (_USER, _USER) if self.own_user else (os.getuid(), os.getgid())
+            for name, content in system.made_up_settings(*ids, job.network).items():
+                options += ["--file", str(passed(content).fileno()), f"/etc/{name}"]
+            info = passed("")
+            options += [*self._own(job), "--info-fd", str(info.fileno())]
+            # Options go by a file, since variables may be secret and command lines are public.
+            given = passed("".join(f"{option}\0" for option in options))
+            try:
+                return process.run(
+                    [self.program, "--args", str(given.fileno()), "--", *_relay(job), *job.argv],
+                    env={},  # bubblewrap's own environment stays readable in /proc/1/environ
+                    seconds=job.seconds,
+                    stdin=job.stdin,
+                    stop=job.stop,
+                    keep=job.keep,
+                    memory=job.memory,
+                    disk=job.disk,
+                    pass_fds=handles,
+                )
+            finally:
+                _confirm_gone(info)
+
+    def _walls(self, job: Job) -> list[str]:
+        options = ["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"]
+        options += ["--share-net"] if job.network else ["--hostname", "school"]
+        if self.own_user:
+            options += ["--unshare-user", "--uid", str(_USER), "--gid", str(_USER)]
+        options += ["--proc", "/proc", "--dev", "/dev"]
+        size = ["--size", str(min(TEMPORARY_BYTES, job.memory))] if self.sized else []
+        return options + [option for folder in _TEMPORARY for option in (*size, "--tmpfs", folder)]
+
+    def _system(self, job: Job) -> list[str]:
+        options, shown = [], [*system.settings(job.network), *system.python_folders(system.python_prefix())]
+        for path in map(Path, system.PROGRAMS):
+            if path.is_symlink():
+                options += ["--symlink", str(path.readlink()), str(path)]
+            elif path.exists():
+                shown.append(path)
+        options += [option for path in shown for option in ("--ro-bind", str(path), str(path))]
+        for mount in job.safe_mounts():
+            in_place = mount.target == str(mount.source) and not mount.writable
+            if not (
+                in_place and any(mount.source.is_relative_to(path) for path in (*shown, *map(Path, system.PROGRAMS)))
+            ):
+                options += ["--bind" if mount.writable else "--ro-bind", str(mount.source), mount.target]
+        return options
+
+    def _own(self, job: Job) -> list[str]:
+        options = []
         if job.gateway:
-            argv += ["--ro-bind", str(job.gateway), "/run/gateway.sock"]
-            argv += ["--ro-bind", str(Path(__file__).with_name("relay.py")), "/run/relay.py"]
-            relay = [f"{_PYTHON}/bin/python3", "-ISB", "/run/relay.py", GATEWAY.rsplit(":", 1)[1], "/run/gateway.sock"]
-            command = relay + command
-        argv += ["--chdir", job.cwd, "--", *command]
-        # bubblewrap's own environment stays readable in /proc/1/environ, so it gets none.
-        return process.run(argv, env={}, seconds=job.seconds, stdin=job.stdin, stop=job.stop, keep=job.keep)
+            options += ["--ro-bind", str(job.gateway), "/run/gateway.sock"]
+            options += ["--ro-bind", str(Path(__file__).with_name("relay.py")), "/run/relay.py"]
+        path = f"{system.python_prefix()}/bin:/usr/local/bin:/usr/bin:/bin"
+        for name, value in {"PATH": path, "HOME": HOME, "LANG": "C.UTF-8", "USER": "school", **job.env}.items():
+            options += ["--setenv", name, value.replace("\0", "")]  # a NUL would start another option
+        return [*options, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", job.cwd]
+
+
+def _relay(job: Job) -> list[str]:
+    if not job.gateway:
+        return []
+    return [str(system.python_program()), "-ISB", "/run/relay.py", GATEWAY.rsplit(":", 1)[1], "/run/gateway.sock"]
+
+
+def _confirm_gone(info: IO[bytes]) -> None:
+    """The kernel ends every process of a namespace before it lets the first one finish dying."""
+    info.seek(0)
+    try:
+        first = int(json.load(info)["child-pid"])
+    except (ValueError, KeyError):  # it never started
+        return
+    if not descendants.wait_gone(first, _SECONDS_TO_DIE):
+        raise NoSandbox(f"The processes of a job did not end (the first is {first}). Check this machine's disks.")

@@ -49,7 +49,7 @@ class Step:
     recipe: Recipe
     command: str
     fittings: Fittings = field(default_factory=Fittings)  # for set-up only
-    inspect: Callable[[Layer, Fittings, str], Facts] = lambda layer, fittings, cwd: {}
+    inspect: Callable[[Layer, Fittings, str], Facts] = lambda layer, fittings, checkout: {}
     credentials: bool = True  # whether the base's run gets the index credentials
     inherit: bool = True  # whether another tree's layer starts as a duplicate of the base's
 
@@ -154,7 +154,7 @@ class Layered:
             if not done.ok:
                 shown = setup.project.setup or recipe.command
                 raise setup.failure(f"running `{one_line(shown, 120)}`", done, source)
-            learned = step.inspect(layer, fittings, cwd)
+            learned = step.inspect(layer, fittings, copy.inside)
             litter = ["sh", "-c", 'cd "$HOME" && rm -rf "$@" && find . ! -type d | head -n 1', "-", *_HOME_LITTER]
             home = bool(setup.run(litter, fittings, online=False).stdout.strip())
             facts = generated.keep(copy.folder, source, layer, recipe.folders) | learned

@@ -1,0 +1,63 @@
+"""`verify.fetch`: the one job that gets a private registry's secret. It sees the default branch and nothing newer."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from school_actions.core.records.gate import Reason
+from school_actions.host import places
+from school_actions.project.fittings import Fittings, check_out
+from school_actions.project.layers import Facts, Layer
+from school_actions.project.model import SetupFailed
+from school_actions.project.setup import SetUp
+from school_actions.project.source import Source
+from school_actions.project.toolchains.recipe import manifests_of
+
+SECRET = "SCHOOL_FETCH_TOKEN"
+_MANIFESTS = (
+    "*requirements*", "pyproject.toml", "setup.*", "*.lock", "*-lock.*", "package.json", "Cargo.toml", "go.mod", "go.sum",
+)  # fmt: skip
+_CHUNK = 1 << 20
+
+
+def fetch(setup: SetUp, command: str) -> Layer:
+    site = setup.site
+    policy, secret = Source(site.trees, site.policy), site.environ.get(SECRET, "")
+    setup = replace(
+        setup, project=replace(setup.project, path="", setup=command, variables=site.config.verify.variables)
+    )
+
+    def fill(layer: Layer) -> Facts:
+        site.say("Fetching private packages")
+        with places.scratch(site.scratch) as folder:
+            copy = check_out(site, site.policy, folder)
+            fittings = Fittings(
+                {SECRET: secret, "SCHOOL_FETCHED": layer.inside}, mounts=[*copy.mounts, layer.mount(True)]
+            )
+            done = setup.run(["sh", "-ec", command], fittings, cwd=copy.inside, credentials=True)
+        if not done.ok:
+            remedy = "Correct verify.fetch on the default branch." if secret else f"Provide the secret {SECRET}."
+            reason = setup.failure("running verify.fetch", done).reason
+            raise SetupFailed(reason.but(code="fetch_failed", remedy=remedy))
+        if secret and (name := _holder(layer.folder, secret.encode())):
+            message = f"verify.fetch left its secret in {setup.redact(name)}, where a patch's code could read it."
+            raise SetupFailed(
+                Reason(code="fetch_failed", message=message, remedy="Put only packages in $SCHOOL_FETCHED.")
+            )
+        return {}
+
+    return setup.layer(
+        ["fetch", command, manifests_of(setup, policy, _MANIFESTS)], fill, ran=setup.base, slot="fetched"
+    )
+
+
+def _holder(folder: Path, secret: bytes) -> str | None:
+    for path in (Path(parent, name) for parent, _, names in os.walk(folder) for name in names):
+        if path.is_file() and not path.is_symlink():
+            with path.open("rb") as file:
+                window = b""
+                while chunk := file.read(_CHUNK):
+                    window = window[-len(secret) :] + chunk
+                    if secret in window:
+                        return str(path.relative_to(folder))
+    return None

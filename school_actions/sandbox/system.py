@@ -1,0 +1,51 @@
+"""The parts of this machine that a job may read: programs and their libraries, and no one's settings."""
+
+import sys
+from pathlib import Path
+
+from school_actions.sandbox.base import HOME
+
+PROGRAMS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+_ETC = (
+    "alternatives", "ld.so.cache", "ld.so.conf*", "localtime", "timezone", "os-release", "debian_version", "mime.types",
+    "protocols", "services", "fonts", "ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "pki/ca-trust", "pki/tls/certs",
+    "ca-certificates", "crypto-policies", "java*", "maven/m2.conf", "maven/logging", "python3*", "perl", "R",
+)  # fmt: skip
+_NETWORK_ETC = ("resolv.conf", "hosts", "nsswitch.conf", "gai.conf")
+_PYTHON_PARTS = ("bin", "lib", "lib64", "include", "ssl")
+
+
+def settings(network: bool) -> list[Path]:
+    patterns = (*_ETC, *(_NETWORK_ETC if network else ()))
+    return [path for pattern in patterns for path in sorted(Path("/etc").glob(pattern)) if path.exists()]
+
+
+def python_prefix() -> Path:
+    """The installation behind this process, whether or not it runs in a virtual environment."""
+    return Path(sys.base_prefix).resolve()
+
+
+def python_program() -> Path:
+    versioned = python_prefix() / f"bin/python{sys.version_info[0]}.{sys.version_info[1]}"
+    return versioned if versioned.exists() else Path(sys.executable).resolve()
+
+
+def python_folders(prefix: Path) -> list[Path]:
+    """A Python's own folders, but not its prefix, which may be a home folder."""
+    if any(prefix.is_relative_to(folder) for folder in PROGRAMS) or prefix == prefix.parent:
+        return []
+    if prefix.is_relative_to("/nix/store"):
+        return [Path("/nix/store")]
+    return [prefix / part for part in _PYTHON_PARTS if (prefix / part).is_dir()]
+
+
+def made_up_settings(uid: int, gid: int, network: bool) -> dict[str, str]:
+    """Files for /etc that name one user and one host, in place of this machine's."""
+    files = {
+        "passwd": f"school:x:{uid}:{gid}::{HOME}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
+        "group": f"school:x:{gid}:\nnogroup:x:65534:\n",
+    }
+    if not network:
+        files["hosts"] = "127.0.0.1 localhost school\n::1 localhost\n"
+        files["nsswitch.conf"] = "passwd: files\ngroup: files\nhosts: files\n"
+    return files
