@@ -161,7 +161,7 @@ class Call:
             return Fault("provider", 502, "the reply is not a JSON object")
         tally.whole(reply)
         error = error_in(reply)
-        billed = not error or bool(reply.get("usage") or tally.text_bytes)
+        billed = not error or tally.has_work
         self._account.settle(tally, billed=billed)
         if not error:
             self._account.succeeded()
@@ -182,10 +182,10 @@ class Call:
                         tally.event(event)
                     if event and (error := error_in(event)):
                         fault = classify(200, headers, error, time.time())
-                        self._account.settle(tally, billed=begun or bool(tally.text_bytes))
+                        self._account.settle(tally, billed=begun or tally.has_work)
                         if fault:
                             self._stream(passed if begun else [])
-                            return fault
+                            return replace(fault, transient=False) if tally.has_work else fault
                         tally.complete = True
                     elif payload == b"[DONE]":
                         tally.complete = tally.ended = True

@@ -97,8 +97,8 @@ def _window_reset(headers: Mapping[str, str], error: Any, codes: str, now: float
 def _retry_after(headers: Mapping[str, str], now: float) -> float | None:
     if milliseconds := _number(headers.get("retry-after-ms")):
         return _bounded(milliseconds / 1000)
-    value = headers.get("retry-after")
-    return None if value is None else _seconds(value, now)
+    value = headers.get("retry-after", "")
+    return 0 if value == "0" else _seconds(value, now) or None
 
 
 def _limit_reset(headers: Mapping[str, str], now: float) -> float | None:

@@ -47,6 +47,11 @@ class Tally:
         self.complete = False  # the model has finished its reply
         self.ended = False  # nothing more will follow, usage included
 
+    @property
+    def has_work(self) -> bool:
+        """Whether the provider has shown text or usage, so that even a call that then fails is billed."""
+        return bool(self.text_bytes or any(self._counts.values()))
+
     def whole(self, reply: Json) -> None:
         self._note(reply.get("usage"), final=True)
         self.text_bytes = _text_bytes([reply.get(name) for name in ("choices", "output", "content")])
@@ -92,7 +97,8 @@ class Tally:
         if isinstance(usage, dict):
             # Counts in a stream are running totals: the latest replaces the earlier ones.
             self._counts |= {name: n for name, path in _FIELDS[self._wire].items() if (n := _count(at(usage, *path)))}
-            self._output_known = self._output_known or (final and at(usage, *_FIELDS[self._wire]["output"]) is not None)
+            if final and (output := at(usage, *_FIELDS[self._wire]["output"])) is not None:
+                self._counts["output"], self._output_known = _count(output), True
 
 
 def _count(value: Any) -> int:

@@ -35,7 +35,7 @@ class Spend(Record):
 class Outage(Record):
     """Something that an attempt needed was not there. It is never the student's fault."""
 
-    kind: Literal["rate_limit", "window", "balance", "key", "retention", "provider", "agent", "gate", "judge"]
+    kind: Literal["rate_limit", "window", "balance", "key", "retention", "provider", "agent", "gate", "judge", "run"]
     detail: str  # the cause and the fix, for a person
     model: str | None = None  # a name under `models`
     until: AwareDatetime | None = None
