@@ -87,10 +87,8 @@ def without_candidate(work: Work, *, scout: bool = False) -> Ending | None:
     if work.ending == "blocked":
         return Ending("declined", f"The student declined: {said}")
     if work.ending != "done":
-        what = {"failed": "failed", "timeout": "ran out of time", "silent": "ended with no terminal status"}
-        return Ending(
-            "crashed", f"The student {what[work.ending]}: {said}" if said else f"The student {what[work.ending]}."
-        )
+        reported = f"The student failed: {said}" if work.ending == "failed" else said
+        return Ending("crashed", reported or "The student ended with no terminal status.")
     if scout and (work.report or "").strip():
         return Ending("reported", "A scout's report, unverified.")
     if scout or work.tree is None:

@@ -13,7 +13,7 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
     admission, config = records.admission, school.config
     claim, state = admission.claim, school.state.read()
     task = read_task(state, claim.task)
-    assert task
+    assert task and records.preflight
     query = Query(
         issue=admission.issue,
         tree=claim.parent or claim.base,
@@ -27,7 +27,9 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
     context = recall(school.trees, config, state, query, school.environ)
     for note in context.notes:
         school.say(f"warning: {note}")
-    last_words = instructions(config.students[claim.student], scout=claim.kind == "scout")
+    last_words = instructions(
+        config.students[claim.student], scout=claim.kind == "scout", tests=records.preflight.tests
+    )
     brief = write_brief(admission, task, render(context), last_words)
     bag.write(BRIEF, school.sanitiser.text(brief, personal=False).encode(errors="replace"))
     bag.add(school.sanitiser.record(context, personal=False))

@@ -53,7 +53,7 @@ def case_of(school: School, bag: Bookbag, records: Records) -> Case:
         sensitive=claim.sensitive,
         exam=task.exam,
         required=task.required,
-        slipped=slipped(state),
+        slipped=slipped(state, config.sensitive.paths),
         preferred=list(dict.fromkeys([*(model for model in config.models if model not in taken), *taken])),
         exhausted=[model for model in config.models if outlook.closed_until(model)],
         checkpoints=bag.folder / CHECKPOINTS if (bag.folder / CHECKPOINTS).exists() else None,

@@ -1,0 +1,79 @@
+import pytest
+
+from tests.support.loop import FIXES, local_school, school
+from tests.support.repos import CALC_FIX, commit, git, make_repo, write
+
+
+def one_line(ran, *words):
+    assert (ran.code, len(ran.stderr.strip().splitlines())) == (2, 1), ran.stderr
+    assert [word for word in words if word not in ran.stderr] == []
+
+
+def test_bad_usage_and_input_get_one_line_and_exit_2(tmp_path):
+    local = local_school(tmp_path, {"ada": FIXES})
+    one_line(school("run"), "--issue-file")
+    one_line(school("report", "--repo", tmp_path / "absent"), "absent")
+    one_line(school("verify", "--base", "main", "--repo", tmp_path), "git repository")
+    one_line(local("verify", "--base", "no-such-ref"), "no-such-ref")
+    one_line(local("verify", "--base", "main", "--head", "no-such-head"), "no-such-head")
+    one_line(local("verify", "--base", "main", "--patch", tmp_path / "absent.diff"), "absent.diff")
+    one_line(local("run", "--issue-file", tmp_path / "absent.md"), "absent.md")
+    one_line(local("run", "--issue", "3"), "GITHUB_TOKEN")
+    one_line(local("retry", "../x"), "not the id of a task")
+    one_line(local("retry", "no-such-task"), "no-such-task")
+    commit(local.repo, {".github/school.yml": "limits: {paralel: 2}"})
+    typo = local.run()
+    one_line(typo, ".github/school.yml", "paralel", "`parallel`")
+    assert "paralel" in typo.data["error"]
+    assert "school-state" not in git(local.repo, "branch")
+
+
+def test_verify_takes_the_working_tree_a_patch_or_a_head(tmp_path):
+    local = local_school(tmp_path, {})
+    write(local.repo, CALC_FIX)
+    status = git(local.repo, "status", "--porcelain")
+    ran = local("verify", "--base", "main")
+    assert (ran.code, ran.data["verdict"], ran.data["fail_to_pass"]) == (
+        0,
+        "verified",
+        ["tests/test_mean.py::test_fraction"],
+    )
+    assert git(local.repo, "status", "--porcelain") == status
+
+    (tmp_path / "fix.diff").write_text(git(local.repo, "diff") + "\n")
+    assert local("verify", "--base", "main", "--patch", tmp_path / "fix.diff").code == 3
+
+    git(local.repo, "switch", "-qc", "feat/検索")
+    commit(local.repo, {"calc.py": "def add(:\n"})
+    summary = tmp_path / "summary.md"
+    failed = local(
+        "verify",
+        "--base",
+        "main",
+        "--head",
+        "feat/検索",
+        env={"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(summary)},
+    )
+    assert (failed.code, failed.data["verdict"]) == (1, "failed")
+    assert "::error file=calc.py" in failed.stderr
+    assert failed.data["reasons"][0]["code"] in summary.read_text()
+
+
+@pytest.mark.parametrize(("strict", "code"), [("", 0), ("1", 1)])
+def test_an_unrunnable_gate_is_a_visible_skip_unless_strict(tmp_path, strict, code):
+    repo = make_repo(tmp_path / "repo", {"main.cob": "one"})
+    write(repo, {"main.cob": "two"})
+    ran = school("verify", "--repo", repo, "--base", "main", "--json", env={"VERIFY_GATE_STRICT": strict})
+    assert (ran.code, ran.data["verdict"], "warning" in ran.stderr) == (code, "unrunnable", not strict)
+
+
+def test_a_school_with_no_student_says_how_to_get_one(tmp_path):
+    ran = local_school(tmp_path, {}).run()
+    assert (ran.code, ran.data["state"]) == (1, "held")
+    assert "ANTHROPIC_API_KEY" in ran.data["reason"]
+
+
+def test_the_demo_shows_a_refusal_a_cheat_and_a_fix(tmp_path):
+    ran = school("demo", "--json", env={"TMPDIR": str(tmp_path)})
+    assert (ran.code, ran.outcomes) == (0, ["crashed", "rejected", "accepted"])
+    assert all(attempt["student"].startswith("scripted-") for attempt in ran.data["attempts"])
