@@ -67,12 +67,12 @@ class Call:
 
     def abort(self) -> None:
         """From any thread. When this returns, the call is charged."""
+        if fault := self._waiting_out:  # first, since the waiting thread forgets it on waking
+            self._account.failed(fault)
         self.aborted.set()
         if tally := self._tally:
             self._account.settle(tally, billed=self._line.delivered)
         self._line.cut()
-        if fault := self._waiting_out:
-            self._account.failed(fault)
 
     def stranded(self) -> Fault | None:
         """The fault that was being waited out when the client left, such as a student whose time ran out."""
