@@ -27,7 +27,7 @@ def gather(state: Files, query: Query, likely: Collection[str]) -> Gift:
         for path, episode in stored.items()
         if episode.outcome in _TELLING and episode.task != query.task and not veil.covers_episode(episode)
     }
-    issues = {episode.task: words.terms(clip(episode.issue or episode.title, _READ)) for episode in usable.values()}
+    issues = {each.task: words.terms(clip(f"{each.title}\n{each.issue}", _READ)) for each in usable.values()}
     holders = Counter(term for terms in issues.values() for term in terms)
     # Words that most issues share come from the issue template.
     common = {term for term, n in holders.items() if len(issues) >= _TEMPLATE_TASKS and n > len(issues) / 2}

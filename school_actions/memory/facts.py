@@ -43,11 +43,9 @@ def traces(episode: Episode, existing: Collection[str]) -> list[Trace]:
     elif gate.regressions:
         found += [trace("broke", home, files, tests=tests) for home, tests in _by_file(gate.regressions)]
     elif gate.verdict != "verified":
-        reasons = {reason.code: reason for reason in reversed(gate.reasons[:_PER_KIND])}
-        for code, reason in reasons.items():
-            # A remedy that names the candidate's own files would repeat the student's text.
-            safe = not any(path in reason.remedy for path in episode.paths if path not in existing)
-            found.append(trace("refused", code, files, detail=one_line(reason.remedy, 240) if safe else ""))
+        # A reason's code and remedy are the gate's own. Its message and detail may quote the student.
+        remedies = {reason.code: one_line(reason.remedy, 240) for reason in gate.reasons[:_PER_KIND]}
+        found += [trace("refused", code, files, detail=remedy) for code, remedy in remedies.items()]
     for finding in [each for each in episode.findings if each.vetoes and gate.verdict != "failed"][:_PER_KIND]:
         about = [finding.path] if finding.path and finding.path in existing else files
         said = one_line(finding.summary, 240)

@@ -11,6 +11,7 @@ from school_actions.memory import ambient, archival, budget, episodic, shelf
 from school_actions.memory.budget import render
 from school_actions.memory.query import Gift, Query
 from school_actions.memory.structure import layer as structural
+from school_actions.memory.structure.kinds import kind_of
 from school_actions.memory.veil import Veil
 from school_actions.project.trees import EXECUTABLE, FILE, Trees
 
@@ -67,7 +68,9 @@ def recall(trees: Trees, config: Config, state: Files, query: Query, environ: Ma
 
 def _likely(files: Sequence[RankedFile]) -> list[str]:
     """The files that the change will probably touch. The other layers are asked about these."""
-    return [file.path for file in files[:_LIKELY] if file.score and file.score >= _NEAR * files[0].score]
+    near = [file.path for file in files[:_LIKELY] if file.score and file.score >= _NEAR * files[0].score]
+    code = [file.path for file in files[: 2 * _LIKELY] if file.score and kind_of(file.path) == "source"]
+    return list(dict.fromkeys(near + code[:1]))
 
 
 def _fit_to_show(items: list[Item], veil: Veil, sanitiser: Sanitiser) -> list[Item]:

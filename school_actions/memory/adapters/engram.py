@@ -34,16 +34,18 @@ def ask(request: Request) -> list[Item]:
             argv = [program, *args, "--project", project]
             return output_of(process.run(argv, env=env, cwd=empty, seconds=deadline - time.monotonic()))
 
-    # Every word of a search must match, so it asks twice and briefly.
+    # Every word of a search must match, so it asks a word at a time and judges the answers itself.
     telling = sorted({w for w in re.findall(r"\w{4,}", query.issue.title) if w.lower() not in words.STOP})
-    questions = [" ".join(sorted(telling, key=len, reverse=True)[:2])]
-    questions += [file.path.lstrip("-") for file in request.located.files[:1] if file.score]
+    best = [file.path.lstrip("-") for file in request.located.files[:1] if file.score]
+    questions = sorted(telling, key=len, reverse=True)[:3] + best
+    wanted = words.terms(query.issue.title).keys()
     veil, found = Veil(query.hidden), {}
     for question in filter(None, questions):
         for hit in _HIT.finditer(engram("search", question, "--limit", "10")):
             text = one_line(f"{hit['title']}: {_FOOTER.sub('', hit['text'])}", 400)
+            relevant = question in best or len(wanted & words.terms(text).keys()) >= min(2, len(wanted))
             # Our own lessons come from the state branch, where a person's edit or deletion counts.
-            if hit["type"] != _OURS and not veil.mentioned(hit[0]):
+            if relevant and hit["type"] != _OURS and not veil.mentioned(hit[0]):
                 why = f'Engram has it for "{question}"'
                 found[hit["id"]] = Item(source=f"engram #{hit['id']}", text=text, why=why, kind="engram")
     if query.task:  # `school context` only looks

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from dataclasses import dataclass
 
 from school_actions.core.records.issue import Issue
@@ -45,6 +44,7 @@ class Clues:
     title_names: frozenset[str]
     chains: list[tuple[str, ...]]  # `a.b.c` and `a::b`, split
     places: list[Place]  # frames come innermost first
+    title_places: list[Place]
     wording: list[bytes]  # the words in order, for finding quoted messages
 
 
@@ -53,17 +53,16 @@ def read(issue: Issue) -> Clues:
     body = _COMMENT.sub(" ", clip(issue.body, _READ).replace("\r\n", "\n"))
     text = f"{title}\n{body}"
     heading = dict.fromkeys(words.terms(title), 1.0)
-    weights = Counter({term: 1 + math.log(times) for term, times in words.terms(text).items()})
-    for term in heading:
-        weights[term] += _TITLE_WEIGHT  # type: ignore[assignment]
+    weights = {t: 1 + math.log(times) + _TITLE_WEIGHT * (t in heading) for t, times in words.terms(text).items()}
     chains = dict.fromkeys(tuple(re.split(r"\.|::|#", found)) for found in _NAME.findall(text))
     return Clues(
-        terms=dict(weights.most_common(_TERMS)),
+        terms=dict(sorted(weights.items(), key=lambda item: -item[1])[:_TERMS]),
         title=heading,
         names=_names(text),
         title_names=frozenset(re.findall(r"\w+", title)),
         chains=[chain for chain in chains if len(chain) > 1][:_TERMS],
         places=_places(text),
+        title_places=_places(title),
         wording=words.split(words.encode(text.lower())),
     )
 

@@ -14,6 +14,7 @@ _LEADERS = 25
 _PARSE_BYTES = 2 * limits.MIB
 # A signal's weight (fitted on real issues, then rounded), and how it is explained to a person.
 _SIGNALS = {
+    "title_named": (3.0, "the title names it"),
     "named": (2.5, "the issue names it"),
     "in_trace": (2.25, "it is in the traceback"),
     "as_module": (1.25, "the issue names its module"),
@@ -30,7 +31,7 @@ _SIGNALS = {
 }
 # Fixes are mostly made in a project's own source. A file that the issue names is spared most of this.
 _HANDICAP: dict[kinds.Kind, float] = {
-    "source": 1, "example": 0.6, "test": 0.55, "prose": 0.6, "data": 0.6, "borrowed": 0.5, "opaque": 0.5,
+    "source": 1, "example": 0.6, "test": 0.55, "prose": 0.5, "data": 0.55, "borrowed": 0.5, "opaque": 0.5,
 }  # fmt: skip
 
 
@@ -46,7 +47,8 @@ def rank(corpus: Corpus, clues: Clues, outliner: Outliner) -> Ranking:
     text = signals.text(corpus, clues.terms)
     in_title = {name: weight for name, weight in clues.names.items() if name in clues.title_names}
     found = {
-        "named": signals.named(corpus, clues),
+        "title_named": signals.named(corpus, clues.title_places),
+        "named": signals.named(corpus, clues.places),
         "in_trace": signals.in_trace(corpus, clues),
         "as_module": signals.as_module(corpus, clues),
         "title_defines": signals.defines(corpus, in_title),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from school_actions.memory import words
 from school_actions.memory.structure import kinds
-from school_actions.memory.structure.clues import Clues
+from school_actions.memory.structure.clues import Clues, Place
 from school_actions.memory.structure.corpus import Corpus
 from school_actions.memory.structure.outline import Symbol
 
@@ -23,10 +23,10 @@ class Parsed:
     symbols: list[Symbol]
 
 
-def _scaled(scores: Mapping[str, float], corpus: Corpus, least: float = 1e-9) -> Strengths:
+def _scaled(scores: Mapping[str, float], corpus: Corpus) -> Strengths:
     """Against the best source file, so that a test or a page that repeats the issue does not flatten the rest."""
     own = [score for path, score in scores.items() if corpus.files[path].kind == "source"]
-    best = max(least, max(own, default=0), max(scores.values(), default=0) / 1.5)
+    best = max(max(own, default=0), max(scores.values(), default=0) / 1.5)
     return {path: score / best for path, score in scores.items() if score > 0}
 
 
@@ -60,9 +60,9 @@ def path_words(corpus: Corpus, clues: Clues) -> Strengths:
     return _scaled({p: sum(weights[t] * share for t, share in own.items()) for p, own in found.items()}, corpus)
 
 
-def named(corpus: Corpus, clues: Clues) -> Strengths:
+def named(corpus: Corpus, places: Sequence[Place]) -> Strengths:
     found: Strengths = {}
-    for place in clues.places:
+    for place in places:
         paths = [] if place.frame else corpus.resolve(place.path)
         found |= {path: max(found.get(path, 0), 1 / len(paths)) for path in paths}
     return _diluted(found)

@@ -1,0 +1,100 @@
+"""The campus, roles, anchors and a repository's own guides."""
+
+import re
+
+import pytest
+import yaml
+
+from school_actions.core.errors import InputError
+from school_actions.host import places
+from school_actions.project.texts import Texts
+from tests.memory.parts import PROJECT, texts
+from tests.support.repos import commit
+
+ANCHORS, ROLES = ".github/school/anchors.yaml", ".github/school/roles.yaml"
+
+
+def sources(context, kind):
+    return [item.source for item in context.layers.ambient if item.kind == kind]
+
+
+def test_every_shipped_role_finds_its_anchors(desk):
+    here = desk(PROJECT)
+    shipped = Texts(here.trees, here.base)
+    assert len(shipped.anchors()) > 22 and {"TDD", "Fagan Inspection", "YAGNI"} <= set(shipped.anchors())
+    for name, role in yaml.safe_load(places.shipped("config/roles.yaml").read_text())["roles"].items():
+        assert re.findall(r"(?m)^- \[(.+?)\]", shipped.role(name)) == role["anchors"]
+
+
+def test_anchors_fit_the_task(desk):
+    here = desk(PROJECT)
+    own = sources(here.recall("mean() is wrong"), "anchor")
+    assert "TDD" in own
+    assert sources(here.recall("Deadlocks in mean()"), "anchor") == [*own, "Happens-Before"]
+    assert sources(here.recall("mean()\nMind [kiss].", labels=["Security"]), "anchor") == [*own, "KISS", "OWASP Top 10"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_repository_adds_changes_and_removes_anchors(desk, encoding):
+    own = (
+        "anchors:\r\n  '[Money]': {text: Use Decimal., when: 'price, 404'}\r\n  House: Keep it flat.\r\n"
+        "  tdd: Test first, please.\r\n  YAGNI: null\r\n"
+    )
+    here = desk({**PROJECT, ANCHORS: own.encode(encoding)})
+    assert sources(here.recall("mean() is wrong"), "anchor") == ["TDD", "House"]
+    said = texts(here.recall("Prices are wrong"), "ambient")
+    assert "[Money] Use Decimal." in said and "[TDD] Test first, please." in said
+
+
+def test_a_repository_changes_part_of_a_role(desk):
+    here = desk({**PROJECT, ROLES: "roles:\n  CTO: {anchors: stride}\n"})
+    role = Texts(here.trees, here.base).role("cto")
+    assert role.startswith("You are the CTO") and re.findall(r"\[(.+?)\]", role) == ["STRIDE"]
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "said"),
+    [
+        (ANCHORS, "anchor: {}", "Did you mean `anchors`"),
+        (ANCHORS, "anchors: {A: {txet: x}}", "`anchors.A.txet`: unknown key. Did you mean `text`"),
+        (ANCHORS, "anchors: [A]", "not a mapping"),
+        (ANCHORS, "anchors: {A: [x]}", "`anchors.A`"),
+        (ANCHORS, "format: 2", "upgrade"),
+        (ROLES, "roles: {studnet: x}", "Did you mean `student`"),
+        (ROLES, "roles: {student: {anchors: [YAGN]}}", "Did you mean `YAGNI`"),
+    ],
+)
+def test_a_mistake_names_the_file_and_the_fix(desk, path, content, said):
+    with pytest.raises(InputError, match=re.escape(path)) as raised:
+        desk({**PROJECT, path: content}).recall("x")
+    assert said in str(raised.value)
+
+
+def test_texts_and_guides_come_from_the_policy_commit(desk):
+    here = desk({**PROJECT, "AGENTS.md": "Policy rule.\n", "CLAUDE.md": "Policy rule.\n"})
+    planted = dict.fromkeys(["AGENTS.md", ".github/school/campus.md"], "Planted.\n")
+    said = texts(here.recall("x", tree=commit(here.repo, {**planted, ANCHORS: "anchors: {A: Planted.}"})), "ambient")
+    assert said.count("Policy rule.") == 1 and "Planted" not in said
+
+
+def test_only_the_relevant_parts_of_long_guides(desk):
+    filler = "".join(f"## Deploying region {n}\n\n{'Ask the platform crew for a slot. ' * 6}\n\n" for n in range(9))
+    context = desk(
+        {
+            **PROJECT,
+            "AGENTS.md": f"{filler}## Rounding\n\nHalves round to even.\n\n```sh\n# not a heading\nmake round\n```\n",
+            "CONTRIBUTING.rst": "Conduct\n=======\n\nBe kind.\n\nRunning tests\n-------------\n\nUse make check.\n",
+            "docs/GLOSSARY.md": "# Glossary\n\n- **Mean**: the arithmetic one.\n- **Tenant**: a customer.\n",
+            "web/AGENTS.md": "Use tabs.\n",
+            "notes/.obsidian/app.json": "{}",
+            "notes/Averages.md": "---\ntags: [x]\n---\nWe kept calc.py free of numpy.\n",
+            "notes/Lunch.md": "Soup on Mondays.\n",
+            "adr/1.md": "# Rounding a mean\n\nNever down.\n",
+        }
+    ).recall("mean() rounds down", {"memory": {"vault": "adr/"}})
+    said = texts(context, "ambient")
+    for wanted in ("to even", "# not a heading", "make check", "arithmetic", "numpy", "Never down"):
+        assert wanted in said
+    for unwanted in ("platform", "Be kind", "Tenant", "tabs", "Soup", "tags"):
+        assert unwanted not in said
+    assert "AGENTS.md:37" in sources(context, "guide")
