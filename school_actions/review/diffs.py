@@ -7,7 +7,7 @@ from school_actions.project.trees import SUBMODULE, Change, Entry, Trees
 from school_actions.review.framing import visible
 from school_actions.review.seats import Unavailable
 
-PART_CHARS = 200_000  # some 60,000 tokens, which leaves room in a window of 128,000
+PART_CHARS = 200_000  # some 60,000 tokens: a model reads more than that less closely, whatever its window
 DIFF_CHARS = 8 * PART_CHARS
 _WIDE, _NARROW = 40, 5  # lines of code around each edit
 
@@ -17,11 +17,11 @@ class Diff:
     files: str  # a line for each changed file
     text: str
 
-    def parts(self) -> list[str]:
+    def parts(self, size: int) -> list[str]:
         """Cut between files where possible, else between lines. Joined, the parts are the whole text."""
         parts, start = [], 0
-        while len(self.text) - start > PART_CHARS:
-            window = (start + PART_CHARS // 2, start + PART_CHARS)
+        while len(self.text) - start > size:
+            window = (start + size // 2, start + size)
             cuts = (self.text.rfind(mark, *window) + 1 for mark in ("\ndiff --git ", "\n@@ ", "\n"))
             end = next((cut for cut in cuts if cut), window[1])
             parts.append(self.text[start:end])

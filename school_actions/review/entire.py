@@ -39,7 +39,7 @@ def run_entire(site: Site, case: Case) -> Entire:
         record = Entire(status="unavailable", note=str(error), outage=error.outage)
     except Stopped as error:
         record = Entire(status="stopped", note=str(error), stop=error.stop)
-    return asker.sanitiser.record(record.but(spend=asker.spend, sandbox=site.sandbox.name))
+    return asker.sanitiser.record(record.but(spend=asker.spend, sandbox=site.sandbox.name), personal=False)
 
 
 def _ask_twice(site: Site, case: Case, asker: Asker) -> list[Finding]:

@@ -16,7 +16,7 @@ from school_actions.project.trees import SUBMODULE, Trees
 from school_actions.review.asking import Asker
 from school_actions.review.framing import frame
 from school_actions.review.placing import is_test, language_of, place
-from school_actions.review.prompts import ISSUE_CHARS
+from school_actions.review.prompts import ISSUE_CHARS, room_of
 from school_actions.review.reply import read_tests
 from school_actions.review.seats import Seat
 from school_actions.review.trials import Trials
@@ -44,9 +44,10 @@ def write_exam(site: Site, issue: Issue, texts: Texts, asker: Asker, seat: Seat)
     ranked = _files_about(site.trees, tree, issue)
     tests = [path for path in ranked if is_test(path)]
     shown = [path for path in ranked if not is_test(path)][:_SOURCES] + tests[:_TESTS]
-    data = {"the issue": clip(issue.text, ISSUE_CHARS), "the project's files": clip("\n".join(ranked), 8000)}
+    share = min(_FILE_CHARS, room_of(site.config, str(seat.model)) // (_SOURCES + _TESTS + 3))
+    data = {"the issue": clip(issue.text, ISSUE_CHARS), "the project's files": clip("\n".join(ranked), share // 2)}
     for number, path in enumerate(shown, 1):
-        data[f"file {number}"] = f"{path}\n\n{clip(lenient(site.trees.read(tree, path) or b''), _FILE_CHARS)}"
+        data[f"file {number}"] = f"{path}\n\n{clip(lenient(site.trees.read(tree, path) or b''), share)}"
     prompt = frame(f"{texts.role(seat.role)}\n\n{_FORM}", data, "That was all the data. Write the exam now.")
     files = site.trees.entries(site.base)
     probes = read_tests(asker.ask(seat, prompt), prompt)[:FILES_PER_EXAM]

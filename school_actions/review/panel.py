@@ -61,9 +61,7 @@ class _Sitting:
 
     def hear(self) -> None:
         site, case = self.site, self.case
-        self.findings += self.trials.still_failing(case.required)
-        if self.findings:
-            self.notes.append("No judge was asked: a test that was demonstrated earlier does not pass.")
+        self._check_earlier_tests()
         if self.findings or not is_configured(site.config):
             return
         panel = seat_panel(site.config, case)
@@ -111,7 +109,18 @@ class _Sitting:
                 review = review.but(status="stopped", stop=trouble.stop)
             else:
                 review = review.but(status="unavailable", outage=trouble.outage)
-        return self.asker.sanitiser.record(review)
+        return self.asker.sanitiser.record(review, personal=False)
+
+    def _check_earlier_tests(self) -> None:
+        for finding in self.trials.still_failing(self.case.required):
+            if finding.test and finding.test.altered:
+                self.notes.append(
+                    f"{finding.test.path} fails, but decides nothing: part of it was redacted when stored."
+                )
+            else:
+                self.findings.append(finding)
+        if self.findings:
+            self.notes.append("No judge was asked: a test that was demonstrated earlier does not pass.")
 
     def _take(self, label: str, opinion: Future[list[Finding]]) -> None:
         try:
@@ -154,8 +163,9 @@ class _Sitting:
 
 
 def _limits_met(dossier: Dossier, judges: Sequence[Seat]) -> list[str]:
+    """Raises Unavailable, before anything is paid, if the diff is too large for one of the judges."""
     notes = []
-    if (parts := len(dossier.diff.parts())) > 1 and any(seat.model for seat in judges):
+    if (parts := max(len(dossier.prompts(seat)) for seat in judges)) > 1:
         notes.append(f"The diff is large, so models read it in {count(parts, 'part')}.")
     if len(dossier.case.issue.text) > ISSUE_CHARS:
         notes.append(f"The issue is longer than {ISSUE_CHARS:,} characters; judges saw its start and its end.")

@@ -9,12 +9,15 @@ from school_actions.core.records.gate import Gate, Reason
 from school_actions.core.text import clip
 from school_actions.project.texts import Texts
 from school_actions.review.case import Case
-from school_actions.review.diffs import Diff
+from school_actions.review.diffs import PART_CHARS, Diff
 from school_actions.review.framing import Prompt, frame
-from school_actions.review.seats import Seat
+from school_actions.review.seats import Seat, Unavailable
 
 ISSUE_CHARS = 60_000
+MOST_PARTS = 16
 _LIST_CHARS = 20_000
+_SMALLEST_PART = 2000
+_USUAL_WINDOW = 128_000  # tokens, for a model that neither the config nor the price library describes
 
 # The example must not be a valid verdict, or a judge that only repeated it would approve.
 _FORM = """\
@@ -55,10 +58,21 @@ class Dossier:
             "the failed exam": exam,
             "all changed files": clip(self.diff.files, _LIST_CHARS),
         }
-        parts = self.diff.parts() if seat.model else [self.diff.text]
+        parts = self._parts(seat, len(instructions) + sum(map(len, common.values())))
         if len(parts) == 1:
             return [frame(instructions, {**common, "the diff": parts[0]}, _CLOSING)]
         return [self._part(instructions, common, parts, index) for index in range(len(parts))]
+
+    def _parts(self, seat: Seat, taken: int) -> list[str]:
+        if seat.model is None:
+            return [self.diff.text]
+        size = min(PART_CHARS, room_of(self.config, seat.model) - taken)
+        if size >= min(len(self.diff.text), _SMALLEST_PART) and len(parts := self.diff.parts(size)) <= MOST_PARTS:
+            return parts
+        raise Unavailable(
+            f"The change is too large for the window of {seat.model}, even in {MOST_PARTS} parts. No judge has read "
+            f"all of it. Give `judges.{seat.role}` a model with a larger window, or review it by hand."
+        )
 
     def _part(self, instructions: str, common: Mapping[str, str], parts: Sequence[str], index: int) -> Prompt:
         which = f"part {index + 1} of {len(parts)}"
@@ -72,6 +86,13 @@ class Dossier:
             f"no other changed file could hold it. {_CLOSING}"
         )
         return frame(instructions, data, closing)
+
+
+def room_of(config: Config, model: str) -> int:
+    """How many characters a prompt may have, at a cautious three a token and with a quarter left for the reply."""
+    from school_actions.gateway.prices import context_of
+
+    return (context_of(config.models[model]) or _USUAL_WINDOW) * 3 * 3 // 4
 
 
 def _evidence(gate: Gate, hidden: Sequence[str]) -> str:

@@ -57,7 +57,7 @@ class Trials:
     def settle(self, findings: Sequence[Finding]) -> list[Finding]:
         """Mark each finding whose test ran as demonstrated or refuted."""
         probes = list(dict.fromkeys(finding.test for finding in findings if finding.test))[:TESTS_PER_JUDGE]
-        placed = {probe: self.place(probe) for probe in probes}
+        placed = {probe: self.place(probe).sealed() for probe in probes}
         trials = dict(zip(probes, self.run([(placed[probe], self._case.tree) for probe in probes]), strict=True))
         return [
             _settled(finding.but(test=placed[finding.test]), trials[finding.test])

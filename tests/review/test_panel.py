@@ -223,7 +223,16 @@ def test_case_14_past_the_limit_it_is_refused_by_name(tmp_path):
     assert "too large" in review.outage.detail and "1,600,000" in review.outage.detail
 
 
+@pytest.mark.parametrize(("lines", "status"), [(3000, "passed"), (60_000, "unavailable")])
+def test_parts_fit_a_small_window_or_the_change_is_refused(tmp_path, lines, status):
+    with Bench() as bench:
+        site = site_for(tmp_path, bench, {"models": bench.models("big", context_tokens=8000)})
+        review = reviewed(site, {**CALC_FIX, "table.py": "value = 1\n" * lines})
+    assert (review.status, bool(bench.requests)) == (status, status == "passed")
+    assert all(len(request.text) < 8000 * 3 for request in bench.requests)
+
+
 def test_one_endless_line_is_split_too():
     diff = diffs.Diff("", "diff --git a/x b/x\n+" + "x" * 3 * diffs.PART_CHARS)
-    assert "".join(diff.parts()) == diff.text
-    assert max(map(len, diff.parts())) == diffs.PART_CHARS
+    assert "".join(diff.parts(diffs.PART_CHARS)) == diff.text
+    assert max(map(len, diff.parts(diffs.PART_CHARS))) == diffs.PART_CHARS

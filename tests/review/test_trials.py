@@ -5,6 +5,7 @@ import json
 import pytest
 
 from school_actions.core.records.review import Exam, Finding, Probe
+from school_actions.core.sanitise import Sanitiser
 from tests.review.cases import BREAKS, HOLDS, OVERFIT, reviewed, site_for
 from tests.support.judges import Bench, finding, verdict
 from tests.support.model_server import error
@@ -48,6 +49,14 @@ def test_an_earlier_test_must_pass_whatever_the_student_put_in_its_place(tmp_pat
     earlier = Finding(judge="cto", severity="MEDIUM", summary="empty", test=test, proof="demonstrated")
     review = reviewed(make_site(tmp_path, CALC), {**CALC_FIX, test.path: HOLDS}, required=[earlier])
     assert (review.status, review.findings[0].judge, review.findings[0].test) == ("vetoed", "earlier", test)
+
+
+def test_an_earlier_test_that_the_sanitiser_changed_cannot_block_for_ever(tmp_path):
+    test = Probe(path="tests/test_mail.py", content="def test_at():\n    assert '@' in 'ann@corp.io'\n").sealed()
+    stored = Sanitiser().record(Finding(judge="cto", severity="HIGH", summary="mail", test=test, proof="demonstrated"))
+    review = reviewed(make_site(tmp_path, CALC), required=[stored])
+    assert review.findings == []
+    assert "redacted" in review.notes[0]
 
 
 def test_the_examiner_sees_the_issue_and_the_base_but_not_the_patch(tmp_path):

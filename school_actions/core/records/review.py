@@ -1,5 +1,6 @@
 """What the judges and Entire found."""
 
+import hashlib
 from typing import Literal
 
 from pydantic import Field
@@ -15,6 +16,15 @@ class Probe(Record):
 
     path: str
     content: str
+    seal: str = ""  # a digest of the content as it was run
+
+    def sealed(self) -> "Probe":
+        return self.but(seal=hashlib.sha256(self.content.encode()).hexdigest()[:12])
+
+    @property
+    def altered(self) -> bool:
+        """Whether the sanitiser has changed it since, so that it may no longer assert what it did."""
+        return self.seal not in ("", self.sealed().seal)
 
 
 class Finding(Record):
