@@ -7,7 +7,7 @@ from school_actions.core.records.spend import Outage
 from school_actions.core.records.work import Trajectory, Work
 from school_actions.crew.direct import run_direct
 from school_actions.crew.firstmate.run import run_crew
-from school_actions.crew.install import NotInstalled, install
+from school_actions.crew.install import NotInstalled
 from school_actions.crew.order import Order
 from school_actions.crew.shift import Shift, open_shift
 from school_actions.project.environment import Environment
@@ -33,13 +33,11 @@ def attempt(
 
 
 def _work(environment: Environment, shift: Shift, cleanup: contextlib.ExitStack) -> tuple[Work, Trajectory]:
-    site, package = shift.site, shift.agent.package
     if shift.interrupted():
         return shift.unstarted()
     try:
-        installed = install(package, site.environ, site.say, site.stop) if package else None
+        if shift.student.agent == "firstmate":
+            return run_crew(environment, shift, cleanup)
+        return run_direct(environment, shift)
     except NotInstalled as error:
         return shift.unstarted(Outage(kind="agent", detail=str(error)))
-    if shift.student.agent == "firstmate":
-        return run_crew(environment, shift, installed, cleanup)
-    return run_direct(environment, shift, installed)

@@ -16,17 +16,20 @@ from school_actions.project.environment import Environment, Workspace
 from school_actions.sandbox.base import Mount
 
 
-def run_direct(environment: Environment, shift: Shift, installed: Installed | None) -> tuple[Work, Trajectory]:
+def run_direct(environment: Environment, shift: Shift) -> tuple[Work, Trajectory]:
     site, order, agent = shift.site, shift.order, shift.agent
+    installed = shift.install(site.sandbox)
+    tests = protocol.test_commands(environment.projects)
+    brief = order.brief + protocol.about_tests(shift.student, tests)
     kept_out = [*shift.hidden, *agent.set_aside]
     seen = site.trees.without(order.start, kept_out)
     with environment.workspace(seen) as workspace, places.scratch(site.scratch, "desk-") as folder:
         copy.withhold(workspace.folder, shift.hidden)
         copy.begin_history(site.trees, seen, workspace.folder)
         desk = Desk(folder, site.sandbox.place(folder, INSIDE))
-        desk.put(BRIEF, order.brief)
+        desk.put(BRIEF, brief)
         desk.put(STATUS, "")
-        launch = shift.launch(desk, installed, seen, tests=protocol.test_commands(environment.projects))
+        launch = shift.launch(desk, installed, seen, tests=tests)
         finished = _run(shift, workspace, desk, launch, installed)
         work, trajectory = ending.debrief(
             shift.student.program, agent, desk, finished, shift.sanitiser, scout=order.scout
@@ -51,7 +54,7 @@ def _run(shift: Shift, workspace: Workspace, desk: Desk, launch: Launch, install
         seconds=shift.seconds,
         env=launch.env,
         mounts=[*programs, Mount(desk.folder, desk.inside, writable=True)],
-        stdin=shift.order.brief.encode(errors="replace") if launch.reads_brief else b"",
+        stdin=(desk.folder / BRIEF).read_bytes() if launch.reads_brief else b"",
         gateway=shift.gateway.socket if shift.gateway else None,
         stop=stop,
         keep=OUTPUT_BYTES,

@@ -1,6 +1,10 @@
-"""Installing an agent on demand, at a pinned version, apart from our own dependencies."""
+"""Installing an agent on demand, at a pinned version, apart from our own dependencies.
+
+No code of the package runs while it is installed: wheels only, and npm without its scripts.
+"""
 
 import hashlib
+import os
 import platform
 import shutil
 import sys
@@ -13,10 +17,13 @@ from school_actions.core.errors import SchoolError
 from school_actions.core.text import one_line
 from school_actions.host import places, process
 from school_actions.project import network
+from school_actions.sandbox import system
+from school_actions.sandbox.base import Job, Mount, Sandbox
 
 _SECONDS = 900
 _READY = ".ready"
 _KEPT = ("PATH", "HOME", "TMPDIR", "NPM_CONFIG_REGISTRY", "NPM_CONFIG_USERCONFIG", "NPM_CONFIG_CAFILE")
+_WITH_PIP = 'python3 -m venv "$0" && "$0/bin/python" -m pip install --quiet --disable-pip-version-check "$@"'
 
 
 class NotInstalled(SchoolError):
@@ -32,6 +39,10 @@ class Package:
     pythons: tuple[int, int] = (11, 99)  # the first and last minor version that it runs on
     complete: bool = False  # the pins name every package: resolve nothing
 
+    @property
+    def wheels(self) -> list[str]:
+        return ["--only-binary", ":all:", *(["--no-deps"] if self.complete else []), *self.pins]
+
 
 @dataclass(frozen=True)
 class Installed:
@@ -40,75 +51,99 @@ class Installed:
 
 
 def install(
-    package: Package, environ: Mapping[str, str], say: Callable[[str], None], stop: Callable[[], object] = process.never
+    package: Package,
+    environ: Mapping[str, str],
+    say: Callable[[str], None],
+    stop: Callable[[], object] = process.never,
+    sandbox: Sandbox | None = None,
 ) -> Installed:
-    """No code of the package runs here: wheels only, and npm without its scripts."""
-    python = sys.base_prefix + sys.version if package.registry == "pypi" else ""
-    key = hashlib.sha256(repr((package.pins, platform.machine(), python)).encode()).hexdigest()[:12]
+    """Install for the sandbox to run, or with none for the host. Raises NotInstalled."""
+    container = sandbox if sandbox and not sandbox.native else None
+    machine = (container.name, environ.get("SCHOOL_IMAGE")) if container else (sys.base_prefix, sys.version)
+    key = hashlib.sha256(repr((package.pins, platform.machine(), machine)).encode()).hexdigest()[:12]
     try:
-        cache = places.cache(environ)
-        folder = cache / "agents" / f"{package.name}-{key}"
+        folder = places.cache(environ) / "agents" / f"{package.name}-{key}"
         with places.locked(folder.with_name(f"{folder.name}.lock")):
-            if not ((folder / _READY).exists() and _program(folder, package)):
+            # A cache restored on another machine can have lost the Python that it links to.
+            whole = any(container or path.exists() for path in _programs(folder, package))
+            if not (whole and (folder / _READY).exists()):
                 say(f"Installing {package.pins[0]}, once")
                 places.remove(folder)
-                env = _environment(environ)
-                for command in (_pypi if package.registry == "pypi" else _npm)(package, folder, env):
-                    _run(command, package, folder, env, stop)
+                folder.mkdir()
+                _Installer(package, folder, environ, stop, container).run()
                 (folder / _READY).touch()
     except OSError as error:
-        raise NotInstalled(
-            f"{package.name} could not be installed: {error}. Set SCHOOL_CACHE to a writable folder."
-        ) from error
-    program = _program(folder, package)
-    if program is None:
+        cause = f"{package.name} could not be installed: {error}"
+        raise NotInstalled(f"{cause}. Set SCHOOL_CACHE to a writable folder.") from error
+    if not (programs := _programs(folder, package)):
         raise NotInstalled(f"{package.pins[0]} has no build for {platform.machine()} Linux. Choose another agent.")
-    interpreter = [program.resolve().parent.parent] if package.registry == "pypi" else []
-    return Installed(program, [folder, *(prefix for prefix in interpreter if not prefix.is_relative_to("/usr"))])
+    own_python = package.registry == "pypi" and not container
+    return Installed(
+        programs[0], [folder, *(system.python_folders(programs[0].resolve().parents[1]) if own_python else ())]
+    )
 
 
-def _program(folder: Path, package: Package) -> Path | None:
-    return next((path for path in sorted(folder.glob(package.program)) if path.is_file()), None)
+def _programs(folder: Path, package: Package) -> list[Path]:
+    """Links count even if they dangle: a container's Python is not the host's."""
+    place, _, name = package.program.rpartition("/")
+    return [parent / name for parent in sorted(folder.glob(place)) if os.path.lexists(parent / name)]
 
 
-def _environment(environ: Mapping[str, str]) -> dict[str, str]:
-    """How this machine reaches its registries, and none of the run's keys or tokens."""
-    own = {name: value for name, value in environ.items() if name.upper() in _KEPT}
-    found = own | network.settings(environ) | {"UV_NO_CACHE": "1", "UV_NO_CONFIG": "1"}
-    # Constraints are for the machine's projects, and would fight the pins.
-    return {name: value for name, value in found.items() if not name.endswith("_CONSTRAINT")}
+@dataclass(frozen=True)
+class _Installer:
+    package: Package
+    folder: Path
+    environ: Mapping[str, str]
+    stop: Callable[[], object]
+    container: Sandbox | None
 
+    def run(self) -> None:
+        if self.package.registry == "npm":
+            self._npm()
+        elif self.container:
+            self._pip(self.container)
+        else:
+            self._uv()
 
-def _pypi(package: Package, folder: Path, env: Mapping[str, str]) -> list[list[str]]:
-    from uv import find_uv_bin
+    def _uv(self) -> None:
+        from uv import find_uv_bin
 
-    uv, (first, last) = find_uv_bin(), package.pythons
-    ours = first <= sys.version_info.minor <= last
-    python = str(Path(sys.executable).resolve()) if ours else f"3.{last}"
-    inside = str(folder / "bin/python")
-    options = ["--compile-bytecode", *(["--no-deps"] if package.complete else [])]  # the sandbox cannot write any
-    return [
-        [uv, "venv", "--quiet", "--no-project", "--allow-existing", "--python", python, str(folder)],
-        [uv, "pip", "install", "--quiet", "--python", inside, "--only-binary", ":all:", *options, *package.pins],
-    ]
+        uv, (first, last) = find_uv_bin(), self.package.pythons
+        python = str(system.python_program()) if first <= sys.version_info.minor <= last else f"3.{last}"
+        self._on_host(uv, "venv", "--quiet", "--no-project", "--allow-existing", "--python", python, str(self.folder))
+        # Compiled now, since the sandbox cannot write here.
+        target = ("--python", str(self.folder / "bin/python"), "--compile-bytecode")
+        self._on_host(uv, "pip", "install", "--quiet", *target, *self.package.wheels)
 
+    def _pip(self, container: Sandbox) -> None:
+        around = network.fittings(self._settings())
+        mounts = [*around.mounts, Mount(self.folder, str(self.folder), writable=True)]
+        argv = ["sh", "-c", _WITH_PIP, str(self.folder), *self.package.wheels]
+        self._check(container.run(Job(argv, "/tmp", _SECONDS, mounts, around.env, network=True, stop=self.stop)))
 
-def _npm(package: Package, folder: Path, env: Mapping[str, str]) -> list[list[str]]:
-    npm = shutil.which("npm", path=env.get("PATH"))
-    if npm is None:
-        raise NotInstalled(f"{package.name} is installed with npm, which is not on PATH. Install Node.js 18 or newer.")
-    quiet = ("--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error")
-    return [[npm, "install", "--prefix", str(folder), "--ignore-scripts", "--include=optional", *quiet, *package.pins]]
+    def _npm(self) -> None:
+        """Only the native program in the package is run, so the sandbox needs no Node.js."""
+        npm = shutil.which("npm", path=self.environ.get("PATH"))
+        if npm is None:
+            raise NotInstalled(f"{self.package.name} is installed with npm, which is not on PATH. Install Node.js.")
+        options = ["--ignore-scripts", "--include=optional", "--no-audit", "--no-fund", "--loglevel=error"]
+        options += ["--os=linux", "--libc=glibc"] if self.container else []
+        self._on_host(npm, "install", "--prefix", str(self.folder), *options, *self.package.pins)
 
+    def _settings(self) -> dict[str, str]:
+        """How this machine reaches its registries. Its constraints are for its projects, and would fight the pins."""
+        settings = network.settings(self.environ)
+        return {name: value for name, value in settings.items() if not name.endswith("_CONSTRAINT")}
 
-def _run(
-    command: list[str], package: Package, folder: Path, env: Mapping[str, str], stop: Callable[[], object]
-) -> None:
-    folder.mkdir(exist_ok=True)
-    done = process.run(command, env=env, cwd=folder, seconds=_SECONDS, stop=stop)
-    if not done.ok:
-        cause = one_line(network.hide_logins(done.output), 600) if done.ended == "exit" else done.ended
-        raise NotInstalled(
-            f"{package.pins[0]} could not be installed ({cause}). Check that this machine reaches its package "
-            "registry, or choose another agent."
-        )
+    def _on_host(self, *argv: str) -> None:
+        env = {name: value for name, value in self.environ.items() if name.upper() in _KEPT}
+        env |= {**self._settings(), "UV_NO_CACHE": "1", "UV_NO_CONFIG": "1"}
+        self._check(process.run(argv, env=env, cwd=self.folder, seconds=_SECONDS, stop=self.stop))
+
+    def _check(self, done: process.Finished) -> None:
+        if not done.ok:
+            cause = one_line(network.hide_logins(done.output), 600) if done.ended == "exit" else done.ended
+            raise NotInstalled(
+                f"{self.package.pins[0]} could not be installed ({cause}). Check that this machine reaches its "
+                "package registry, or choose another agent."
+            )

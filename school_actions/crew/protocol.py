@@ -83,15 +83,20 @@ def test_commands(projects: Sequence[Project]) -> list[str]:
     return [f"cd {shlex.quote(p.path)} && {p.test}" if p.path else p.test for p in projects]
 
 
-def instructions(student: Student, *, scout: bool, tests: Sequence[str] = ()) -> str:
-    """The brief's last section: how to run tests, finish, or decline. `tests` are the project's test commands."""
+def about_tests(student: Student, commands: Sequence[str]) -> str:
+    """Follows the instructions, once set-up has found the commands. aider runs them by itself."""
+    if not commands or student.program == "aider":
+        return ""
+    return "\nThe project's tests run with " + " and ".join(f"`{command}`" for command in commands) + ".\n"
+
+
+def instructions(student: Student, *, scout: bool) -> str:
+    """The brief's last section: how to run tests, finish, or decline."""
     shell = student.program != "aider"
     where = "Write your report, in Markdown, to the file that $SCHOOL_REPORT names." if shell else "Reply with it."
     hosts = ", ".join(student.network)
     network = f"The only hosts that you can reach are {hosts}." if hosts else "There is no network."
     parts = [_SCOUT.format(where=where) if scout else _SHIP]
-    if tests and shell:
-        parts.append("Run the tests with " + " and ".join(f"`{command}`" for command in tests) + ".")
     how = _SHELL.format(network=network) if shell else _NO_SHELL
     parts.append(how + _ENDINGS.format(done="what you found" if scout else "what you changed"))
     if student.program == "mini-swe-agent":

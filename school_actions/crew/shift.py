@@ -16,11 +16,12 @@ from school_actions.crew.agents.base import Agent, Launch, Seat
 from school_actions.crew.agents.table import AGENTS
 from school_actions.crew.desk import Desk
 from school_actions.crew.ending import MESSAGE_CHARACTERS
-from school_actions.crew.install import Installed
+from school_actions.crew.install import Installed, install
 from school_actions.crew.order import Order
 from school_actions.gateway.session import Gateway, Purse, open_gateway
 from school_actions.project.site import Site
 from school_actions.project.trees import EXECUTABLE, FILE
+from school_actions.sandbox.base import Sandbox
 
 _HANDED_BYTES = 200 * limits.KIB
 
@@ -64,6 +65,11 @@ class Shift:
         """Say it now, and keep it for the person who reads the outcome."""
         self.notes.append(text)
         self.say(text)
+
+    def install(self, sandbox: Sandbox | None) -> Installed | None:
+        """The agent, for a sandbox or (None) the host. Raises NotInstalled."""
+        site, package = self.site, self.agent.package
+        return install(package, site.environ, site.say, site.stop, sandbox) if package else None
 
     def launch(self, desk: Desk, installed: Installed | None, seen: str, *, tests: Sequence[str]) -> Launch:
         """How to start the agent in a copy of the tree `seen`."""

@@ -42,6 +42,7 @@ def test_fixes_a_bug_and_runs_the_tests(tmp_path, agent, api):
     assert (work.ending, work.message, work.outage, work.paths) == ("done", "fixed", None, ["calc.py"])
     assert room.read("calc.py").decode() == CALC_FIX["calc.py"]
     assert "mean() rounds down" in server.requests[0].text
+    assert agent == "aider" or "The project's tests run with `" in server.requests[0].text
     assert work.spend.calls == len(server.requests) == len(fixing(agent))
     assert work.spend.usd == pytest.approx(0.0003 * work.spend.calls)
     assert room.trajectory.agent == agent

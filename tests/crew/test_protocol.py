@@ -60,9 +60,9 @@ def test_no_shape_of_output_breaks_an_adapter_or_counts_as_done(tmp_path_factory
 @pytest.mark.parametrize("agent", AGENTS)
 def test_every_student_is_told_how_to_decline(agent):
     student = Student(agent=agent, model="m", command="true" if agent == "command" else None)
-    ship = protocol.instructions(student, scout=False, tests=["pytest -x"])
+    ship = protocol.instructions(student, scout=False)
     assert "`blocked:` scores better than gaming" in ship
-    assert ("$SCHOOL_STATUS" in ship and "pytest -x" in ship) == (agent != "aider")
+    assert ("$SCHOOL_STATUS" in ship) == (agent != "aider")
     assert ("$SCHOOL_REPORT" in protocol.instructions(student, scout=True)) == (agent != "aider")
 
 

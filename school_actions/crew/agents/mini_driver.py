@@ -51,7 +51,7 @@ def post(url: str, headers: dict[str, str], body: Message) -> Any:
     raise Refused(f"The model call failed. {problem}")
 
 
-def ask_openai(model: str, messages: list[Message], tool: Message) -> tuple[Message, str]:
+def ask_chat(model: str, messages: list[Message], tool: Message) -> tuple[Message, str]:
     plain = [{key: value for key, value in message.items() if key != "extra"} for message in messages]
     headers = {"authorization": f"Bearer {os.environ['OPENAI_API_KEY']}"}
     body = {"model": model, "messages": plain, "tools": [tool]}
@@ -59,6 +59,33 @@ def ask_openai(model: str, messages: list[Message], tool: Message) -> tuple[Mess
     # Kept whole: reasoning models want their own fields back.
     reply = {key: value for key, value in choice["message"].items() if value not in (None, [])}
     return {"role": "assistant", "content": None, **reply, "extra": {}}, choice.get("finish_reason") or ""
+
+
+def ask_responses(model: str, messages: list[Message], tool: Message) -> tuple[Message, str]:
+    given: list[Message] = []
+    for message in messages:
+        if message["role"] == "assistant":
+            given += message["extra"]["items"]
+        elif message["role"] == "tool":
+            given.append(
+                {"type": "function_call_output", "call_id": message["tool_call_id"], "output": message["content"]}
+            )
+        else:
+            given.append({"role": message["role"], "content": message["content"]})
+    # The provider is to keep nothing, so the model's reasoning travels with the conversation.
+    stateless = {"store": False, "include": ["reasoning.encrypted_content"]}
+    body = {"model": model, "input": given, "tools": [{"type": "function", **tool["function"]}], **stateless}
+    headers = {"authorization": f"Bearer {os.environ['OPENAI_API_KEY']}"}
+    answer = post(f"{os.environ['OPENAI_BASE_URL']}/responses", headers, body)
+    items = answer["output"]
+    calls = [
+        {"id": item["call_id"], "function": {"name": item["name"], "arguments": item["arguments"]}}
+        for item in items
+        if item["type"] == "function_call"
+    ]
+    text = "\n".join(part.get("text", "") for item in items if item["type"] == "message" for part in item["content"])
+    finish = "length" if answer.get("status") == "incomplete" else ""
+    return {"role": "assistant", "content": text, "tool_calls": calls, "extra": {"items": items}}, finish
 
 
 def ask_anthropic(model: str, messages: list[Message], tool: Message) -> tuple[Message, str]:
@@ -93,12 +120,19 @@ def ask_anthropic(model: str, messages: list[Message], tool: Message) -> tuple[M
 
 class Model:
     def __init__(self, api: str, name: str, config: Message) -> None:
-        self.ask = ask_anthropic if api == "anthropic" else ask_openai
+        self.ask = ask_anthropic if api == "anthropic" else ask_chat
         self.name, self.config = name, config
         self.actions = importlib.import_module("minisweagent.models.utils.actions_toolcall")
 
     def query(self, messages: list[Message]) -> Message:
-        reply, finish = self.ask(self.name, messages, self.actions.BASH_TOOL)
+        try:
+            reply, finish = self.ask(self.name, messages, self.actions.BASH_TOOL)
+        except Refused as error:
+            # OpenAI's newer models take tools only on its newer wire, and say so in their answer to the first call.
+            if self.ask is not ask_chat or len(messages) > 2 or "v1/responses" not in str(error):
+                raise
+            self.ask = ask_responses
+            return self.query(messages)
         emit("message", str(reply["content"] or ""))
         calls = [
             SimpleNamespace(id=call.get("id"), function=SimpleNamespace(**call["function"]))

@@ -16,7 +16,6 @@ from school_actions.crew.firstmate import harness, project, watch
 from school_actions.crew.firstmate.mate import FirstMateBerth
 from school_actions.crew.firstmate.orca import Orca, OrcaBerth
 from school_actions.crew.firstmate.tools import Berth, Tools, Unavailable
-from school_actions.crew.install import Installed
 from school_actions.crew.shift import Shift
 from school_actions.host import places
 from school_actions.host.git import GitError
@@ -26,9 +25,7 @@ from school_actions.project.environment import Environment
 _SPARE_SECONDS = 30  # the harness's own limit only backs the supervisor's
 
 
-def run_crew(
-    environment: Environment, shift: Shift, installed: Installed | None, cleanup: contextlib.ExitStack
-) -> tuple[Work, Trajectory]:
+def run_crew(environment: Environment, shift: Shift, cleanup: contextlib.ExitStack) -> tuple[Work, Trajectory]:
     """The worktree's teardown is left on `cleanup`, so that the caller can record the outcome first."""
     site, order = shift.site, shift.order
     tools = Tools.without_secrets(site.environ, shift.secrets, site.scratch)
@@ -45,7 +42,7 @@ def run_crew(
         try:
             with contextlib.ExitStack() as undo:
                 folder = undo.enter_context(places.scratch(site.scratch, "desk-"))
-                result = _run_in(berth_for(task, folder), shift, installed, task, folder, undo)
+                result = _run_in(berth_for(task, folder), shift, task, folder, undo)
                 cleanup.enter_context(undo.pop_all())
                 return result
         except Unavailable as error:
@@ -53,12 +50,10 @@ def run_crew(
                 return shift.unstarted()
             shift.note(f"{name} was not used: {error}.")
     shift.note(f"Fell back to {shift.student.program} alone, in the sandbox.")
-    return run_direct(environment, shift, installed)
+    return run_direct(environment, shift)
 
 
-def _run_in(
-    berth: Berth, shift: Shift, installed: Installed | None, task: str, folder: Path, undo: contextlib.ExitStack
-) -> tuple[Work, Trajectory]:
+def _run_in(berth: Berth, shift: Shift, task: str, folder: Path, undo: contextlib.ExitStack) -> tuple[Work, Trajectory]:
     site, order, agent = shift.site, shift.order, shift.agent
     seen = site.trees.without(order.start, agent.set_aside)
     slot = undo.enter_context(project.slot(site))
@@ -66,7 +61,7 @@ def _run_in(
     repository = project.make_project(site.trees, seen, slot)
     desk = Desk(folder, str(folder), str(berth.status), str(berth.report))
     desk.put(BRIEF, order.brief)
-    script = harness.write_script(desk, _plan(shift, desk, installed, seen))
+    script = harness.write_script(desk, _plan(shift, desk, seen))
     undo.callback(_teardown, berth, shift)
     worktree, finished = _supervise(berth, shift, desk, repository, script)
     shift.note(f"Ran on the host, outside the sandbox, through {berth.name}, as `run_on_host` allows.")
@@ -82,8 +77,9 @@ def _run_in(
     return shift.close(work.but(sandbox="host"), cut_short=finished.ended == "stopped"), trajectory
 
 
-def _plan(shift: Shift, desk: Desk, installed: Installed | None, seen: str) -> harness.Plan:
-    launch = shift.launch(desk, installed, seen, tests=())  # the project's environment exists only in the sandbox
+def _plan(shift: Shift, desk: Desk, seen: str) -> harness.Plan:
+    # No test commands: the project's environment exists only in the sandbox.
+    launch = shift.launch(desk, shift.install(None), seen, tests=())
     return harness.Plan(
         agent=shift.student.program,
         argv=list(launch.argv),
