@@ -77,7 +77,7 @@ def after(task: Task, attempt: Attempt, outlook: Outlook) -> Task:
     unjudged = not attempt.counts and work and without_candidate(work, scout=task.kind == "scout") is None
     task = task.but(attempts=[*task.attempts, attempt], resume=attempt.number if unjudged else None)
     if review:
-        shown = [f for f in review.findings if f.proof == "demonstrated" and f.test and f.vetoes]
+        shown = [f for f in review.findings if f.proof == "demonstrated" and f.test]
         new = [finding for finding in shown if all(finding.test != old.test for old in task.required)]
         task = task.but(exam=review.exam or task.exam, required=[*task.required, *new])
     if attempt.stop:

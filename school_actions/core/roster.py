@@ -15,7 +15,7 @@ from school_actions.core.routing import Candidate, choose
 from school_actions.core.standings import Standings
 from school_actions.core.text import count
 
-_NEEDS_A_PERSON = ("key", "balance")
+_NEEDS_A_PERSON = ("key", "balance", "retention")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
     admission, config = records.admission, school.config
     claim, state = admission.claim, school.state.read()
     task = read_task(state, claim.task)
-    assert task and records.preflight
+    assert task
     query = Query(
         issue=admission.issue,
         tree=claim.parent or claim.base,
@@ -23,13 +23,12 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
         cycle=claim.cycle,
         hidden=config.hidden_from(claim.model),
         amnesia=claim.kind == "practice",
+        sensitive=claim.sensitive,
     )
     context = recall(school.trees, config, state, query, school.environ)
     for note in context.notes:
         school.say(f"warning: {note}")
-    last_words = instructions(
-        config.students[claim.student], scout=claim.kind == "scout", tests=records.preflight.tests
-    )
-    brief = write_brief(admission, task, render(context), last_words)
+    last_words = instructions(config.students[claim.student], scout=claim.kind == "scout")
+    brief = write_brief(admission, task, render(context), last_words, query.hidden)
     bag.write(BRIEF, school.sanitiser.text(brief, personal=False).encode(errors="replace"))
     bag.add(school.sanitiser.record(context, personal=False))

@@ -36,7 +36,9 @@ def _explain(error: ValidationError) -> str:
         return f"`{key}`: {first['msg'].removeprefix('Value error, ')}"
     wanted = "should be a mapping of keys" if first["type"] in ("model_type", "dict_type") else first["msg"]
     wanted = wanted.removeprefix("Input ").split(", unable to parse")[0]
-    return f"`{key}` {wanted[0].lower()}{wanted[1:]}, but is {one_line(repr(first['input']), 60)}."
+    pasted_key = key.endswith(("key_env", "base_url"))
+    given = "" if pasted_key else f", but is {one_line(repr(first['input']), 60)}"
+    return f"`{key}` {wanted[0].lower()}{wanted[1:]}{given}."
 
 
 def _check_references(config: Config) -> None:

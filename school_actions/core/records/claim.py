@@ -92,5 +92,4 @@ class Wording(Stored):
 
 class Preflight(Stored):
     problem: Reason | None = None
-    tests: list[str] = Field(default_factory=list)  # the commands, for the brief
     sandbox: str = ""
