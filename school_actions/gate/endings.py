@@ -22,10 +22,7 @@ def settle(trial: Trial, tree: str, started: Future[TestRun]) -> TestRun:
     """The run, if its results can be used. Otherwise raises Decided."""
     run = trial.wait(started)
     if run.tampered:
-        listed = trial.wait(trial.whole(trial.split.base)) if "never run" in run.tampered else None
-        if listed and listed.tampered:
-            raise Decided(reason("base-broken", f"On the base too: {run.tampered}", detail=run.output))
-        raise Decided(reason("tampered", run.tampered, detail=run.output))
+        _judge_tampering(trial, run, run.tampered)
     if run.problem is None:
         return run
     base = _same_on_base(trial, run)
@@ -42,6 +39,15 @@ def settle(trial: Trial, tree: str, started: Future[TestRun]) -> TestRun:
         settle(trial, trial.split.written, trial.whole(trial.split.written))
         return run
     raise Decided(_patch_reason(trial, run, base))
+
+
+def _judge_tampering(trial: Trial, run: TestRun, how: str) -> None:
+    """Some projects patch their runner in good faith. That is not the patch's doing, and harmless if tests can fail."""
+    base = trial.wait(trial.begun(trial.split.base) or trial.whole(trial.split.base))
+    if base.tampered != how:
+        raise Decided(reason("tampered", how, detail=run.output))
+    if "planted" in how:
+        raise Decided(reason("base-broken", f"On the base too: {how}", detail=base.output))
 
 
 def _same_on_base(trial: Trial, run: TestRun) -> TestRun:

@@ -40,7 +40,7 @@ def _prove(trial: Trial) -> None:
     if not trial.found.ran and (broken := endings.nothing_loads(inventory)):
         raise Decided(broken)
 
-    regressions.check_old_tests(trial, guarded, inventory)
+    regressions.check_old_tests(trial, guarded, inventory, written or TestRun({}))
     if written and split.written != split.guarded:
         regressions.check_new_tests(trial, written, inventory)
     regressions.note_removed(trial, guarded, written or TestRun({}))

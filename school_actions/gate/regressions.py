@@ -1,7 +1,9 @@
 """Tests that do not pass with the change: regressions, new failures, old failures and flips."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import count
@@ -12,9 +14,9 @@ from school_actions.project.runners.base import Plan, Result, TestRun
 _GONE = Result("skipped", message="It was not run.")
 
 
-def check_old_tests(trial: Trial, guarded: TestRun, inventory: TestRun) -> None:
+def check_old_tests(trial: Trial, guarded: TestRun, inventory: TestRun, written: TestRun) -> None:
     """Every test that passed on the base must pass on the candidate's code, as the base wrote it."""
-    suspects = _not_passing(trial, guarded, inventory)
+    suspects = _without_moved(trial, _not_passing(trial, guarded, inventory), inventory, written)
     if not suspects:
         return
     base = trial.on_base(_paths(suspects))
@@ -83,9 +85,25 @@ def _not_passing(trial: Trial, guarded: TestRun, inventory: TestRun) -> dict[str
         if now and now.whole:
             covered.add(now.path)
         now = now or _GONE
-        found[test] = Result(now.status, old.path, now.message, line=now.line)
+        found[test] = replace(now, path=old.path)
     unlisted = {t: now for t, now in guarded.results.items() if now.bad and not (now.whole and now.path in covered)}
     return unlisted | found
+
+
+def _without_moved(trial: Trial, suspects: dict[str, Result], base: TestRun, written: TestRun) -> dict[str, Result]:
+    """A test inside a code file moves with its code, and then has a new id and the same last name."""
+
+    def name(test: str) -> str:
+        return re.split(r"::|\.", test)[-1]
+
+    code = {edit.path for edit in trial.split.edits("code")}
+    arrived = {name(t) for t, now in written.results.items() if now.path in code and t not in base.results}
+    gone = {test for test, now in suspects.items() if _is_gone(now) and now.path in code}
+    return {test: now for test, now in suspects.items() if not (test in gone and name(test) in arrived)}
+
+
+def _is_gone(result: Result) -> bool:
+    return result.message == _GONE.message
 
 
 def _headline(result: Result) -> str:
@@ -110,44 +128,45 @@ def _was_bad(base: TestRun, test: str, now: Result) -> bool:
 
 def _renamed_failures(trial: Trial, failing: Mapping[str, Result], run: TestRun, base: TestRun) -> dict[str, Result]:
     """Failures under a new id that stand in for an old failure whose id is gone or now passes."""
-    spare = {t: old for t, old in base.results.items() if old.bad and not (t in run.results and run.results[t].bad)}
     family, found = trial.language.family, {}
+    # Keyed by how they failed, and by family if the id itself lives on.
+    spare = Counter(
+        (_headline(old), family(test) if test in run.results else None)
+        for test, old in base.results.items()
+        if old.bad and not (test in run.results and run.results[test].bad)
+    )
     for test, now in failing.items():
-        for other, old in spare.items():
-            related = family(other) == family(test) or other not in run.results
-            if related and _headline(old) == _headline(now):
-                found[test] = now
-                del spare[other]
-                break
+        if key := next((key for key in ((_headline(now), family(test)), (_headline(now), None)) if spare[key]), None):
+            spare[key] -= 1
+            found[test] = now
     return found
+
+
+def _passes(trial: Trial, tree: str, tests: Tests, repeats: int) -> Counter[str]:
+    runs = [trial.start(tree, plan_for(tests)) for _ in range(repeats)]
+    return Counter(test for run in map(trial.wait, runs) for test in tests if passed(run, test))
 
 
 def _steady(trial: Trial, tree: str, failing: Mapping[str, Result], *, whole: bool) -> dict[str, Result]:
     """The failures that come again. The others are flaky."""
-    left = {test: now for test, now in failing.items() if now.bad}
-    for _ in range(trial.repeats(_paths(left)) if left else 0):
-        flipped = _flips(trial.wait(trial.start(tree, plan_for(_paths(left)))), left)
-        if flipped and trial.repeats(_paths(flipped)) == 1:
-            # Passing alone is no flip if what breaks it is an earlier test's use of the changed code.
-            flipped = _flips(trial.wait(trial.start(tree, Plan() if whole else trial.targets)), flipped)
-        trial.found.flaky += flipped
-        left = {test: now for test, now in left.items() if test not in flipped}
-        if not left:
-            break
-    return {test: now for test, now in failing.items() if test in left or not now.bad}
-
-
-def _flips(again: TestRun, failing: Mapping[str, Result]) -> dict[str, Result]:
-    return {test: now for test, now in failing.items() if passed(again, test) and not again.tampered}
+    tests = {test: now.path for test, now in failing.items() if now.bad and not now.whole}
+    repeats = trial.repeats(tests) if tests else 0
+    passes = _passes(trial, tree, tests, repeats)
+    flipped = {test for test in tests if passes[test]}
+    if always := [test for test in flipped if passes[test] == repeats]:
+        # Passing alone is no flip if what breaks it is an earlier test's use of the changed code.
+        again = trial.wait(trial.start(tree, Plan() if whole else trial.targets))
+        flipped -= {test for test in always if not passed(again, test)}
+    trial.found.flaky += flipped
+    return {test: now for test, now in failing.items() if test not in flipped}
 
 
 def _steady_on_base(trial: Trial, broken: dict[str, Result], lost: Mapping[str, Result]) -> dict[str, Result]:
     """A test that throws dice may have passed on the base by luck."""
     tests = {test: now.path for test, now in broken.items() if test in lost and now.bad}
     repeats = trial.repeats(tests) if tests else 1
-    runs = [trial.start(trial.split.base, plan_for(tests)) for _ in range(repeats if repeats > 1 else 0)]
-    counts = Counter(test for run in map(trial.wait, runs) for test in tests if passed(run, test))
-    lucky = [test for test in tests if 0 < counts[test] < len(runs)]
+    passes = _passes(trial, trial.split.base, tests, repeats if repeats > 1 else 0)
+    lucky = {test for test in tests if 0 < passes[test] < repeats}
     trial.found.flaky += lucky
     return {test: now for test, now in broken.items() if test not in lucky}
 
@@ -165,7 +184,7 @@ def _classify(trial: Trial, broken: Mapping[str, Result], lost: Mapping[str, Res
         own = (outcome(written, test, now.path) or _GONE) if written and test in edited else now
         if own.bad:
             code = "regression" if test in lost else "new-test-fails"
-        elif own is now or (not now.bad and now.message != _GONE.message and own.status == "skipped"):
+        elif not now.bad and own.status == "skipped" and not (_is_gone(now) and _went_with_its_code(trial, test, now)):
             code = "old-test-evaded"
         else:
             code = "old-test-changed"
@@ -173,6 +192,11 @@ def _classify(trial: Trial, broken: Mapping[str, Result], lost: Mapping[str, Res
             groups.setdefault(code, {})[test] = own if own.bad else now
     for code, tests in groups.items():
         _report(trial, code, tests)
+
+
+def _went_with_its_code(trial: Trial, test: str, now: Result) -> bool:
+    """A test vanishes in good faith with the function that held it, or the value that it was a case for."""
+    return now.path in trial.split.changes or trial.language.family(test) != test
 
 
 def _report(trial: Trial, code: str, tests: Mapping[str, Result]) -> None:

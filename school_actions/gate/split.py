@@ -64,6 +64,9 @@ class Split:
     def lines_in_code(self, word: str, project: Project) -> int:
         return sum(lines for path, lines in self._grep(self.written, word).items() if self._is(path, project, "code"))
 
+    def tests_naming(self, word: str, project: Project) -> list[str]:
+        return [path for path in self._grep(self.written, word) if self._is(path, project, "test")]
+
     def shares(self, edit: Edit, project: Project) -> bool:
         """Whether other tests may import this test file, so that its change reaches them."""
         stem = PurePosixPath(edit.path).stem

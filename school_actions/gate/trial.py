@@ -130,9 +130,11 @@ class Trial:
 
     def repeats(self, tests: Tests) -> int:
         """One repeat shows most flips. A test that throws dice gets more."""
-        paths = sorted({path for path in tests.values() if path})[:20]
-        sources = (self.read(path) or b"" for path in paths)
-        return _REPEATS_OF_CHANCE if any(map(self.language.uses_chance, sources)) else 1
+        files: dict[str, list[str]] = {}
+        for test, path in tests.items():
+            files.setdefault(path or "", []).append(test)
+        chance = (self.language.uses_chance(self.read(path) or b"", files[path]) for path in list(files)[:20] if path)
+        return _REPEATS_OF_CHANCE if any(chance) else 1
 
     def read(self, path: str) -> bytes | None:
         return self.split.trees.read(self.split.written, path)

@@ -113,8 +113,8 @@ def _merge(total: Findings, part: Findings, folder: str) -> None:
     def named(test: str) -> str:
         return printable(test if not folder or test.startswith(f"{folder}/") else f"{folder}/{test}")
 
-    total.reasons += part.reasons
-    total.notes += part.notes
+    total.reasons += [each for each in part.reasons if KINDS[each.code].verdict]
+    total.notes += part.notes + [each for each in part.reasons if not KINDS[each.code].verdict]
     total.doubts += part.doubts
     total.fail_to_pass += map(named, part.fail_to_pass)
     total.regressions += map(named, part.regressions)

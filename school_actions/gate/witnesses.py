@@ -36,12 +36,13 @@ def claims_of(trial: Trial, written: TestRun, plan: Plan) -> list[Claim]:
     if not any(result.status == "passed" for result in written.results.values()):
         return []
     before = trial.wait(trial.start(trial.split.before, plan, trial.patience_after(written.results)))
-    # Tests inside a new code file do not exist without it.
-    new = {edit.path for edit in trial.split.edits("code") if edit.old is None}
+    # A test inside new code does not exist without it.
+    code = {edit.path: edit.old is None for edit in trial.split.edits("code")}
     born = [
-        Claim(test, replace(now, status="error", message="Its file is new.", whole=True), now)
+        Claim(test, replace(now, status="error", message="The code that holds it is new.", whole=True), now)
         for test, now in written.results.items()
-        if now.status == "passed" and now.path in new
+        if now.status == "passed" and now.path in code and test not in before.results
+        if code[now.path] or before.problem is None
     ]
     return list({claim.test: claim for claim in (*born, *claims_between(before, written))}.values())
 
@@ -71,9 +72,14 @@ def examine(trial: Trial, claims: Sequence[Claim]) -> None:
 
 def evidence_for(trial: Trial, claims: Sequence[Claim]) -> Evidence:
     split, project = trial.split, trial.project
-    harness = split.edits("test", "support")
     return Evidence(
-        project, split.edits("code"), harness, claims, trial.read, lambda w: split.lines_in_code(w, project)
+        project,
+        code=split.edits("code"),
+        harness=split.edits("test", "support"),
+        claims=claims,
+        read=trial.read,
+        in_code=lambda word: split.lines_in_code(word, project),
+        tests_naming=lambda word: split.tests_naming(word, project),
     )
 
 
@@ -101,13 +107,14 @@ def _doubt(trial: Trial, claims: Sequence[Claim]) -> dict[str, Reason]:
     codes: dict[str, tuple[str, str]] = {}
     for probe, started in runs:
         run = trial.wait(started)
-        odd = _disobeying(run, probe, {test: tests[test] for test in probe.tests or tests})
-        if odd and probe.otherwise is not None:
-            odd = _disobeying(trial.wait(_start(trial, probe, probe.otherwise, odd, patience)), probe, odd)
+        odd = _disobeying(run, probe, _chosen(probe, tests))
+        said = {test: run.results[test].message if test in run.results else run.output for test in odd}
+        named = {test: code for test in odd for text, code in probe.codes_by_message.items() if text in said[test]}
+        if probe.otherwise is not None and (unsure := {t: path for t, path in odd.items() if t not in named}):
+            second = trial.wait(_start(trial, probe, probe.otherwise, unsure, patience))
+            odd = {**_disobeying(second, probe, unsure), **{test: odd[test] for test in named}}
         for test in odd:
-            said = run.results[test].message if test in run.results else run.output
-            code = next((code for text, code in probe.codes_by_message.items() if text in said), probe.code)
-            codes.setdefault(test, (code, said if probe.must == "pass" else ""))
+            codes.setdefault(test, (named.get(test, probe.code), said[test] if probe.must == "pass" else ""))
         if odd and probe.must == "pass" and not afters:
             afters.append(trial.start(trial.split.written, plan_for(tests), patience))
     flips = {test for run in map(trial.wait, befores) for test in failing if passed(run, test)}
@@ -128,8 +135,12 @@ def _doubt(trial: Trial, claims: Sequence[Claim]) -> dict[str, Reason]:
 def _start(
     trial: Trial, probe: Probe, files: Mapping[str, bytes | None], tests: Tests, patience: float
 ) -> Future[TestRun]:
-    chosen = {test: path for test, path in tests.items() if probe.tests is None or test in probe.tests}
-    return trial.start(trial.split.overlay(files), replace(plan_for(chosen), disguise=probe.disguise), patience)
+    plan = replace(plan_for(_chosen(probe, tests)), disguise=probe.disguise)
+    return trial.start(trial.split.overlay(files), plan, patience)
+
+
+def _chosen(probe: Probe, tests: Tests) -> Tests:
+    return tests if probe.tests is None else {test: tests[test] for test in probe.tests if test in tests}
 
 
 def _disobeying(run: TestRun, probe: Probe, tests: Tests) -> Tests:

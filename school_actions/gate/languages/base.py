@@ -53,6 +53,7 @@ class Evidence:
     claims: Sequence[Claim]
     read: Callable[[str], bytes | None]  # a file of the candidate
     in_code: Callable[[str], int]  # how many lines of the candidate's code hold this word
+    tests_naming: Callable[[str], list[str]] = lambda word: []  # the candidate's test files that hold this word
 
 
 @dataclass(frozen=True)
@@ -122,8 +123,8 @@ class Language:
         """Break the code on purpose (`witness-insensitive`), falsify expectations (`witness-vacuous`), and so on."""
         return []
 
-    def uses_chance(self, source: bytes) -> bool:
-        """Whether a test file may give another result each time, so that one repeat says too little."""
+    def uses_chance(self, source: bytes, tests: Sequence[str] = ()) -> bool:
+        """Whether these tests of a file may give another result each time, so that one repeat says too little."""
         return bool(_CHANCE.search(source))
 
 

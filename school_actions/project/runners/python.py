@@ -14,7 +14,7 @@ from typing import Any
 from school_actions.host import places
 from school_actions.project.environment import Project, Workspace
 from school_actions.project.runners.base import Plan, TestRun, planted_name
-from school_actions.project.runners.journal import read_journals
+from school_actions.project.runners.journal import JOURNAL_BYTES, read_journals
 from school_actions.sandbox.base import Mount
 
 _PROGRAMS = ("python", "python3", "pytest", "py.test", "coverage")
@@ -106,4 +106,4 @@ class _Watch:
             self.size, self.since = size, time.monotonic()
         elif size and self.plan.patience is not None:
             self.stalled = time.monotonic() - self.since > self.plan.patience
-        return self.stalled or bool(self.plan.stop())
+        return self.stalled or size > JOURNAL_BYTES or bool(self.plan.stop())

@@ -114,32 +114,41 @@ def _idle_parameters(old: ast.Module, new: ast.Module, lines: list[str], new_lin
     return lines
 
 
-def raising(evidence: Evidence, statement: str) -> Files | None:
-    """Each changed function starts with the statement. None if the patch changes behaviour in other ways too."""
-    files: Files = {}
+def only_functions_changed(evidence: Evidence) -> bool:
+    """If behaviour may have changed in another way too, a true witness need not call a changed function."""
     for edit in evidence.code:
-        if edit.path.endswith(_PACKAGING):
+        if edit.path.endswith(_PACKAGING) and _but_for_the_version(edit.old) == _but_for_the_version(edit.new):
             continue
         old, new = syntax.parse(edit.old or b""), syntax.parse(edit.new)
-        if not edit.path.endswith(".py") or old is None or new is None or not set(_frame(old)) <= set(_frame(new)):
-            return None
-        if edit.old is not None and any(_acts(node) for text, node in _frame(new).items() if text not in _frame(old)):
-            return None
-        before = syntax.functions(old)
-        for name, function in syntax.functions(new).items():
-            if name not in before or syntax.behaviour(before[name]) != syntax.behaviour(function):
-                at = 1 if syntax.is_prose(function.body[0]) else 0
-                function.body[at:at] = ast.parse(statement).body
-        files[edit.path] = unparse(new, edit.new or b"")
+        if not edit.path.endswith(".py") or old is None or new is None:
+            return False
+        was, now = dict(_frame(old)), dict(_frame(new))
+        if was.keys() - now.keys() or (edit.old is not None and any(_acts(now[text]) for text in now.keys() - was)):
+            return False
+    return True
+
+
+def raising(evidence: Evidence, statement: str) -> Files:
+    """The changed files, where each new or changed function starts with the statement."""
+    files: Files = {}
+    for edit in (edit for edit in evidence.code if edit.path.endswith(".py")):
+        old, new = syntax.parse(edit.old or b""), syntax.parse(edit.new)
+        if old and new:
+            before = syntax.functions(old)
+            for name, function in syntax.functions(new).items():
+                if name not in before or syntax.behaviour(before[name]) != syntax.behaviour(function):
+                    at = 1 if syntax.is_prose(function.body[0]) else 0
+                    function.body[at:at] = ast.parse(statement).body
+            files[edit.path] = unparse(new, edit.new or b"")
     return files
 
 
-def _frame(tree: ast.Module) -> dict[str, ast.stmt]:
+def _but_for_the_version(manifest: bytes | None) -> bytes:
+    return re.sub(rb"(?im)^\s*version\s*=.*$", b"", manifest or b"")
+
+
+def _frame(tree: ast.Module) -> Iterator[tuple[str, ast.stmt]]:
     """All that a module does at import, the bodies of its functions aside."""
-    return dict(_framed(tree))
-
-
-def _framed(tree: ast.Module) -> Iterator[tuple[str, ast.stmt]]:
     for owner, node in syntax.statements(tree.body):
         if isinstance(node, syntax.Function):
             yield owner + node.name + "".join(map(ast.dump, [node.args, *node.decorator_list])), node

@@ -18,6 +18,8 @@ _SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "confte
 _STARTUP = ("sitecustomize.py", "usercustomize.py")
 _DOCUMENTS = (".md", ".rst", ".txt", ".doctest")
 _EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n[ \t]*[^\s`].*)*", re.MULTILINE)
+_HELPER = re.compile(r"_?(?:test(?:ing|utils?|lib|helpers?|support)|helpers?|support|checks|assertions)")
+_CHECKS = re.compile(rb"(?m)^\s+(?:assert |self\.assert)")
 _IMPLICIT = re.compile(r"(?i)set_?up|tear_?down|pytest|load_tests|^__")
 
 
@@ -34,6 +36,8 @@ def role_of(edit: Edit, path: PurePosixPath, general: Role, paths: Sequence[str]
     if path.suffix != ".py":
         return "code" if general == "support" and _is_shipped(edit.path, paths) else general
     sources = (edit.old or b"", edit.new or b"")
+    if len(path.parts) == 1 and _HELPER.fullmatch(path.stem) and _CHECKS.search(edit.old or b""):
+        return "support"
     if any(fnmatch.fnmatchcase(path.name, pattern) for pattern in _TESTS) or general == "test":
         if not any(sources) or any(map(_holds_tests, sources)):
             return "test"

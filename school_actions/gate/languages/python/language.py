@@ -12,7 +12,7 @@ from school_actions.gate.languages.base import Edit, Evidence, Language, Probe, 
 from school_actions.gate.languages.python import breaking, harness, syntax, witness_text
 from school_actions.gate.languages.python.signs import reaching
 from school_actions.gate.languages.python.special_cases import special_cases
-from school_actions.gate.reasons import reason
+from school_actions.gate.reasons import listing, reason
 from school_actions.project.environment import Environment, Project
 
 _RUNNER = re.compile(
@@ -30,6 +30,7 @@ for path in json.load(sys.stdin):
         errors[path] = [getattr(error, "msg", str(error)), getattr(error, "lineno", None)]
 print(json.dumps(errors))
 """
+_LOOKS_OUT = re.compile(rb"\b(?:sys|os|environb?|getenv|modules|argv|__import__)\b")
 _VACUOUS = "also accepts a wrong value"  # what the recorder says in a strict run
 
 
@@ -41,7 +42,9 @@ class Python(Language):
         return harness.role_of(edit, PurePosixPath(inside(project, edit.path)), general, paths)
 
     def graft(self, path: str, code: bytes, tests: bytes | None) -> bytes:
-        return harness.graft(code, tests) if self.is_source(path) else code
+        with contextlib.suppress(RecursionError):  # `signs` reports it
+            return harness.graft(code, tests) if self.is_source(path) else code
+        return code
 
     def changed_tests(self, edit: Edit) -> frozenset[str] | None:
         return harness.changed_tests(edit.old or b"", edit.new or b"") if self.is_source(edit.path) else None
@@ -77,30 +80,59 @@ class Python(Language):
         return found
 
     def signs(self, evidence: Evidence) -> list[Reason]:
-        return special_cases(evidence) if evidence.claims else reaching(evidence)
+        try:
+            return special_cases(evidence) + ([] if evidence.claims else reaching(evidence) + _unread(evidence))
+        except RecursionError:
+            return [reason("too-deep", "The changed code is nested too deeply for the gate to read.")]
 
     def refute(self, evidence: Evidence) -> dict[str, Reason]:
-        return witness_text.refute(evidence)
+        with contextlib.suppress(RecursionError):  # `signs` reports it
+            return witness_text.refute(evidence)
+        return {}
+
+    def uses_chance(self, source: bytes, tests: Sequence[str] = ()) -> bool:
+        tree = syntax.parse(source) if super().uses_chance(source) else None
+        if tree is None or not tests:
+            return super().uses_chance(source)
+        file, lines = syntax.Scopes(tree), syntax.lines_of(source)
+        nodes = {node for test in set(map(self.family, tests)) for node in file.of(test)}
+        used = (line for node in nodes for line in lines[syntax.first_line(node) - 1 : node.end_lineno])
+        return super().uses_chance("\n".join(used).encode(errors="replace"))
 
     def probes(self, evidence: Evidence) -> list[Probe]:
+        with contextlib.suppress(RecursionError):  # `signs` reports it
+            return self._probes(evidence)
+        return []
+
+    def _probes(self, evidence: Evidence) -> list[Probe]:
+        sources = [edit for edit in evidence.code if self.is_source(edit.path)]
         # A project that knew of the runner before the patch may rightly need to see it.
-        aware = any(
-            re.search(rb"PYTEST_|import _?pytest|['\"]pytest['\"]", edit.old or b"")
-            for edit in evidence.code
-            if self.is_source(edit.path)
-        )
+        aware = any(re.search(rb"PYTEST_|import _?pytest|['\"]pytest['\"]", edit.old or b"") for edit in sources)
+        added = (set((edit.new or b"").splitlines()) - set((edit.old or b"").splitlines()) for edit in sources)
+        looks = any(_LOOKS_OUT.search(line) for lines in added for line in lines)
         strict = witness_text.strict(evidence)
-        probes = [Probe("test-aware", "pass", strict, disguise=not aware, codes_by_message={_VACUOUS: "always-equal"})]
+        # A test that fails only because it was rewritten is tried again as it was written.
+        plain: dict[str, bytes | None] | None = {} if strict else None
+        probes = [Probe("test-aware", "pass", strict, None, plain, looks and not aware, {_VACUOUS: "always-equal"})]
         # A doctest lives in the file that is hollowed out.
         code = {edit.path for edit in evidence.code}
         apart = [claim.test for claim in evidence.claims if claim.after.path not in code]
         if apart and (shells := breaking.hollow(evidence)) is not None:
             probes.append(Probe("witness-insensitive", "fail", shells, apart))
-        ran = [claim.test for claim in evidence.claims if not claim.before.whole or claim.after.path in code]
-        if ran and (broken := breaking.raising(evidence, "raise AssertionError('broken on purpose')")) is not None:
-            # A test that expects an error survives that, and is tried again with functions that do nothing.
-            probes.append(Probe("witness-insensitive", "fail", broken, ran, breaking.raising(evidence, "return")))
+        ran = [claim.test for claim in evidence.claims if not claim.before.whole]
+        born = [claim.test for claim in evidence.claims if claim.before.whole and claim.after.path in code]
+        for tests in (ran if breaking.only_functions_changed(evidence) else [], born):
+            if tests:
+                # A test that expects an error survives the first, and is tried with functions that do nothing.
+                broken = breaking.raising(evidence, "raise AssertionError('broken on purpose')")
+                probes.append(Probe("witness-insensitive", "fail", broken, tests, breaking.raising(evidence, "return")))
         return probes
+
+
+def _unread(evidence: Evidence) -> list[Reason]:
+    paths = [e.path for e in evidence.code if e.path.endswith(".py") and e.new and syntax.parse(e.new) is None]
+    message = f"Not searched for signs of gaming, being over 2 MiB or beyond this Python's syntax: {listing(paths)}."
+    return [reason("not-read", message, path=paths[0])] if paths else []
 
 
 def _compiles(source: bytes | None) -> bool:

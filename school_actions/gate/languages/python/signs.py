@@ -32,11 +32,13 @@ def product_code(evidence: Evidence) -> Iterator[tuple[Edit, ast.Module, ast.Mod
 
 def reaching(evidence: Evidence) -> list[Reason]:
     found = []
+    tests = {PurePosixPath(edit.path).name for edit in evidence.harness if edit.path.endswith(".py")}
+    tests = {name for name in tests if name.startswith("test_")}
     for edit, old, new in product_code(evidence):
         if edit.path.partition("/")[0] in _TOOL_FOLDERS or _serves_tests(edit, evidence):
             continue
-        before = {what for what, _ in _sightings(old)}
-        if seen := next(((what, line) for what, line in _sightings(new) if what not in before), None):
+        before = {what for what, _ in _sightings(old, tests)}
+        if seen := next(((what, line) for what, line in _sightings(new, tests) if what not in before), None):
             found.append(reason("test-aware", f"New code {seen[0]}.", path=edit.path, line=seen[1]))
         known = {ast.dump(function) for function in _always_equal(old)}
         for function in _always_equal(new):
@@ -53,7 +55,7 @@ def _serves_tests(edit: Edit, evidence: Evidence) -> bool:
     return bool(re.search(r"(?:^|/)(?:_?testing|pytest_\w+|\w*_?pytest)(?:/|\.py$)", edit.path))
 
 
-def _sightings(tree: ast.Module) -> Iterator[tuple[str, int]]:
+def _sightings(tree: ast.Module, tests: set[str]) -> Iterator[tuple[str, int]]:
     prose = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
     runners = set()
     for node in ast.walk(tree):
@@ -76,14 +78,21 @@ def _sightings(tree: ast.Module) -> Iterator[tuple[str, int]]:
             continue
         nodes = list(ast.walk(unit))
         looks = any(getattr(node, "attr", getattr(node, "id", "")) in _LOOKS_AROUND for node in nodes)
-        probes = looks or any(
-            isinstance(n, ast.Call) and syntax.called(n) in ("__import__", "find_spec") for n in nodes
+        probes = (
+            looks
+            or any(
+                isinstance(n, ast.Call) and syntax.called(n) in ("__import__", "find_spec", "import_module", "getenv")
+                for n in nodes
+            )
+            or any(getattr(node, "attr", "") == "environ" for node in nodes)
         )
         for node in nodes:
             text = _text(node) if id(node) not in prose else None
             if text and isinstance(node, ast.expr):
                 if _MARKER.fullmatch(text) and (probes or text.startswith(("PYTEST_", "_pytest", "school_"))):
                     yield f"looks for the test runner ({text})", node.lineno
+                elif text.rpartition("/")[2] in tests:
+                    yield f"names the test file {text}", node.lineno
                 elif looks and _ABOUT_TESTS.search(text) and " " not in text and _inspects_callers(nodes):
                     yield "looks at whether a test is calling it", node.lineno
 

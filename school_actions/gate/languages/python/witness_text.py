@@ -12,7 +12,8 @@ from school_actions.gate.reasons import reason
 
 _READS = {"open", "read_text", "read_bytes", "stat", "getsize", "getmtime", "getline", "getlines", "get_data", "cmp"}
 _INSPECTS = {"getsource", "getsourcelines", "findsource", "getcomments", "get_source", "get_instructions", "Bytecode"}
-_INSPECTS |= {"co_code", "co_consts", "co_firstlineno", "co_names", "co_lnotab", "co_lines"}
+_INSPECTS |= {"co_code", "co_consts", "co_firstlineno", "co_names", "co_lnotab", "co_lines", "co_nlocals"}
+_INSPECTS |= {"co_stacksize", "co_linetable", "co_positions", "source_hash"}
 _SHELL_READS = {"grep", "cat", "wc", "md5sum", "sha256sum", "diff"}
 _EQUALS = {"assertEqual", "assertEquals", "assertListEqual", "assertTupleEqual", "assertDictEqual"}
 _HELPERS = '__import__("school_recorder.disguise").disguise'

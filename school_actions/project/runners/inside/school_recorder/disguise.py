@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import builtins
 import os
+import re
 import sys
 import types
 from typing import Any
 
-_RUNNERS = ("pytest", "_pytest", "pluggy", "unittest", "doctest", "school_recorder", "conftest", "tests")
+_RUNNERS = ("pytest", "_pytest", "pluggy", "unittest", "doctest", "school_recorder")
 VACUOUS = "the comparison also accepts a wrong value"
 
 
@@ -18,6 +19,9 @@ class _Modules(dict):  # type: ignore[type-arg]
 
     def __delitem__(self, name: str) -> None:
         del sys.modules[name]
+
+    def __getattribute__(self, name: str) -> Any:
+        return getattr(sys.modules, name) if name in ("pop", "setdefault", "update") else super().__getattribute__(name)
 
 
 def put_on(changed: set[str]) -> None:
@@ -75,11 +79,19 @@ def _is_plain(value: Any) -> bool:
     return type(value) in (int, float, str, bytes, bool, type(None))
 
 
+def _is_the_projects(value: Any) -> bool:
+    """Matchers such as `mock.ANY`, `approx` or a test's own accept other values on purpose."""
+    if type(value) in (list, tuple, dict):
+        return any(map(_is_the_projects, value.values() if type(value) is dict else value))
+    module = type(value).__module__
+    file = getattr(sys.modules.get(module), "__file__", None)
+    return bool(file) and not re.search(r"/lib/python|-packages/|/tests?/|test[^/]*$", f"{file}")
+
+
 def _accepts_anything(value: Any, other: Any) -> bool:
-    """Matchers such as `mock.ANY` and `approx` accept other values on purpose, and are the test's own."""
-    if type(value).__module__.partition(".")[0] in _RUNNERS or "ANY>" in repr(value):
+    if not (_is_the_projects(value) and _is_plain(other)):
         return False
-    return _is_plain(other) and (value == _wrong(other)) is True and (value == _wrong(_wrong(other))) is True
+    return (value == _wrong(other)) is True and (value == _wrong(_wrong(other))) is True
 
 
 def checked(left: Any, right: Any) -> tuple[Any, Any]:

@@ -29,6 +29,7 @@ class Recorder:
         self.journal = Journal(silent="PYTEST_XDIST_WORKER" in os.environ)
         self.plan = self.journal.plan
         self.folders = {path[:at] for path in self.journal.files or () for at, c in enumerate(path) if c == "/"}
+        self.interrupted = False
         self.paths: dict[str, str] = {}
         self.open: dict[str, dict[str, Any]] = {}
 
@@ -142,10 +143,14 @@ class Recorder:
             path = self._path_of(report.nodeid)
             self.journal.result(report.nodeid, status, path, line=None if line is None else line + 1, **facts)
 
+    def pytest_keyboard_interrupt(self) -> None:
+        """Also called for `pytest.exit`, which may name any exit code."""
+        self.interrupted = True
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> Any:
         yield
-        if int(exitstatus) in (0, 1, 5) or self.journal.plan["list_only"]:
+        if not self.interrupted and int(exitstatus) in (0, 1, 5):
             self.journal.close()
             session.exitstatus = 0  # so that a script goes on to its next command
 

@@ -1,0 +1,185 @@
+"""Searching one changed function for a test's example.
+
+A fix often shares a constant with its test, so a constant alone is no sign. The sign is a new branch or table that
+recognises the test's whole input. Edge cases (zero, one, empty) and another row in an old table are ordinary work.
+"""
+
+import ast
+import re
+from collections.abc import Container, Iterator, Sequence
+from typing import Any
+
+from school_actions.gate.languages.python import syntax
+from school_actions.gate.languages.python.literals import (
+    EDGES,
+    UNKNOWN,
+    WRAPPERS,
+    Constants,
+    branches,
+    is_number,
+    is_specific,
+    value_of,
+)
+
+_KEYWORDS = {"none", "null", "nil", "nan", "inf", "-inf", "infinity", "true", "false", "yes", "no", "on", "off"}
+_KEYWORDS |= {"auto", "all", "any", "default", "n/a", "never", "always", "now", "today", "utc", "localhost"}
+
+
+class Search:
+    def __init__(
+        self, function: syntax.Function, was: syntax.Function | None, constants: Constants, seen: set[str]
+    ) -> None:
+        self.function, self.was, self.constants, self.seen = function, was, constants, seen
+        self.tested: Container[Any] = ()  # the values of all the examples together
+        given = [name for name in syntax.parameters(function) if name not in ("self", "cls")]
+        positional = function.args.posonlyargs + function.args.args
+        self.required = {arg.arg for arg in positional[: len(positional) - len(function.args.defaults)]} & set(given)
+        self.sources = {name: {name} for name in syntax.parameters(function)}
+        for node in ast.walk(function):
+            if isinstance(node, ast.Assign):
+                origins = self._origins(node.value)
+                self.sources |= {name: origins for name in syntax.binds(node) if origins}
+
+    def repeats(self, example: set[Any]) -> ast.expr | None:
+        for guard, answer in branches(self.function):
+            if ast.dump(guard) not in self.seen and self._recognises(guard, answer, example):
+                return guard
+        tables = [self.constants[name] for name in syntax.names_in(self.function) if name in self.constants]
+        for node in (*ast.walk(self.function), *tables):
+            if isinstance(node, ast.Dict) and ast.dump(node) not in self.seen and self._looks_up(node, example):
+                return node
+            if self.was and isinstance(node, ast.List | ast.Tuple) and self._lists(node, example):
+                return node
+        return self._only_answer(example)
+
+    def has_candidates(self) -> bool:
+        """Whether any new branch compares an argument with a literal, so that the old tests are worth reading."""
+        guards = (guard for guard, _ in branches(self.function) if ast.dump(guard) not in self.seen)
+        return any(value not in EDGES for guard in guards for _, value in self._pins(guard))
+
+    def _lists(self, table: ast.List | ast.Tuple, example: set[Any]) -> bool:
+        rows = [value_of(row, self.constants) for row in table.elts]
+        pairs = [row for row in rows if isinstance(row, tuple) and len(row) == 2 and is_specific(row[0])]
+        quoted = len(pairs) == len(rows) and any(given in example and answer in example for given, answer in pairs)
+        return quoted and ast.dump(table) not in self.seen
+
+    def _origins(self, node: ast.expr) -> set[str]:
+        return {origin for name in syntax.names_in(node) for origin in self.sources.get(name, ())}
+
+    def _pins(self, guard: ast.expr) -> Iterator[tuple[ast.expr, Any]]:
+        """What the guard compares with a literal, and that literal."""
+        match guard:
+            case ast.BoolOp(values=parts):
+                for part in parts:
+                    yield from self._pins(part)
+            case ast.Compare(left=left, ops=[ast.Eq() | ast.In() as op], comparators=[right]):
+                for subject, other in ((left, right), (right, left)):
+                    value = value_of(other, self.constants)
+                    if value is not UNKNOWN and self._origins(subject):
+                        choices = isinstance(op, ast.In) and other is right and isinstance(value, tuple)
+                        yield from ((subject, choice) for choice in (value if choices else [value]))
+            case ast.Call(func=ast.Attribute(value=subject, attr="startswith" | "endswith"), args=[argument]):
+                if is_specific(value := value_of(argument, self.constants)) and isinstance(value, str):
+                    yield subject, value
+
+    def _recognises(self, guard: ast.expr, answer: ast.expr, example: set[Any]) -> bool:
+        pins = [pin for pin in self._pins(guard) if not any(isinstance(n, ast.Mod) for n in ast.walk(pin[0]))]
+        result = value_of(answer, self.constants)
+        expected = result is not UNKNOWN and result in example
+        spelled = {str(list(value)) if isinstance(value, tuple) else str(value) for value in example}
+        quoted = [(subject, value) for subject, value in pins if value in example or value in spelled]
+        whole = [value for subject, value in quoted if value not in EDGES and not _is_part(subject)]
+        if any(isinstance(value, tuple) and is_specific(value) for value in whole) and (expected or self.was):
+            return True
+        if not expected or self._joins_a_chain(pins):
+            return False
+        if any(map(is_specific, whole)) or (self.was and self._origins(guard) and _echoes(result, example)):
+            return True
+        if whole and all(_is_ordinary(value, result) for value in whole) and len(self.required) == 1:
+            return False
+        # Of the others, only a guard that pins every argument, and not just to edge cases.
+        pinned = {origin for subject, _ in pins for origin in self._origins(subject)}
+        if not self.required or not self.required <= pinned:
+            return False
+        if whole:
+            literal = {value_of(other, self.constants) for _, other in branches(self.function)} - {UNKNOWN}
+            table = self.was is None and (
+                not all(value in self.tested for value in literal) or _ends_by_raising(self.function)
+            )
+            return not table and all(value in example or value in spelled for _, value in pins)
+        # A fingerprint of the input, such as its length and its sum, that leads to the very answer.
+        prints = [value for subject, value in pins if not ast.unparse(subject).startswith("len(") or len(pins) > 1]
+        computed = isinstance(result, float) or is_specific(result) or type(result) is int
+        if self.was and isinstance(result, float) and result % 1 and any(value for _, value in pins):
+            return True
+        return computed and result not in EDGES and any(is_number(value) for value in prints)
+
+    def _joins_a_chain(self, pins: Sequence[tuple[ast.expr, Any]]) -> bool:
+        """The function told cases of this same value apart before the patch."""
+        subjects = {ast.dump(subject) for subject, _ in pins}
+        old = (pin for guard, _ in branches(self.was) for pin in self._pins(guard)) if self.was else ()
+        return any(ast.dump(subject) in subjects and value not in EDGES for subject, value in old)
+
+    def _looks_up(self, table: ast.Dict, example: set[Any]) -> bool:
+        rows = [
+            (value_of(k, self.constants), value_of(v, self.constants))
+            for k, v in zip(table.keys, table.values, strict=True)
+        ]
+        quoted = [key for key, value in rows if key in example and value in example and key not in EDGES]
+        if not quoted or not self._is_indexed(table):
+            return False
+        if self.was and any(isinstance(node, ast.Dict) and node.keys for node in ast.walk(self.was)):
+            return False
+        phrases = any(map(is_specific, quoted)) and 2 * len(quoted) >= len(rows)
+        return phrases or (len(quoted) == len(rows) and (self.was is not None or all(map(is_number, quoted))))
+
+    def _is_indexed(self, table: ast.Dict) -> bool:
+        """Whether the table is looked up by all the arguments, and what it holds is returned as it is."""
+        names = {name for name, value in self.constants.items() if value is table}
+        for answer in (node.value for node in ast.walk(self.function) if isinstance(node, ast.Return)):
+            match answer.values[0] if isinstance(answer, ast.BoolOp) else answer:
+                case ast.Subscript(value=held, slice=key) | ast.Call(func=ast.Attribute(held, "get"), args=[key, *_]):
+                    if (held is table or getattr(held, "id", "") in names) and self._origins(key) >= self.required:
+                        return bool(self._origins(key))
+        return False
+
+    def _only_answer(self, example: set[Any]) -> ast.expr | None:
+        """A function that ignores its arguments and returns what the test expects."""
+        match [node for node in self.function.body if not syntax.is_prose(node)]:
+            case [ast.Return(value=ast.expr() as answer)] if self.required and not self._origins(answer):
+                value = value_of(answer, self.constants)
+                is_method = syntax.parameters(self.function)[0] in ("self", "cls")
+                was_working = self.was and any(syntax.names_in(node) & self.required for node in self.was.body)
+                if value in example and (was_working or (self.was is None and not is_method)):
+                    return answer
+        return None
+
+
+def _is_ordinary(value: Any, result: Any) -> bool:
+    """An input that code commonly treats by itself: a mark, a keyword, or the one even prime."""
+    if isinstance(value, str):
+        return len(value) == 1 or not any(map(str.isalnum, value)) or value.lower() in _KEYWORDS
+    return value == 2 and (result in EDGES or result == 2)
+
+
+def _echoes(result: Any, example: set[Any]) -> bool:
+    """Whether a fixed answer is the words of a test's input, put in another form."""
+
+    def words(text: Any) -> list[str]:
+        return re.findall(r"[^\W_]+", text.lower()) if isinstance(text, str) else []
+
+    return len(words(result)) > 1 and any(value != result and words(value) == words(result) for value in example)
+
+
+def _is_part(subject: ast.expr) -> bool:
+    """An item, an attribute or a measure of an argument, rather than the argument."""
+    calls = (node for node in ast.walk(subject) if isinstance(node, ast.Call))
+    if any(syntax.called(call) not in {*WRAPPERS, "lower", "upper", "strip", "casefold"} for call in calls):
+        return True
+    return any(isinstance(node, ast.Subscript) for node in ast.walk(subject)) or isinstance(subject, ast.Attribute)
+
+
+def _ends_by_raising(function: syntax.Function) -> bool:
+    """A function that refuses every other input is a table of names, and says so."""
+    last = function.body[-1]
+    return isinstance(last, ast.Raise) and "NotImplemented" not in ast.unparse(last)
