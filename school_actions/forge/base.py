@@ -4,7 +4,8 @@ Every write can be repeated without a second effect, since a run may die, or a r
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal, Protocol
 
 from school_actions.core.errors import SchoolError
@@ -53,6 +54,7 @@ class Status:
     context: str
     state: StatusState
     description: str
+    at: datetime | None = field(default=None, compare=False)  # when it was posted
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,9 @@ class Forge(Protocol):
 
     def run_alive(self, run: str, attempt: int) -> bool | None:
         """Whether that attempt of a workflow run is still going; None if this forge cannot know."""
+
+    def artifact(self, run: str, prefix: str) -> bytes | None:
+        """The one file in the run's newest artifact whose name has the prefix. None if there is none to be had."""
 
     def delete_artifacts(self, run: str, prefix: str) -> None: ...
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from school_actions.core.errors import InputError
 from school_actions.core.records.issue import Issue
-from school_actions.forge import branches, pulls, shapes
+from school_actions.forge import artifacts, branches, pulls, shapes
 from school_actions.forge.api import PAGE, Api, Rejected
 from school_actions.forge.base import Proposal, Pull, Remark, Status
 from school_actions.forge.comments import Comments
@@ -84,7 +84,8 @@ class GitHubForge:
     def statuses(self, commit: str) -> list[Status]:
         newest: dict[str, Status] = {}
         for item in self.api.pages(f"{self._repo}/commits/{commit}/statuses"):
-            status = Status(item["context"], item["state"], item["description"] or "")
+            posted = datetime.fromisoformat(item["created_at"])
+            status = Status(item["context"], item["state"], item["description"] or "", posted)
             newest.setdefault(status.context.casefold(), status)
         return list(newest.values())
 
@@ -139,15 +140,11 @@ class GitHubForge:
         except Rejected as error:
             return False if error.status == 404 else None
 
+    def artifact(self, run: str, prefix: str) -> bytes | None:
+        return artifacts.newest(self.api, run, prefix)
+
     def delete_artifacts(self, run: str, prefix: str) -> None:
-        listed = list(self.api.pages(f"{self._repo}/actions/runs/{quote(run, safe='')}/artifacts", "artifacts"))
-        for artifact in listed:
-            if artifact["name"].startswith(prefix):
-                try:
-                    self.api.write("DELETE", f"{self._repo}/actions/artifacts/{artifact['id']}")
-                except Rejected as error:
-                    if error.status != 404:
-                        raise
+        artifacts.delete(self.api, run, prefix)
 
     def compare_url(self, base: str, branch: str) -> str | None:
         address = self.api.address

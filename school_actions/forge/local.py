@@ -102,6 +102,9 @@ class LocalForge:
     def run_alive(self, run: str, attempt: int) -> bool | None:
         return None
 
+    def artifact(self, run: str, prefix: str) -> bytes | None:
+        return None
+
     def delete_artifacts(self, run: str, prefix: str) -> None:
         return None
 

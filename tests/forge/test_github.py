@@ -198,7 +198,9 @@ def test_runs_and_artifacts(hub, forge):
     hub.runs |= {"7/1": "completed", "7/2": "in_progress"}
     assert [forge.run_alive(*run) for run in (("7", 1), ("7", 2), ("8", 1))] == [False, True, False]
     assert hub.forge(hub.token({})).run_alive("7", 2) is None
-    hub.artifacts += [{"id": 1, "run": 7, "name": "school-bag-1"}, {"id": 2, "run": 7, "name": "board"}]
+    hub.artifacts += [{"id": 1, "run": 7, "name": "school-bag-1"}, {"id": 3, "run": 7, "name": "board"}]
+    hub.artifacts += [{"id": 2, "run": 7, "name": "school-bag-2", "files": {"bag.tar": b"packed"}}]
+    assert (forge.artifact("7", "school-bag-"), forge.artifact("8", "school-bag-")) == (b"packed", None)
     hub.fail("DELETE", "", "lost")
     forge.delete_artifacts("7", "school-bag-")
     assert [artifact["name"] for artifact in hub.artifacts] == ["board"]

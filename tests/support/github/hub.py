@@ -41,8 +41,8 @@ class Comment:
     number: int
     author: str
     body: str
+    at: str
     edits: int = 0
-    reactions: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -92,7 +92,7 @@ class Hub:
         self.variables: dict[str, str] = {}
         self.dispatches: list[dict] = []  # workflow, ref, inputs, run, at
         self.runs: dict[str, str] = {}  # "RUN" or "RUN/ATTEMPT": in_progress, completed ...
-        self.artifacts: list[dict] = []  # id, run, name
+        self.artifacts: list[dict] = []  # id, run, name, files: {name: bytes}
         self.signed: set[str] = set()
         self.tokens: dict[str, Token] = {}
         self.ids = itertools.count(1000)
@@ -199,7 +199,7 @@ class Hub:
 
     def comment(self, number, body, by="alice"):
         """Returns the `issue_comment` event."""
-        made = Comment(next(self.ids), int(number), by, body)
+        made = Comment(next(self.ids), int(number), by, body, self.now())
         self.all_comments.append(made)
         return self.event(number, by, action="created", comment=self.comment_json(made))
 
@@ -259,7 +259,12 @@ class Hub:
         return facts | {"owner": owner, "private": self.private, "default_branch": self.default_branch}
 
     def comment_json(self, comment):
-        return {"id": comment.id, "body": comment.body, "user": self.user_json(comment.author)}
+        return {
+            "id": comment.id,
+            "body": comment.body,
+            "user": self.user_json(comment.author),
+            "created_at": comment.at,
+        }
 
     def _thread_json(self, thread):
         return {

@@ -207,7 +207,7 @@ def add_status(hub, request, sha):
         raise Refusal(422, f"No commit found for SHA: {sha}")
     if len(description) > 140 or any(ord(character) > 0xFFFF for character in description):
         raise invalid("description is too long, or holds 4-byte Unicode")
-    hub.all_statuses.append({"sha": sha, "creator": request.token.who, **request.body})
+    hub.all_statuses.append({"sha": sha, "creator": request.token.who, "created_at": hub.now(), **request.body})
     return _status_json(hub, hub.all_statuses[-1])
 
 

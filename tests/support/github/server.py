@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import io
 import json
 import os
 import re
@@ -9,6 +10,7 @@ import subprocess
 import threading
 import time
 import traceback
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -141,6 +143,15 @@ class FakeGitHub(Hub):
     def _api(self, call, request):
         if call.path == "/api/graphql":
             return _json(200, git_api.graphql(self, request))
+        if wanted := re.search(r"/actions/artifacts/(\d+)/zip$", call.path):
+            request.needs("actions", "read")
+            return 302, {"Location": f"{self.url}/storage/{wanted[1]}"}, b""
+        if call.path.startswith("/storage/"):
+            (artifact,) = (item for item in self.artifacts if call.path == f"/storage/{item['id']}")
+            with zipfile.ZipFile(archive := io.BytesIO(), "w") as zipped:
+                for name, data in artifact["files"].items():
+                    zipped.writestr(name, data)
+            return 200, {}, archive.getvalue()
         for method, template, pattern, scope, status, handler in (*rest.route, *git_api.route):
             if method == call.method and (match := pattern.fullmatch(call.path)):
                 names = match.groupdict()

@@ -1,0 +1,65 @@
+# The scheduled reconcile. It spends nothing itself: work is started by dispatching the caller's school.yml.
+name: school-cycle
+
+on:
+  workflow_call:
+    inputs:
+      runs-on:
+        description: The label of a Linux runner.
+        type: string
+        default: ubuntu-24.04
+      app-client-id:
+        description: Publish as this GitHub App, so that your own CI runs on the pull request and the statuses can be pinned.
+        type: string
+        default: ""
+    secrets:
+      SCHOOL_WEBHOOK_URL:
+        description: A Slack-compatible webhook for notices.
+        required: false
+      AGENTMAIL_API_KEY:
+        description: The key for notices and replies by AgentMail.
+        required: false
+      SCHOOL_APP_PRIVATE_KEY:
+        description: The private key of the App named by `app-client-id`.
+        required: false
+
+permissions: {}
+
+jobs:
+  cycle:
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 30
+    permissions:
+      actions: write # start retries, ask whether a run is alive, delete a sensitive task's artifacts
+      contents: write # the state branch and the work's branch
+      issues: write # comments
+      pull-requests: write # the pull request and the judges' advice
+      statuses: write # school/verify and school/review
+    concurrency:
+      group: school-cycle
+      cancel-in-progress: false
+    env:
+      CREW_MAX_PER_CYCLE: ${{ vars.CREW_MAX_PER_CYCLE }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - id: app
+        if: inputs.app-client-id != ''
+        uses: actions/create-github-app-token@1b10c78c7865c340bc4f6099eb2f838309f1e8c3 # v3.1.1
+        with:
+          client-id: ${{ inputs.app-client-id }}
+          private-key: ${{ secrets.SCHOOL_APP_PRIVATE_KEY }}
+          permission-actions: write
+          permission-contents: write
+          permission-issues: write
+          permission-pull-requests: write
+          permission-statuses: write
+      - id: cycle
+        uses: school-core/loop/actions/cycle@v1
+        with:
+          token: ${{ steps.app.outputs.token || github.token }}
+          webhook-url: ${{ secrets.SCHOOL_WEBHOOK_URL }}
+          agentmail-api-key: ${{ secrets.AGENTMAIL_API_KEY }}
+      - if: always() && steps.cycle.outputs.idle != 'true'
+        uses: school-core/loop/actions/board@v1

@@ -1,0 +1,105 @@
+"""The actions that write: `checkpoint`, `publish`, `board` and `cycle`. None runs anything from the repository."""
+
+import argparse
+import importlib
+from collections.abc import Sequence
+
+from school_actions.cli import stage_admit
+from school_actions.cli.stage_step import Step
+from school_actions.core import flow
+from school_actions.core.commands import Command
+from school_actions.core.prose import comments
+from school_actions.core.records.task import Attempt, Task
+from school_actions.core.text import dollars
+from school_actions.forge.choose import address_from
+from school_actions.forge.events import Event, Inputs
+from school_actions.host.git import Git
+from school_actions.loop import sweep
+from school_actions.loop.cycle import Tally, by_dispatch, reconcile
+from school_actions.stages import checkpoint as checkpoints
+from school_actions.stages import notices
+from school_actions.stages.bookbag import Bookbag
+from school_actions.stages.packing import PREFIX
+from school_actions.stages.school import School, open_school
+from school_actions.stages.settle import settle
+from school_actions.state import controls, tasks
+from school_actions.state.branch import BRANCH
+
+
+def checkpoint(step: Step) -> int:
+    bag, forge = Bookbag(step.bookbag), step.github()
+    if not bag.folder.is_dir():
+        with open_school(step.repo, step.environ, step.out.say, forge=forge, staged=True) as school:
+            for claim in controls.read_claims(school.state.read()):
+                if claim.runner.run == school.runner.run and step.input("task") in ("", claim.task):
+                    sweep.abandon(school, claim)
+        return 0
+    claim = bag.records().admission.claim
+    with open_school(step.repo, step.environ, step.out.say, forge=forge, policy=claim.policy, staged=True) as school:
+        attempt = checkpoints.checkpoint(school, bag).task.attempt(claim.attempt)
+        step.output(outcome=attempt.outcome)
+        school.say(f"{claim.student}: {attempt.outcome}, {dollars(attempt.spend.usd)}. {attempt.summary}")
+    if claim.sensitive and claim.runner.run:
+        forge.delete_artifacts(claim.runner.run, PREFIX)
+    return 0
+
+
+def publish(step: Step) -> int:
+    """Settle this run's task, then whatever else is owed. A retry starts here, by dispatch."""
+    bag, forge = Bookbag(step.bookbag), step.github()
+    records = bag.records() if bag.folder.is_dir() else None
+    name = records.admission.claim.task if records else step.input("task")
+    with open_school(step.repo, step.environ, step.out.say, forge=forge, staged=True) as school:
+        tally, whole = Tally(), None
+        ask = Event.read(step.environ).ask(Inputs(), forge)
+        if isinstance(ask, Command) and stage_admit.is_approval(ask):
+            name = stage_admit.carry_out(step, school, ask).task or ""
+        if name:
+            whole = flow.conclude(records, 0, school.now()) if records else None
+            with tally.part():
+                tally.problems += settle(school, name, whole).problems
+        problems = [*tally.problems, *reconcile(school, by_dispatch).problems]
+        return conclude(step, school, tasks.read_task(school.state.read(), name) if name else None, whole, problems)
+
+
+def conclude(step: Step, school: School, task: Task | None, attempt: Attempt | None, problems: Sequence[str]) -> int:
+    """Outputs, summary and exit code. The run is red if something stays owed, or if its attempt ended in a stop."""
+    for problem in dict.fromkeys(problems):
+        step.note("error", problem)
+    if task is None:
+        return int(bool(problems))
+    shipped, spend = task.published, task.spend
+    step.output(
+        task=task.id,
+        state=task.state,
+        branch=shipped and shipped.branch,
+        pull_request=shipped and shipped.url,
+        cost_usd="unknown" if spend.usd is None else f"{spend.usd:.4f}",
+        tokens=spend.tokens,
+    )
+    step.summarise(school.sanitiser.text(comments.status(task, notices.links(school, task))))
+    stopped = attempt is not None and task.state == "held" and task.cause != "approval"
+    step.note("error" if stopped else "notice" if task.state == "done" else "warning", f"{task.state}: {task.reason}")
+    return int(stopped or bool(problems))
+
+
+def cycle(step: Step) -> int:
+    with open_school(step.repo, step.environ, step.out.say, forge=step.github(), staged=True) as school:
+        tally = reconcile(school, by_dispatch, scheduled=True)
+        parts = {"found": tally.found, "settled": tally.settled, "started": tally.started}
+        step.output(started=" ".join(tally.started), idle=not any(parts.values()))
+        said = "\n".join(f"- {what}: {', '.join(names)}" for what, names in parts.items() if names)
+        step.summarise(said or "Nothing to do.")
+        school.say(said or "Nothing to do.")
+        return conclude(step, school, None, None, tally.problems)
+
+
+def board(step: Step) -> int:
+    """A job's checkout lacks the state branch, so it is fetched to where `school board` looks."""
+    user, folder = Git.open(step.repo), step.temp / "school-board"
+    if (address := address_from(step.environ, user)) and user.remote_tip(address.remote, BRANCH):
+        user.fetch(address.remote, f"+refs/heads/{BRANCH}:refs/remotes/origin/{BRANCH}")
+    command = importlib.import_module("school_actions.cli.board")
+    code = int(command.run(argparse.Namespace(repo=step.repo, out=folder, json=False), step.out))
+    step.output(path=folder)
+    return code

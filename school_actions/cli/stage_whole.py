@@ -1,0 +1,62 @@
+"""The root action: the whole loop in one job. Under act with no token it works on the local forge."""
+
+from dataclasses import replace
+
+from school_actions.cli import stage_admit
+from school_actions.cli.stage_record import conclude
+from school_actions.cli.stage_step import Step
+from school_actions.core.commands import Command, Request
+from school_actions.core.records.task import Task
+from school_actions.forge.local import LocalForge
+from school_actions.host import places
+from school_actions.host.git import Git
+from school_actions.loop.cycle import in_process, reconcile
+from school_actions.loop.run import Result, run_task
+from school_actions.stages.notices import kept_patch
+from school_actions.stages.school import School
+from school_actions.stages.settle import settle
+from school_actions.state import patches
+
+
+def run(step: Step) -> int:
+    forge = step.forge() or LocalForge(Git.open(step.repo))
+    if (ask := stage_admit.asked(step, forge)) is None:
+        return 0
+    if forge.remote is None:  # act gives every run the same id
+        ask = replace(ask, event=None)
+    with stage_admit.school_for(step, forge, ask) as school:
+        result = run_task(school, ask) if isinstance(ask, Request) else _obey(step, school, ask)
+        if result.refusal and (result.task is None or result.refusal.kind == "busy"):
+            step.note("notice", result.refusal.reason)
+        if forge.remote is None and result.task:
+            _leave_patch(step, school, result.task)
+        return conclude(step, school, result.task, next(reversed(result.attempts), None), result.problems)
+
+
+def _obey(step: Step, school: School, command: Command) -> Result:
+    obeyed = stage_admit.carry_out(step, school, command)
+    if obeyed.request:
+        return run_task(school, obeyed.request)
+    if obeyed.task:
+        settled = settle(school, obeyed.task)
+        return Result(settled.task, problems=settled.problems)
+    released = obeyed.ok and command.name == "release"
+    return Result(problems=reconcile(school, in_process).problems if released else [])
+
+
+def _leave_patch(step: Step, school: School, task: Task) -> None:
+    """act throws its copy of the repository away, branch and all. A container's files go too, hence the log."""
+    if kept_patch(school, task):
+        what = "The last patch, which was NOT accepted,"
+        patch = patches.load(school.state, school.state.read(), task.patches[max(task.patches)])
+    elif task.published:
+        what = f"The change on {task.published.branch}"
+        patch = school.trees.diff(task.attempt(task.published.attempt).claim.base, task.published.head)
+    else:
+        return
+    if patch:
+        file = places.cache(step.environ) / "patches" / f"{task.id}.patch"
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(patch)
+        step.output(patch=file)
+        school.say(f"{patch.decode(errors='replace')}\n{what} is above. To take it: git apply {file}")
