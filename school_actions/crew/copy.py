@@ -6,33 +6,32 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from school_actions.core import globs, limits
+from school_actions.core import globs
 from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import one_line
 from school_actions.host import places
 from school_actions.host.git import Git
 from school_actions.project.trees import SUBMODULE, Change, Trees
 
-LARGEST_FILE = 100 * limits.MIB  # GitHub takes no larger one, and each is read whole to look for secrets
 ALONE = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
 _SETTINGS = "[user]\n\tname = student\n\temail = student@school.invalid\n[gc]\n\tauto = 0\n"
 
 
-def begin_history(trees: Trees, tree: str, folder: Path) -> str:
+def begin_history(trees: Trees, tree: str, folder: Path) -> None:
     """Make a folder that holds `tree` a repository of one commit, with no object but that commit's.
 
     This runs before the student does. Afterwards, git is never run on this repository outside the sandbox.
     """
     dot_git = folder / ".git"
-    _delete(dot_git)
+    places.remove(dot_git)  # set-up may have made one
     commit = trees.commit(trees.tree_of(tree), None, "Start", "2000-01-01T00:00:00Z")
     git = Git(folder, ALONE)
-    git.run(
-        "init", "--quiet", "--template=", "-b", "main", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}"
-    )
-    # Through a pipe, since git cannot move a finished pack from one file system to another.
-    pack = trees.git.run("pack-objects", "--quiet", "--revs", "--window=0", "--stdout", stdin=f"{commit}\n".encode())
-    git.run("index-pack", "--stdin", stdin=pack)
+    hashing = "sha1" if len(commit) == 40 else "sha256"
+    git.run("init", "--quiet", "--template=", "-b", "main", f"--object-format={hashing}")
+    with places.scratch(trees.folder) as packs:  # git cannot write a pack to another file system
+        trees.git.run("pack-objects", "--quiet", "--revs", "--window=0", f"{packs}/pack", stdin=f"{commit}\n".encode())
+        for file in packs.iterdir():
+            shutil.move(file, dot_git / "objects/pack")
     (dot_git / "refs/heads/main").write_text(f"{commit}\n")
     shutil.copytree(trees.folder / "info", dot_git / "info", dirs_exist_ok=True)
     with (dot_git / "config").open("a") as config:
@@ -43,7 +42,6 @@ def begin_history(trees: Trees, tree: str, folder: Path) -> str:
         exclude.writelines(
             b"/" + re.sub(rb"([*?\[\\ ])", rb"\\\1", name) + b"\n" for name in generated if b"\n" not in name
         )
-    return commit
 
 
 def withhold(folder: Path, hidden: Sequence[str]) -> None:
@@ -55,20 +53,6 @@ def withhold(folder: Path, hidden: Sequence[str]) -> None:
         for path in (Path(parent, name) for name in files):
             if globs.matches(str(path.relative_to(folder)), hidden):
                 path.unlink()
-
-
-def end_history(trees: Trees, tree: str, folder: Path) -> None:
-    """Remove any repository that the student made at a submodule's path: git would look into it, and obey it."""
-    for path, entry in trees.entries(tree).items():
-        if entry.mode == SUBMODULE and os.path.realpath(folder / path) == str(folder.resolve() / path):
-            _delete(folder / path / ".git")
-
-
-def _delete(path: Path) -> None:
-    if os.path.isdir(path) and not os.path.islink(path):
-        places.remove(path)
-    elif os.path.lexists(path):
-        path.unlink()
 
 
 def candidate(trees: Trees, start: str, seen: str, left: str, kept_out: Sequence[str]) -> str:
@@ -84,9 +68,6 @@ def candidate(trees: Trees, start: str, seen: str, left: str, kept_out: Sequence
 def refusal(trees: Trees, changes: Sequence[Change], sanitiser: Sanitiser) -> str | None:
     """Why these changes must be dropped, if they must."""
     written = [(change, change.new) for change in changes if change.new and change.new.mode != SUBMODULE]
-    for change, new in written:
-        if new.size > LARGEST_FILE:
-            return f"{one_line(change.path)} is larger than the limit of {LARGEST_FILE // limits.MIB} MiB for one file."
     for (change, _), content in zip(written, trees.blobs(new.oid for _, new in written), strict=True):
         named = change.old is None and sanitiser.holds_secret(os.fsencode(change.path))
         if named or (sanitiser.holds_secret(content) and _adds_secret(trees, change, content, sanitiser)):

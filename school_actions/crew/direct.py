@@ -13,6 +13,7 @@ from school_actions.host import places
 from school_actions.host.git import GitError
 from school_actions.host.process import Finished
 from school_actions.project.environment import Environment, Workspace
+from school_actions.project.survey import TooLarge
 from school_actions.sandbox.base import Mount
 
 
@@ -64,10 +65,10 @@ def _run(shift: Shift, workspace: Workspace, desk: Desk, launch: Launch, install
 
 
 def _harvest(shift: Shift, work: Work, workspace: Workspace, seen: str, kept_out: Sequence[str]) -> Work:
-    trees = shift.site.trees
     try:
-        copy.end_history(trees, seen, workspace.folder)
-        tree = copy.candidate(trees, shift.order.start, seen, workspace.capture(), kept_out)
+        tree = copy.candidate(shift.site.trees, shift.order.start, seen, workspace.capture(), kept_out)
+    except TooLarge as error:
+        return work.but(refusal=f"The patch was dropped. {error}")
     except (GitError, OSError) as error:
         return work.but(ending="failed", message=f"The student left files that git cannot take: {error}")
     return shift.with_patch(work, tree)

@@ -15,11 +15,12 @@ from school_actions.host.process import Finished
 MESSAGE_CHARACTERS = 4000
 _QUOTE_CHARACTERS = 1500
 _STEP_CHARACTERS = 16_000
+_MARGIN = 32_000
 _STEP_OVERHEAD = 64  # a step's keys and punctuation, when stored
 _CUT_SHORT = {
     "stopped": "The student was stopped.",
-    "flood": f"The student printed more than the limit of {limits.OUTPUT_FLOOD_BYTES // limits.MIB} MiB.",
-    "memory": "The student used more memory than the sandbox allows.",
+    "flood": f"The student filled the disk, or printed more than {limits.OUTPUT_FLOOD_BYTES // limits.MIB} MiB.",
+    "memory": "The student used more memory than the sandbox allows (`verify.memory_mb`).",
 }
 
 
@@ -44,9 +45,8 @@ def conclude(finished: Finished, statuses: Sequence[Status], account: Account, s
     said = next((step.text for step in reversed(account.steps) if step.text.strip()), finished.output)
 
     def quoting(cause: str) -> str:
-        # Redact before cutting: half a secret would no longer be recognised.
         last = f" Its last status was `{statuses[-1]}`." if statuses else ""
-        quote = clip(sanitiser.text(printable(said)).strip(), _QUOTE_CHARACTERS)
+        quote = _excerpt(said, _QUOTE_CHARACTERS, sanitiser)
         return cause + last + (f" Its last output:\n{quote}" if quote else "")
 
     if finished.ended == "timeout":
@@ -79,11 +79,21 @@ def trajectory(agent: str, steps: Sequence[Step], statuses: Sequence[Status], sa
     return Trajectory(agent=agent, steps=[*head, *gap, *tail])
 
 
+def _excerpt(text: str, size: int, sanitiser: Sanitiser) -> str:
+    """Half a secret is no longer recognised, so the cut that shows comes after redaction. The first only saves time."""
+    text = printable(text).rstrip()
+    if len(text) <= size + 2 * _MARGIN:
+        return clip(sanitiser.text(text), size)
+    half, reach = size // 2, size // 2 + _MARGIN
+    start, end = sanitiser.text(text[:reach])[:half], sanitiser.text(text[-reach:])[-half:]
+    return f"{start}\n[... about {len(text) - size} characters left out ...]\n{end}"
+
+
 def _fitting(steps: Sequence[Step], sanitiser: Sanitiser) -> list[Step]:
     """The first steps, as many as fill half the limit."""
     kept, room = [], limits.TRAJECTORY_BYTES // 2 - 4 * _STEP_OVERHEAD
     for step in steps:
-        clean = step.but(text=clip(sanitiser.text(printable(step.text)), _STEP_CHARACTERS))
+        clean = step.but(text=_excerpt(step.text, _STEP_CHARACTERS, sanitiser))
         room -= len(clean.model_dump_json().encode()) + _STEP_OVERHEAD
         if room < 0:
             break

@@ -91,3 +91,8 @@ def test_checkpoints_leave_as_a_bundle_only_if_there_are_any(tmp_path):
     Classroom(tmp_path / "b", f"{FIX}; {DONE}").attempt(checkpoints=tmp_path / "b.bundle")
     assert sorted(Git(tmp_path).text("bundle", "list-heads", "a.bundle").split()[1::2]) == refs
     assert not (tmp_path / "b.bundle").exists()
+
+
+def test_a_copy_past_the_limit_is_refused_and_not_reported_as_empty(tmp_path):
+    work = Classroom(tmp_path, f"{FIX}; truncate -s 2G sparse.bin; {DONE}").attempt()
+    assert work.tree is None and "At most" in work.refusal

@@ -48,10 +48,8 @@ def export(trees: Trees, seen: str, project: Path, worktree: Path, task: str) ->
     The files count, committed or not. Only if they show no work is the task's branch fetched: the worktree may be
     gone, or back on the commit that it started from.
     """
-    if os.path.lexists(worktree / ".git"):
-        copy.end_history(trees, seen, worktree)
-        if trees.changes(seen, left := trees.capture(worktree, seen)):
-            return left
+    if os.path.lexists(worktree / ".git") and trees.changes(seen, left := trees.capture(worktree, seen)):
+        return left
     ref = f"refs/crew/{task}"
     fetch = (
         "fetch",

@@ -21,6 +21,7 @@ from school_actions.host import places
 from school_actions.host.git import GitError
 from school_actions.host.process import Finished
 from school_actions.project.environment import Environment
+from school_actions.project.survey import TooLarge
 
 _SPARE_SECONDS = 30  # the harness's own limit only backs the supervisor's
 
@@ -70,7 +71,7 @@ def _run_in(berth: Berth, shift: Shift, task: str, folder: Path, undo: contextli
         try:
             left = project.export(site.trees, seen, repository, worktree, task)
             work = shift.with_patch(work, copy.candidate(site.trees, order.start, seen, left, agent.set_aside))
-        except (GitError, OSError) as error:
+        except (GitError, OSError, TooLarge) as error:
             undo.pop_all()
             message = f"The work could not be exported ({error}). Its worktree is left at {worktree}."
             work = work.but(ending="failed", message=message)
