@@ -1,0 +1,144 @@
+"""One sitting: every student attempts every exercise once, through the same admission and stages as real work."""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from school_actions.core.commands import Request
+from school_actions.core.flow import next_stage
+from school_actions.core.issue_file import task_id
+from school_actions.core.records.task import Attempt
+from school_actions.core.text import count, dollars
+from school_actions.host import places
+from school_actions.practice import mining
+from school_actions.practice.grading import grade
+from school_actions.practice.mining import Exercise
+from school_actions.stages import door
+from school_actions.stages.admit import Admitted, admit
+from school_actions.stages.bookbag import PATCH, Bookbag
+from school_actions.stages.checkpoint import checkpoint
+from school_actions.stages.run import run_stage
+from school_actions.stages.school import School
+from school_actions.state import tasks
+
+TESTED_PER_EXERCISE = 10  # commits that the gate may test for each exercise wanted
+_TESTED_AT_LEAST = 30
+_WAIT_FOR_A_PLACE = 1800  # seconds
+_AGAIN = "Run `school practice` again to carry on."
+
+Sweep = Callable[[School], int]  # closes dead claims, and says how many are at work
+
+
+@dataclass
+class Sitting:
+    exercises: list[Exercise] = field(default_factory=list)
+    attempts: list[tuple[Exercise, Attempt]] = field(default_factory=list)  # this call's
+    reason: str = ""  # why it ended early, and what to do
+
+    @property
+    def charged_usd(self) -> float:
+        return sum(a.claim.reserved_usd if a.spend.usd is None else a.spend.usd for _, a in self.attempts)
+
+
+def practise(school: School, limit: int, shard: tuple[int, int], sweep: Sweep) -> Sitting:
+    sitting = Sitting()
+    if not school.config.students:
+        fix = "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or list `students` in .github/school.yml."
+        return Sitting(reason=f"There is no student to practise. {fix}")
+    school.state.refresh()
+    if refusal := door.ask(school, school.state.read(), "start", None):
+        return Sitting(reason=refusal.reason)
+    wanted, present = len(range(limit)[shard[0] - 1 :: shard[1]]), list(school.config.students)
+    for exercise in _mine(school, sitting, wanted, shard):
+        sitting.exercises.append(exercise)
+        school.say(f"Exercise {len(sitting.exercises)} of {wanted}: {exercise.issue.title}")
+        for student in list(present):
+            attempt = _sit(school, sitting, exercise, student, sweep)
+            if sitting.reason:
+                return sitting
+            if attempt and attempt.outage and attempt.outage.kind not in ("gate", "run"):
+                present.remove(student)  # its key, model or agent would be missing for the next exercise too
+        if not present:
+            sitting.reason = f"No student is available. {sitting.attempts[-1][1].summary} {_AGAIN}"
+            break
+    return sitting
+
+
+def _mine(school: School, sitting: Sitting, wanted: int, shard: tuple[int, int]) -> Iterator[Exercise]:
+    """Lazily, so that nothing is tested that the budget will not reach."""
+    if not wanted:
+        return
+    most = max(_TESTED_AT_LEAST, wanted * TESTED_PER_EXERCISE)
+    commits = mining.promising(school)[shard[0] - 1 :: shard[1]][:most]
+    found, unrunnable = 0, ""
+    for commit, gate in mining.examined(school, commits):
+        if gate.verdict == "unrunnable" and not unrunnable:
+            unrunnable = f" The gate could not run on some: {gate.reasons[0].message} {gate.reasons[0].remedy}"
+        if gate.verdict == "verified":
+            yield mining.exercise(school, commit, gate)
+            if (found := found + 1) == wanted:
+                return
+    if school.user.text("rev-parse", "--is-shallow-repository") == "true":
+        fix = "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
+        sitting.reason = f"This is a shallow clone, which holds {count(found, 'usable commit')}. {fix}"
+    elif not found:
+        sitting.reason = (
+            f"No usable commit was found ({len(commits)} tested): practice needs one that changes code and has a test "
+            f"that fails without it. Commit fixes together with their tests, or start with `school run`.{unrunnable}"
+        )
+
+
+def _sit(school: School, sitting: Sitting, exercise: Exercise, name: str, sweep: Sweep) -> Attempt | None:
+    config, student = school.config, school.config.students[name]
+    model = config.models[student.model].name if student.model else ""
+    # The task's id comes from `ref`, so a student sits an exercise again only with another agent or model.
+    issue = exercise.issue.but(ref=exercise.commit.id)
+    task = task_id(issue.but(ref=f"practice {exercise.commit.id[:10]} {name} {student.agent} {model}"))
+    sweep(school)
+    stored = tasks.read_task(school.state.read(), task)
+    if stored and stored.state == "done":
+        school.say(f"{name}: {stored.attempts[-1].outcome} in an earlier run.")
+        return None
+    if model and sitting.charged_usd + config.limits.usd_per_attempt > config.routing.practice_usd + 1e-9:
+        sitting.reason = (
+            f"{dollars(sitting.charged_usd)} is spent, and one more attempt (limits.usd_per_attempt) could pass "
+            f"routing.practice_usd, {dollars(config.routing.practice_usd)}. "
+            + (_AGAIN if sitting.attempts else "Raise that budget.")
+        )
+        return None
+    admitted = _admit(school, Request("start", task, issue, base=exercise.commit.parent, student=name), sweep)
+    if admitted.bag is None:
+        refusal = admitted.refusal
+        if refusal and refusal.kind in ("hold", "budget", "full"):
+            sitting.reason = f"{refusal.reason} {_AGAIN}"
+        elif refusal:
+            school.say(f"{name}: left out. {refusal.reason}")
+        return None
+    attempt = _attempt(school, exercise, admitted.bag)
+    sitting.attempts.append((exercise, attempt))
+    school.say(f"{name}: {attempt.outcome}, {dollars(attempt.spend.usd)}. {attempt.summary}")
+    return attempt
+
+
+def _admit(school: School, request: Request, sweep: Sweep) -> Admitted:
+    deadline = time.monotonic() + _WAIT_FOR_A_PLACE
+    while (admitted := admit(school, request)).refusal and admitted.refusal.kind == "full":
+        if time.monotonic() > deadline or not sweep(school):
+            return admit(school, request)
+        school.say(admitted.refusal.reason)
+        time.sleep(random.uniform(20, 40) if school.forge.remote else random.uniform(2, 4))
+    return admitted
+
+
+def _attempt(school: School, exercise: Exercise, bag: Bookbag) -> Attempt:
+    try:
+        while stage := next_stage(bag.records()):
+            if stage == "verify":
+                bag.add(grade(school, exercise, bag.read(PATCH) or b""))
+            else:
+                run_stage(school, bag, stage)
+    finally:
+        attempt = checkpoint(school, bag).attempt
+        places.remove(bag.folder)
+    return attempt
