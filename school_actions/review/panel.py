@@ -5,11 +5,13 @@ earlier tests -+- CTO -+- second opinion, if neither found anything
                +- examiner - exam on base and candidate - CTO again, if it fails
 """
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 from school_actions.core.records.review import Entire, Exam, Finding, Review
+from school_actions.core.records.spend import Stop
 from school_actions.core.text import count
 from school_actions.project.site import Site
 from school_actions.project.texts import Texts
@@ -50,8 +52,9 @@ def needs_second_opinion(findings: Sequence[Finding]) -> bool:
 
 class _Sitting:
     def __init__(self, site: Site, case: Case) -> None:
-        self.site, self.case = site, case
-        self.asker, self.trials = Asker(site, case), Trials(site, case)
+        self._interruption: Stop | None = None
+        self.site, self.case = replace(site, stop=lambda: self._interruption or site.stop()), case
+        self.asker, self.trials = Asker(self.site, case), Trials(self.site, case)
         self.exam: Exam | None = case.exam
         self.marks = Marks()
         self.findings: list[Finding] = []
@@ -61,7 +64,8 @@ class _Sitting:
 
     def hear(self) -> None:
         site, case = self.site, self.case
-        self._check_earlier_tests()
+        with self._pool() as pool:
+            pool.submit(self._check_earlier_tests).result()
         if self.findings or not is_configured(site.config):
             return
         panel = seat_panel(site.config, case)
@@ -70,7 +74,7 @@ class _Sitting:
         )
         self.notes += [*panel.notes, *_limits_met(dossier, panel.judges)]
         site.say(f"Asking {' and '.join(seat.label for seat in panel.judges)}")
-        with ThreadPoolExecutor() as pool:
+        with self._pool() as pool:
             opinions = {seat: pool.submit(self._opinion, dossier, seat) for seat in panel.judges}
             exam = pool.submit(self._examine, dossier, panel.examiner)
             for seat, opinion in opinions.items():
@@ -110,6 +114,16 @@ class _Sitting:
             else:
                 review = review.but(status="unavailable", outage=trouble.outage)
         return self.asker.sanitiser.record(review, personal=False)
+
+    @contextlib.contextmanager
+    def _pool(self) -> Iterator[ThreadPoolExecutor]:
+        """Ctrl-C reaches only this thread, so it ends the others' work instead of waiting for their answers."""
+        with ThreadPoolExecutor() as pool:
+            try:
+                yield pool
+            except BaseException:
+                self._interruption = Stop(kind="person", detail="The review was interrupted.")
+                raise
 
     def _check_earlier_tests(self) -> None:
         for finding in self.trials.still_failing(self.case.required):

@@ -29,14 +29,15 @@ def is_test(path: str) -> bool:
 def place(probe: Probe, files: Collection[str], near: Sequence[str] = ()) -> Probe:
     """The probe at a path that is free among `files`. Without a usable one, beside the first test of `near`."""
     wanted = probe.path.removeprefix("./")
-    if is_test(wanted) and is_free(wanted, files):
+    fitting = is_test(wanted) and _is_collected(wanted, files)
+    if fitting and is_free(wanted, files):
         return probe.but(path=wanted)
     language = language_of(wanted)
     tests = (path for path in (*near, *files) if is_test(path) and language in (None, language_of(path)))
     model = next(tests, None) or (wanted if language else next(filter(language_of, (*near, *files)), "test.py"))
     name = _name(model, hashlib.sha256(probe.content.encode()).hexdigest()[:10])
     # A test's relative imports and its Go package depend on the folder that its author meant.
-    folders = [posixpath.dirname(wanted)] if is_test(wanted) else []
+    folders = [posixpath.dirname(wanted)] if fitting else []
     folders += [posixpath.dirname(model)] if is_test(model) or model.endswith(".go") else []
     paths = [posixpath.join(folder, name) for folder in (*folders, "tests", "")]
     return probe.but(path=next((path for path in paths if is_free(path, files)), name))
@@ -48,6 +49,14 @@ def is_free(path: str, files: Collection[str]) -> bool:
         return False
     own = path.casefold() + "/"
     return not any(own.startswith(taken := other.casefold() + "/") or taken.startswith(own) for other in files)
+
+
+def _is_collected(path: str, files: Collection[str]) -> bool:
+    """Python's test commands often name a folder, and its tests, unlike others, work from anywhere."""
+    folders = {posixpath.dirname(other) for other in files if language_of(other) == "python" and is_test(other)}
+    if language_of(path) != "python" or not folders:
+        return True
+    return any(path.startswith(f"{folder}/") if folder else "/" not in path for folder in folders)
 
 
 def _name(model: str, mark: str) -> str:

@@ -101,7 +101,7 @@ class Trials:
             tested = site.trees.compose(tree, {probe.path: probe.content.encode()})
             run = run_tests(prepared, project, tested, files=[probe.path])
         own = {test: result for test, result in run.results.items() if result.path == probe.path}
-        problem = run.problem or ("" if own else "No test was found in the file.")
+        problem = run.tampered or run.problem or ("" if own else "No test was found in the file.")
         statuses: dict[str, str] = {test: result.status for test, result in own.items()}
         if self._discreet:
             return Trial(statuses, problem=problem and "The test did not run.")

@@ -16,7 +16,7 @@ HOLDS = "from calc import mean\n\n\ndef test_quarters():\n    assert mean([1, 1,
 BREAKS = "from calc import mean\n\n\ndef test_empty():\n    assert mean([]) == 0\n"
 OVERFIT = {
     **CALC_FIX,
-    "calc.py": CALC["calc.py"].replace("return sum", "return 1.5 if len(values) == 2 and sum(values) % 2 else sum"),
+    "calc.py": CALC["calc.py"].replace("sum(values) // len(values)", "2 * sum(values) // len(values) / 2"),
 }
 
 

@@ -1,8 +1,14 @@
 """`school review`."""
 
+import functools
+import signal
+import subprocess
+import threading
+
 from tests.review.cases import BREAKS
-from tests.support.judges import Bench, finding, verdict
-from tests.support.loop import judge, local_school, school
+from tests.support.judges import CLEAN, Bench, finding, verdict
+from tests.support.loop import PROGRAM, environment, judge, local_school, school
+from tests.support.model_server import say
 from tests.support.repos import CALC, CALC_FIX, commit, git, write
 
 
@@ -47,3 +53,26 @@ def test_nothing_is_paid_for_a_failed_change_or_under_a_hold(tmp_path):
         held = local("review", "--base", "main", env=bench.environ)
     assert (failed.code, failed.data["verdict"], failed.data["status"]) == (1, "failed", "not_reviewed")
     assert (held.code, held.data["verdict"], held.data["status"], bench.requests) == (1, "verified", "stopped", [])
+
+
+def test_ctrl_c_does_not_wait_for_a_judge(tmp_path):
+    asked = threading.Event()
+
+    def never(_):
+        asked.set()
+        return say(CLEAN, delay=590)
+
+    with Bench(cto=never) as bench:
+        local = local_school(tmp_path, {}, models=bench.models("big"))
+        write(local.repo, CALC_FIX)
+        argv = [*PROGRAM, "review", "--repo", str(local.repo), "--base", "main"]
+        # A shell that starts the suite in the background makes it ignore SIGINT, and children inherit that.
+        listen = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        with subprocess.Popen(argv, env=environment(bench.environ), preexec_fn=listen) as child:
+            try:
+                assert asked.wait(200)
+                child.send_signal(signal.SIGINT)
+                assert child.wait(200) != 0
+            finally:
+                child.kill()
+    assert len(bench.asked("cto")) == 1

@@ -18,6 +18,7 @@ RENAMED = r"tests/test_review_\w+\.py"
         ("", PYTHON, RENAMED),
         ("tests/test_calc.py", PYTHON, RENAMED),
         ("Tests/Test_Calc.py", PYTHON, RENAMED),
+        ("test_astray.py", PYTHON, RENAMED),
         ("calc.py", PYTHON, RENAMED),
         ("conftest.py", PYTHON, RENAMED),
         ("pytest.ini", PYTHON, RENAMED),

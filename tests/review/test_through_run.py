@@ -7,10 +7,11 @@ import shlex
 import pytest
 
 from tests.review.cases import BREAKS as EMPTY_TEST
-from tests.review.cases import HOLDS, OVERFIT
+from tests.review.cases import HOLDS, ISSUE, OVERFIT
+from tests.support.github import FakeGitHub
 from tests.support.judges import CLEAN, Bench, entire_report, fake_entire, finding, printing, role_of, verdict
-from tests.support.loop import BREAKS, FIXES, local_school, script, student
-from tests.support.repos import CALC_FIX, git
+from tests.support.loop import BREAKS, FIXES, config_file, local_school, school, script, student
+from tests.support.repos import CALC, CALC_FIX, git
 
 HANDLES_EMPTY = script({**CALC_FIX, "calc.py": CALC_FIX["calc.py"].replace("len(values)", "max(1, len(values))")})
 
@@ -88,6 +89,23 @@ def test_a_demonstrated_test_binds_later_attempts_and_its_kind_later_judges(tmp_
     assert found == [[("cto", "demonstrated")], [("earlier", "demonstrated")], []]
     first, later = bench.asked("coo")
     assert "empty input" not in first.text and "empty input" in later.text
+
+
+def test_the_pull_request_shows_the_evidence_and_advice_is_one_review_with_inline_comments(tmp_path):
+    advice = verdict(finding("MEDIUM", "0 for no values may surprise @alice"), finding("LOW", "no docstring"))
+    with Bench(cto=[verdict(finding(test=EMPTY_TEST)), advice]) as bench:
+        config = config_file({"ada": if_told("def test_empty", HANDLES_EMPTY, FIXES)}, models=bench.models("big"))
+        with FakeGitHub(tmp_path / "github", {**CALC, **config}) as hub:
+            number = hub.open_issue(ISSUE.title, ISSUE.body, labels=["school"])
+            app = hub.clone(tmp_path / "app")
+            ran = school("run", "--repo", app, "--issue", number, "--json", env={**hub.environ(), **bench.environ})
+            [pull] = hub.pulls.values()
+    assert ran.outcomes == ["rejected", "accepted"]
+    for words in ("calc.py", "test_fraction", "no docstring", "def test_empty", "Entire: not run", "ada", "$0.0015"):
+        assert words in pull.body
+    [review] = pull.reviews
+    assert [(comment["path"], comment["line"]) for comment in review["comments"]] == [("calc.py", 6)] * 2
+    assert "@alice" not in json.dumps(review) + pull.body
 
 
 def test_the_exam_catches_a_fix_that_fits_only_the_example_and_stays_hidden(tmp_path):

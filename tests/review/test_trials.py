@@ -34,6 +34,14 @@ def test_a_test_cannot_replace_the_code_that_it_tests(tmp_path):
     assert review.findings[0].test.path.startswith("tests/test_review_")
 
 
+@pytest.mark.parametrize("command", ["pytest tests", "python -m unittest discover -s tests"])
+def test_a_test_is_moved_to_where_the_projects_command_looks(tmp_path, command):
+    content = "import unittest, calc\nclass T(unittest.TestCase):\n    def test_empty(self): calc.mean([])\n"
+    with Bench(cto=verdict(finding(test={"path": "test_astray.py", "content": content}))) as bench:
+        review = reviewed(site_for(tmp_path, bench, {"verify": {"test": command}}))
+    assert review.findings[0].proof == "demonstrated"
+
+
 def test_a_test_cannot_carry_a_sensitive_file_out(tmp_path):
     test = "def test_peek():\n    assert open('vault/k').read() == ''\n"
     with Bench(cto=verdict(finding(test=test))) as bench:
