@@ -15,7 +15,7 @@ from school_actions.project.toolchains.recipe import manifests_of
 
 SECRET = "SCHOOL_FETCH_TOKEN"
 _MANIFESTS = (
-    "*requirements*", "pyproject.toml", "setup.*", "*.lock", "*-lock.*", "package.json", "Cargo.toml", "go.mod", "go.sum",
+    "*requirements*", "pyproject.toml", "setup.*", "*.lock", "*-lock.*", "package.json", "Cargo.toml", "go.*",
 )  # fmt: skip
 _CHUNK = 1 << 20
 

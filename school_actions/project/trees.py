@@ -89,8 +89,8 @@ class Trees:
         with tempfile.TemporaryFile() as names:
             names.write("".join(f"{oid}\n" for oid in wanted).encode())
             names.seek(0)
-            command, env = self.git.command("cat-file", "--batch"), self.git.environment()
-            with subprocess.Popen(command, env=env, stdin=names, stdout=subprocess.PIPE) as reader:
+            command, env = self.git.command("cat-file", "--batch", "--buffer"), self.git.environment()
+            with subprocess.Popen(command, env=env, stdin=names, stdout=subprocess.PIPE, bufsize=limits.MIB) as reader:
                 assert reader.stdout
                 for oid in wanted:
                     header = reader.stdout.readline().split()

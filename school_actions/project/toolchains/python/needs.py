@@ -73,7 +73,7 @@ def choose(declared: Declared, uses: Uses, metadata: Sequence[str], own: Collect
         if (name in used or name == "pytest") and not known.HUGE.fullmatch(name):
             wanted.append(one)
     wanted += [one for one in declared.of("dev") if _is_plugin(name_of(one))]
-    stated = _first_of_each([*required, *declared.of("test", "dev"), *wanted])
+    stated = _first_of_each([*required, *wanted])
     undeclared = uses.surely_by_tests | uses.by_code if guess else uses.surely_by_tests - uses.by_code
     guesses = [known.DISTRIBUTIONS[module] for module in undeclared if module in known.DISTRIBUTIONS]
     wanted += filter(None, (parse(name, declared.markers) for name in sorted({"pytest", *uses.plugins, *guesses})))

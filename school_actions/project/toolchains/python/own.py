@@ -75,7 +75,12 @@ def own_layers(setup: SetUp, tools: Tools) -> Layered:
             inherit=bool(setup.project.setup),
         )
 
-    return Layered(setup, step_for, lambda source: _manifests(setup, source))
+    sides = [source for source in (setup.base, setup.candidate) if source]
+    reads_lists = setup.project.setup or any(
+        "requirements" in source.text("setup.py") or read_declared(source, tools.markers).folders for source in sides
+    )
+    patterns = (*_PACKAGING, *(_LISTS if reads_lists else ("/requirements.*",)))
+    return Layered(setup, step_for, lambda source: _manifests(setup, source, patterns))
 
 
 def _build(setup: SetUp, tools: Tools, source: Source) -> tuple[str, Fittings]:
@@ -83,7 +88,9 @@ def _build(setup: SetUp, tools: Tools, source: Source) -> tuple[str, Fittings]:
     folders = (["."] if is_package(source) else []) + read_declared(source, tools.markers).folders
     if not folders:
         return "true", Fittings()
-    back_end = packages(setup, tools, only(*_build_requirements(source, folders, tools)), source)
+    wanted = _build_requirements(source, folders, tools)
+    asker = setup.base if wanted == _build_requirements(setup.base, folders, tools) else source
+    back_end = packages(setup, tools, only(*wanted), asker)
     install = "uv pip install --quiet --no-config --no-sources --no-deps "
     install += "--no-index " * network.no_index(setup.settings)
     install += shlex.join(f"--editable=./{folder}" for folder in folders)
@@ -120,7 +127,7 @@ def _tagging(setup: SetUp, source: Source) -> str:
     return f"(cd {top} && git init -q && git add -A && {git} commit -qm base && {git} tag -am base -- {name}) || true\n"
 
 
-def _manifests(setup: SetUp, source: Source) -> str:
+def _manifests(setup: SetUp, source: Source, patterns: Sequence[str]) -> str:
     """What the build reads, without the settings of other tools that share its files."""
     tables = {}
     for name in source.matching("pyproject.toml"):
@@ -132,5 +139,5 @@ def _manifests(setup: SetUp, source: Source) -> str:
         re.findall(r"(?im)^\W*version\w*\W.*", text) if name.endswith(".py") else text
         for name, text in source.texts(name for name in source.named(_VERSION_FILES) if "test" not in name)
     ]
-    listed = manifests_of(setup, source, (*_PACKAGING, *_LISTS))
+    listed = manifests_of(setup, source, patterns)
     return digest(tables, settings.strip(), [version for version in versions if version], listed)
