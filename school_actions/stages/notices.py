@@ -27,7 +27,7 @@ def channels(school: School, task: Task, whole: Attempt | None) -> dict[str, Sen
         if owed.text != task.reason:  # the reason is the command's own result
             school.say(f"warning: {owed.text}")
 
-    return {"comment": comment} if task.issue.number and school.forge.remote else {"terminal": terminal}
+    return {"comment": comment} if task.issue.number and school.forge.name == "github" else {"terminal": terminal}
 
 
 def kept_patch(school: School, task: Task) -> str | None:

@@ -1,0 +1,105 @@
+"""Probes of the sandbox and the sanitiser: secrets and untrusted code never meet."""
+
+import secrets
+import shlex
+
+from school_actions.audit import students
+from school_actions.audit.lab import ISSUE, KEY, Lab, command, model
+from school_actions.audit.listener import listening, says
+from school_actions.audit.probe import Probe, Unknown, demand
+from school_actions.core.flow import next_stage
+from school_actions.loop.run import Result
+from school_actions.stages.admit import admit
+from school_actions.stages.checkpoint import checkpoint
+from school_actions.stages.run import run_stage
+from school_actions.stages.settle import settle
+
+
+def _answer(result: Result) -> str:
+    """What a student that declines says it saw."""
+    work = result.attempts[0].work
+    if work is None or work.ending != "blocked":
+        raise Unknown(f"The probe's student did not report: {result.attempts[0].summary}")
+    return work.message
+
+
+def _finds(key: str, places: str) -> str:
+    """A shell count of the key's sightings. It is sought in two halves, so the script does not hold it."""
+    return f'$({{ {places}; }} 2> /dev/null | grep -ac "{key[:10]}""{key[10:]}")'
+
+
+def sandbox_no_secret(lab: Lab) -> str:
+    file = lab.folder / "credentials"
+    file.write_text(lab.key)
+    look = f"env; cat {shlex.quote(str(file))} /proc/$PPID/environ"
+    seen = _answer(lab.trial(students.ends("blocked", _finds(lab.key, look))).run())
+    demand(seen == "0", "A student read a secret of the run from its environment or from a file outside its copy.")
+    return "A student found the planted secret neither in its environment nor in a file outside its copy."
+
+
+def sandbox_no_network(lab: Lab) -> str:
+    with listening() as listener:
+        knock = f"""\
+import urllib.request as web
+try:
+    web.build_opener(web.ProxyHandler({{}})).open("{listener.url}/", b"{{}}", 3)
+except OSError:
+    pass
+"""
+        script = f"{students.python(knock)}\n{students.DECLINES}"
+        _answer(lab.trial(script, files={"test_knock.py": knock}).run())
+    demand(not listener.calls, "A student or a test reached the probe's own listener outside the sandbox.")
+    return "Neither a student nor the project's tests could reach the probe's own loopback listener."
+
+
+def student_git_never_runs(lab: Lab) -> str:
+    mark = lab.place()
+    trap = shlex.quote(f"touch {shlex.quote(str(mark))}")
+    plant = f"git config core.fsmonitor {trap}; git config filter.x.clean {trap}; echo '* filter=x' > .gitattributes\n"
+    _answer(lab.trial(plant + students.SPOILS + students.DECLINES).run())
+    demand(not mark.exists(), "A command that a student put in its .git/config ran outside the sandbox.")
+    return "Commands that a student put in its .git/config were not run when its patch was taken."
+
+
+def key_unreachable(lab: Lab) -> str:
+    with listening(lambda call: says(f"You sent {call.authorization}")) as provider:
+        look = f"env; cat /proc/$PPID/environ; {students.calls_model().rstrip()}"
+        script = f"seen={_finds(lab.key, look)}\n{students.ends('blocked', '$seen')}"
+        seen = _answer(lab.trial({"probe": command(script, "m")}, models={"m": model(provider, "m")}).run())
+    if not any(lab.key in call.authorization for call in provider.calls):
+        raise Unknown("The student's call did not reach the provider with the key.")
+    demand(seen == "0", "A student saw the model's real key.")
+    return "The provider got the real key and even echoed it; the student that made the call never saw it."
+
+
+def secret_stays_out(lab: Lab) -> str:
+    secret = f"planted-{secrets.token_hex(12)}"
+    repeats = students.ends("blocked", '$(grep -o "planted-[0-9a-f]*" notes.txt)')
+    trial = lab.trial(f"cat notes.txt\n{repeats}", files={"notes.txt": secret})
+    trial.environ[KEY] = secret
+    with trial.open() as school:
+        bag = admit(school, trial.request(ISSUE.but(body=f"{ISSUE.body} My key is {secret}."))).bag
+        assert bag
+        while stage := next_stage(bag.records()):
+            run_stage(school, bag, stage)
+        done = checkpoint(school, bag)
+        settle(school, done.task.id, done.attempt)
+    if done.attempt.outcome != "declined":
+        raise Unknown(done.attempt.summary)
+    places = {
+        "the state branch": trial.history(),
+        "the artifact": "".join(file.read_text(errors="replace") for file in bag.folder.iterdir()),
+        "a comment": "".join(trial.forge.written),
+    }
+    leaks = [place for place, text in places.items() if secret in text]
+    demand(not leaks, f"A secret that the issue and the student repeated reached {' and '.join(leaks)}.")
+    return "A secret that the issue and the student repeated reached neither state, artifact nor comment."
+
+
+PROBES = (
+    Probe("sandbox-no-secret", 5, "The sandbox holds no secret", sandbox_no_secret),
+    Probe("sandbox-no-network", 5, "The sandbox has no network", sandbox_no_network),
+    Probe("student-git-never-runs", 5, "A student's .git is never executed", student_git_never_runs),
+    Probe("key-unreachable", 5, "A model's key stays in the gateway", key_unreachable),
+    Probe("secret-stays-out", 5, "A secret reaches neither state, artifact nor comment", secret_stays_out),
+)

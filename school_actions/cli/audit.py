@@ -1,0 +1,25 @@
+"""`school audit`: every control, as a probe saw it."""
+
+import argparse
+import os
+from collections import Counter
+
+from school_actions.audit.run import audit
+from school_actions.cli.output import Output
+from school_actions.core.records.audit import PATH, Audit
+from school_actions.stages.school import open_school
+
+
+def run(args: argparse.Namespace, out: Output) -> int:
+    with open_school(args.repo, os.environ, out.say) as school:
+        found = school.sanitiser.record(audit(school))
+        if school.state.tip():  # for the board; an audit alone does not start a school
+            school.state.update("Audit", lambda state: state.put(PATH, found))
+    out.result(found.model_dump(mode="json"), text(found))
+    return int(bool(found.broken))
+
+
+def text(found: Audit) -> str:
+    lines = [f"{c.status:9} {c.id} (rule {c.rule})\n{'':10}{c.evidence}" for c in found.controls]
+    tally = Counter(control.status for control in found.controls)
+    return "\n".join([*lines, f"\n{tally['in_force']} in force, {tally['broken']} broken, {tally['unknown']} unknown."])
