@@ -1,5 +1,6 @@
 # Each target installs what it needs, into .venv/ and .tools/, and says so. None needs root.
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
+unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
 VENV := .venv/.installed
 WORKERS ?= 2

@@ -17,6 +17,7 @@ def pytest_configure():
         if name.startswith(("GITHUB_", "GH_", "SCHOOL_", "OPENAI_", "ANTHROPIC_", "OPENROUTER_", "RUNNER_", "CREW_")):
             del os.environ[name]
     os.environ.pop("VERIFY_GATE_STRICT", None)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every `school` that a test starts compiles it all again
     os.environ["DOCKER_HOST"] = f"unix://{TOOLS / 'no-engine.sock'}"  # no test may reach a real engine
     os.environ["SCHOOL_CACHE"] = str(TOOLS / "cache")
     os.environ["PATH"] = os.pathsep.join([str(TOOLS / "bin"), os.environ["PATH"]])

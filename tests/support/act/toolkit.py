@@ -1,10 +1,8 @@
 """The toolkit as a runner gets it: a clean copy, and its libraries installed."""
 
-import compileall
 import functools
 import hashlib
 import os
-import py_compile
 import re
 import shutil
 import subprocess
@@ -47,19 +45,19 @@ def copy_to(target):
     return target
 
 
-def install(toolkit, temp, cache, *args):
-    """Run a job's set-up, with the wheels that `make test` fetched and no network."""
+def install(toolkit, temp, cache, *args, offline=True):
+    """Run a job's set-up, by default with the wheels that `make test` fetched and no network."""
     wheels = str(tools.wheels())
-    offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels, "UV_OFFLINE": "1", "UV_FIND_LINKS": wheels}
+    local = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels, "UV_OFFLINE": "1", "UV_FIND_LINKS": wheels}
     job = {"RUNNER_TEMP": str(temp), "SCHOOL_CACHE": str(cache), "GITHUB_OUTPUT": os.devnull}
     command = ["bash", toolkit / "actions/setup/install.sh", *args]
-    subprocess.run(command, env=os.environ | offline | job, cwd=temp, check=True, timeout=300)
+    subprocess.run(command, env=os.environ | (local if offline else {}) | job, cwd=temp, check=True, timeout=300)
     return Path(temp, "school-bin/school")
 
 
 @functools.cache
 def prepared():
-    """One copy for all tests of this source. act copies it again for each action, so it comes compiled."""
+    """One copy for all tests of this source. act copies it again for each action, so the package is only a link."""
     paths = sorted(path for name in _SHIPPED for path in (ROOT / name, *(ROOT / name).rglob("*")))
     files = [path for path in paths if path.is_file() and "__pycache__" not in path.parts]
     digest = hashlib.sha256(b"".join(bytes(path) + path.read_bytes() for path in files)).hexdigest()[:12]
@@ -69,8 +67,8 @@ def prepared():
             copy = copy_to(Path(temp, "toolkit"))
             for path in (*action_files(copy), *workflow_files(copy)):
                 path.write_text(with_job_tokens(path.read_text()))
-            unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
-            compileall.compile_dir(copy / "school_actions", quiet=2, invalidation_mode=unchecked)
+            shutil.copytree(copy, copy / "thin", ignore=shutil.ignore_patterns("school_actions", "data", "thin"))
+            (copy / "thin/school_actions").symlink_to(target / "school_actions")
             copy.rename(target)
         install(target, temp, places.cache(os.environ))
-    return target
+    return target / "thin"

@@ -1,0 +1,153 @@
+"""What act ignores or accepts without a word, asserted on the YAML itself; and the linters."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from school_actions.stages.packing import PREFIX
+from tests.support.act import toolkit
+from tests.support.act.toolkit import ROOT, action_files, workflow_files
+from tests.support.repos import git
+
+MODEL_KEYS = {"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "SCHOOL_KEYS"}
+WRITES = dict.fromkeys(("actions", "contents", "issues", "pull-requests", "statuses"), "write")
+each_workflow = pytest.mark.parametrize("path", workflow_files(), ids=lambda path: str(path.relative_to(ROOT)))
+
+
+def load(path):
+    data = yaml.safe_load((ROOT / path).read_text())
+    return data | {"on": data.get(True)}  # YAML 1.1 reads `on` as true
+
+
+LOOP = load(".github/workflows/school-loop.yml")["jobs"]
+
+
+def all_steps():
+    yield from ((path, step) for path in action_files() for step in load(path)["runs"]["steps"])
+    jobs = ((path, job) for path in workflow_files() for job in load(path)["jobs"].values())
+    yield from ((path, step) for path, job in jobs for step in job.get("steps", ()))
+
+
+def run(*command, cwd=ROOT):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_jobs_that_run_untrusted_code_can_only_read():
+    assert {name: job["permissions"] for name, job in LOOP.items()} == {
+        "admit": {scope: level for scope, level in WRITES.items() if scope != "statuses"},
+        **{name: {"contents": "read"} for name in ("attempt", "verify", "review")},
+        "record": WRITES,
+    }
+
+
+def test_each_job_is_handed_only_its_own_secrets():
+    handed = {name: set(re.findall(r"secrets\.(\w+)\b(?! != '')", str(job))) for name, job in LOOP.items()}
+    assert handed == {
+        "admit": set(),  # it learns only whether a key exists
+        "attempt": MODEL_KEYS | {"SCHOOL_FETCH_TOKEN"},
+        "verify": {"SCHOOL_FETCH_TOKEN"},
+        "review": MODEL_KEYS | {"SCHOOL_FETCH_TOKEN"},
+        "record": {"SCHOOL_APP_PRIVATE_KEY", "SCHOOL_WEBHOOK_URL", "AGENTMAIL_API_KEY"},
+    }
+
+
+def test_case_17_the_jobs_that_write_run_no_stage_that_runs_the_repositorys_code():
+    for name in ("admit", "record"):
+        ours = set(re.findall(r"school-core/loop(\S*)@", str(LOOP[name])))
+        assert ours <= {f"/actions/{each}" for each in ("admit", "pack", "unpack", "checkpoint", "publish", "board")}
+
+
+def test_case_07_only_a_run_that_holds_the_claim_enters_the_tasks_group():
+    groups = {name: job["concurrency"] for name, job in LOOP.items() if "concurrency" in job}
+    group = {"group": "school-task-${{ needs.admit.outputs.task }}", "cancel-in-progress": False}
+    assert groups == {"attempt": group, "review": group}
+    for path in (".github/workflows/school-loop.yml", "config/workflows/school.yml"):
+        assert "concurrency" not in load(path)
+    assert load(".github/workflows/school-cycle.yml")["jobs"]["cycle"]["concurrency"]["group"] == "school-cycle"
+
+
+def test_the_record_is_made_whatever_happened():
+    assert LOOP["record"]["needs"] == ["admit", "attempt", "verify", "review"]
+    assert all(each["if"].startswith("always()") for each in (LOOP["record"], *LOOP["record"]["steps"][1:]))
+
+
+@each_workflow
+def test_every_job_has_its_own_permissions_and_a_time_limit(path):
+    workflow = load(path)
+    assert workflow["permissions"] == {}
+    for job in workflow["jobs"].values():
+        assert "permissions" in job
+        assert "uses" in job or 0 < job["timeout-minutes"] <= 360
+
+
+@each_workflow
+def test_a_caller_grants_and_passes_what_the_called_workflow_needs(path):
+    for job in (job for job in load(path)["jobs"].values() if "uses" in job):
+        called = load(re.sub(r"^school-core/loop/|@.*", "", job["uses"]))
+        declared = called["on"]["workflow_call"] or {}
+        assert set(job.get("with", ())) <= set(declared.get("inputs", ()))
+        assert set(job.get("secrets", ())) <= set(declared.get("secrets", ()))
+        for inner in called["jobs"].values():
+            for scope, level in inner["permissions"].items():
+                assert job["permissions"].get(scope) in (level, "write")
+
+
+def test_every_step_passes_only_inputs_that_its_action_declares():
+    for path, step in ((path, step) for path, step in all_steps() if "uses" in step):
+        name = step["uses"].split("@")[0]
+        ours = name.startswith("school-core/loop")
+        folder = (
+            ROOT / name.removeprefix("school-core/loop").lstrip("/") if ours else toolkit.STAND_INS / Path(name).name
+        )
+        assert set(step.get("with", ())) <= set(load(folder / "action.yml").get("inputs", ())), (path, name)
+        assert ours or re.search(r"@[0-9a-f]{40}$", step["uses"]), (path, name)
+
+
+def test_no_expression_is_pasted_into_a_script_and_no_checkout_keeps_its_token():
+    for path, step in all_steps():
+        assert "${{" not in step.get("run", ""), path
+        if step.get("uses", "").startswith("actions/checkout@"):
+            assert step["with"]["persist-credentials"] is False, path
+
+
+def test_the_source_reads_no_variable_that_only_act_sets():
+    assert not [path for path in ROOT.glob("school_actions/**/*.py") if re.search(r"\bINPUT_", path.read_text())]
+
+
+def test_unpack_downloads_what_pack_uploads():
+    assert [
+        step["with"]["pattern"] for step in load("actions/unpack/action.yml")["runs"]["steps"] if "uses" in step
+    ] == [f"{PREFIX}-*"]
+
+
+def test_the_manual_names_every_input_output_and_secret():
+    sections = (ROOT / "docs/actions.md").read_text()
+    offers = [load(path) for path in action_files()]
+    offers += [load(f".github/workflows/school-{name}.yml")["on"]["workflow_call"] for name in ("loop", "cycle")]
+    names = {name for offer in offers for kind in ("inputs", "outputs", "secrets") for name in offer.get(kind, ())}
+    assert not [
+        name for name in names | {path.parent.name for path in action_files()[1:]} if f"`{name}`" not in sections
+    ]
+
+
+def test_actionlint(tmp_path):
+    """On a copy where our own refs are local, since only then does it check their inputs and outputs."""
+    copy = toolkit.copy_to(tmp_path / "copy")
+    git(copy, "init", "-q")
+    for path in workflow_files(copy):
+        path.write_text(re.sub(r"uses: school-core/loop/?(\S*)@v1", r"uses: ./\1", path.read_text()))
+    run("actionlint", *workflow_files(copy), cwd=copy)
+
+
+def test_zizmor():
+    zizmor = Path(sys.executable).with_name("zizmor")
+    run(zizmor, "--offline", "--quiet", "--config=zizmor.yml", *action_files(), *workflow_files())
+
+
+def test_shellcheck():
+    run("shellcheck", ".ci/run", *ROOT.glob("scripts/*.sh"), *ROOT.glob("actions/*/*.sh"))
