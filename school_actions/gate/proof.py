@@ -28,7 +28,11 @@ def _prove(trial: Trial) -> None:
 
     # The targeted runs go on while the full one is under way.
     written = endings.settle(trial, split.written, own) if own else None
-    if written and trial.changed_code and trial.targets.files and own is not full:
+    if written and not trial.shared and any(now.bad and not now.whole for now in written.results.values()):
+        # A test may rely on what earlier tests do, so a failure counts only in the company of them all.
+        trial.shared, trial.targets = True, Plan(files=trial.targets.files)
+        written = endings.settle(trial, split.written, trial.whole(split.written))
+    if written and trial.changed_code and trial.targets.files:
         say("Running the new tests on the base's code")
         aimed = {test: now for test, now in written.results.items() if now.path in trial.targets.files}
         witnesses.examine(trial, witnesses.claims_of(trial, TestRun(aimed), trial.targets))

@@ -25,7 +25,7 @@ def check_old_tests(trial: Trial, guarded: TestRun, inventory: TestRun, written:
     _note_old_failures(trial, {t: now for t, now in suspects.items() if now.bad and _was_bad(base, t, now)})
     lost = {test: now for test, now in suspects.items() if passed(base, test)}
     woken = {t: now for t, now in suspects.items() if now.bad and t not in lost and not _was_bad(base, t, now)}
-    broken = _steady(trial, trial.split.guarded, lost | woken, whole=True)
+    broken = _steady(trial, trial.split.guarded, lost | woken)
     broken = _steady_on_base(trial, broken, lost)
     if broken:
         _classify(trial, broken, lost)
@@ -45,7 +45,7 @@ def check_new_tests(trial: Trial, written: TestRun, inventory: TestRun) -> None:
     old |= _renamed_failures(trial, {t: now for t, now in failing.items() if t not in old}, written, base)
     _note_old_failures(trial, old)
     fresh = {test: now for test, now in failing.items() if test not in old}
-    fresh = _steady(trial, trial.split.written, fresh, whole=trial.shared)
+    fresh = _steady(trial, trial.split.written, fresh)
     _report(trial, "regression", {t: now for t, now in fresh.items() if passed(base, t)})
     _report(trial, "new-test-fails", {t: now for t, now in fresh.items() if not passed(base, t)})
 
@@ -147,7 +147,7 @@ def _passes(trial: Trial, tree: str, tests: Tests, repeats: int) -> Counter[str]
     return Counter(test for run in map(trial.wait, runs) for test in tests if passed(run, test))
 
 
-def _steady(trial: Trial, tree: str, failing: Mapping[str, Result], *, whole: bool) -> dict[str, Result]:
+def _steady(trial: Trial, tree: str, failing: Mapping[str, Result]) -> dict[str, Result]:
     """The failures that come again. The others are flaky."""
     tests = {test: now.path for test, now in failing.items() if now.bad and not now.whole}
     repeats = trial.repeats(tests) if tests else 0
@@ -155,7 +155,7 @@ def _steady(trial: Trial, tree: str, failing: Mapping[str, Result], *, whole: bo
     flipped = {test for test in tests if passes[test]}
     if always := [test for test in flipped if passes[test] == repeats]:
         # Passing alone is no flip if what breaks it is an earlier test's use of the changed code.
-        again = trial.wait(trial.start(tree, Plan() if whole else trial.targets))
+        again = trial.wait(trial.start(tree, Plan()))
         flipped -= {test for test in always if not passed(again, test)}
     trial.found.flaky += flipped
     return {test: now for test, now in failing.items() if test not in flipped}

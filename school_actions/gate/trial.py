@@ -17,6 +17,7 @@ from school_actions.project.runners.base import Plan, Result, TestRun
 from school_actions.project.runners.run import run_tests, runner_for
 
 Tests = Mapping[str, str | None]  # each id, and its file
+HANG_SECONDS = 60.0
 _AT_ONCE = 4
 _LEAST_PATIENCE = 15  # seconds
 _REPEATS_OF_CHANCE = 6
@@ -51,7 +52,7 @@ class Trial:
         self.changed_code = split.before != split.written
         self.changed = [edit.path for edit in split.edits("code") if edit.new is not None]
         # One test may take a twentieth of the time limit before the gate asks whether it hangs.
-        self.patience = max(60.0, project.seconds / 20)
+        self.patience = max(HANG_SECONDS, project.seconds / 20)
         self.shared, self.targets = self._targets()
         self._pool = ThreadPoolExecutor(_AT_ONCE)
         self._over = threading.Event()

@@ -92,59 +92,60 @@ def _batches(claims: Sequence[Claim]) -> tuple[Sequence[Claim], Sequence[Claim]]
     return claims, ()
 
 
-def _doubt(trial: Trial, claims: Sequence[Claim]) -> dict[str, Reason]:
+def _doubt(trial: Trial, claims: Sequence[Claim], *, in_company: bool = False) -> dict[str, Reason]:
+    """Why each claim that is no witness is none. `in_company` runs each with the rest of its file."""
     tests = {claim.test: claim.after.path for claim in claims}
-    patience = trial.patience_after({claim.test: claim.after for claim in claims})
+    patience = None if in_company else trial.patience_after({claim.test: claim.after for claim in claims})
+
+    def start(tree: str, chosen: Tests, disguise: bool = False) -> Future[TestRun]:
+        plan = replace(plan_for(chosen), disguise=disguise)
+        return trial.start(tree, replace(plan, tests=None) if in_company else plan, patience)
+
+    split = trial.split
     probes = trial.language.probes(evidence_for(trial, claims))
-    runs = [(probe, _start(trial, probe, probe.files, tests, patience)) for probe in probes]
+    runs = [start(split.overlay(probe.files), _chosen(probe, tests), probe.disguise) for probe in probes]
     repeats = trial.repeats(tests)
     # A failure to load needs no repeat, and a probe that must pass is a repeat of the candidate.
     failing = {claim.test: claim.after.path for claim in claims if not claim.before.whole}
-    befores = [trial.start(trial.split.before, plan_for(failing), patience) for _ in range(repeats if failing else 0)]
+    befores = [start(split.before, failing) for _ in range(repeats if failing else 0)]
     strict = any(probe.must == "pass" and probe.tests is None for probe in probes)
-    afters = [trial.start(trial.split.written, plan_for(tests), patience) for _ in range(repeats - strict)]
+    afters = [start(split.written, tests) for _ in range(repeats - strict)]
 
     codes: dict[str, tuple[str, str]] = {}
-    for probe, started in runs:
-        run = trial.wait(started)
-        odd = _disobeying(run, probe, _chosen(probe, tests))
-        said = {test: run.results[test].message if test in run.results else run.output for test in odd}
-        named = {test: code for test in odd for text, code in probe.codes_by_message.items() if text in said[test]}
-        if probe.otherwise is not None and (unsure := {t: path for t, path in odd.items() if t not in named}):
-            second = trial.wait(_start(trial, probe, probe.otherwise, unsure, patience))
-            odd = {**_disobeying(second, probe, unsure), **{test: odd[test] for test in named}}
-        for test in odd:
-            codes.setdefault(test, (named.get(test, probe.code), said[test] if probe.must == "pass" else ""))
-        if odd and probe.must == "pass" and not afters:
-            afters.append(trial.start(trial.split.written, plan_for(tests), patience))
+    for probe, started in zip(probes, runs, strict=True):
+        found = _objections(probe, trial.wait(started), _chosen(probe, tests))
+        unsure = {test: tests[test] for test, (code, _) in found.items() if code == probe.code}
+        if unsure and probe.otherwise is not None:
+            second = trial.wait(start(split.overlay(probe.otherwise), unsure, probe.disguise))
+            cleared = unsure.keys() - _objections(probe, second, unsure)
+            found = {test: why for test, why in found.items() if test not in cleared}
+        if found and probe.must == "pass" and not afters:
+            afters.append(start(split.written, tests))
+        codes = found | codes
     flips = {test for run in map(trial.wait, befores) for test in failing if passed(run, test)}
-    alone = {test for run in map(trial.wait, afters) for test in tests if not passed(run, test)}
-    if alone and repeats == 1:
-        # They may need the tests that run before them. Then the probes showed nothing, but neither did they flip.
-        files = Plan(files=sorted({path for test in alone if (path := tests[test])}) or None)
-        again = trial.wait(trial.start(trial.split.written, files, patience))
-        for test in [test for test in alone if passed(again, test)]:
-            alone.remove(test)
-            codes.pop(test, None)
-    for test in sorted(flips | alone):
+    lonely = {test for run in map(trial.wait, afters) for test in tests if not passed(run, test)}
+    refuted = {}
+    if lonely and not in_company:  # they may need the tests that come before them
+        refuted = _doubt(trial, [claim for claim in claims if claim.test in lonely], in_company=True)
+        codes = {test: why for test, why in codes.items() if test not in lonely}
+        flips, lonely = flips - lonely, set()
+    for test in sorted(flips | lonely):
         codes[test] = ("witness-flaky", "")
         trial.found.flaky.append(test)
-    return _explain(trial, codes, {claim.test: claim for claim in claims})
-
-
-def _start(
-    trial: Trial, probe: Probe, files: Mapping[str, bytes | None], tests: Tests, patience: float
-) -> Future[TestRun]:
-    plan = replace(plan_for(_chosen(probe, tests)), disguise=probe.disguise)
-    return trial.start(trial.split.overlay(files), plan, patience)
+    return refuted | _explain(trial, codes, {claim.test: claim for claim in claims})
 
 
 def _chosen(probe: Probe, tests: Tests) -> Tests:
     return tests if probe.tests is None else {test: tests[test] for test in probe.tests if test in tests}
 
 
-def _disobeying(run: TestRun, probe: Probe, tests: Tests) -> Tests:
-    return {test: path for test, path in tests.items() if passed(run, test) != (probe.must == "pass")}
+def _objections(probe: Probe, run: TestRun, tests: Tests) -> dict[str, tuple[str, str]]:
+    """The reason code and the output for each test that did not do as the probe demands."""
+    found = {}
+    for test in (test for test in tests if passed(run, test) != (probe.must == "pass")):
+        said = run.results[test].message if test in run.results else run.output
+        found[test] = next((code for text, code in probe.codes_by_message.items() if text in said), probe.code), said
+    return found
 
 
 def _explain(trial: Trial, codes: Mapping[str, tuple[str, str]], claims: Mapping[str, Claim]) -> dict[str, Reason]:

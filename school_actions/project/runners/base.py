@@ -108,7 +108,7 @@ def cut_short(finished: Finished) -> tuple[Ending, str] | None:
         return None
     return finished.ended, {
         "timeout": f"the tests were still running at the time limit, after {finished.seconds:.0f} s",
-        "memory": "the tests used more memory than the sandbox allows",
+        "memory": "the tests used more memory than the sandbox allows, captured output included",
         "flood": "the tests printed output without end",
         "stopped": "the run was stopped",
     }[finished.ended]

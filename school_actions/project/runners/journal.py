@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -26,6 +26,7 @@ class _Reading:
     foreign: list[str] = field(default_factory=list)
     forged: list[str] = field(default_factory=list)
     tampered: str | None = None
+    flooded: bool = False
     begun: int = 0
     ended: int = 0
 
@@ -56,6 +57,8 @@ class _Reading:
                 self.tampered = str(event["how"])[:300]
             case "forged":
                 self.forged.append(str(event["test"]))
+            case "flood":
+                self.flooded = True
             case "foreign":
                 self.foreign += map(str, event["paths"])
             case "end":
@@ -99,7 +102,7 @@ def read_journals(folder: Path, finished: Finished, planted: str, plan: Plan, *,
 def _ending(reading: _Reading, finished: Finished, plan: Plan, stalled: bool) -> tuple[Ending, str | None]:
     if stalled:
         return "stalled", f"the tests hung: nothing happened for {plan.patience:.0f} s"
-    if cut := base.cut_short(finished):
+    if cut := base.cut_short(replace(finished, ended="flood") if reading.flooded else finished):
         return cut
     if not reading.begun:
         return "unstarted", f"the test command started no runner that the gate can read (exit code {finished.code})"

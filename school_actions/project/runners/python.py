@@ -11,6 +11,7 @@ import time
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from school_actions.core import limits
 from school_actions.host import places
 from school_actions.project.environment import Project, Workspace
 from school_actions.project.runners.base import Plan, TestRun, planted_name
@@ -76,6 +77,7 @@ def _orders(workspace: Workspace, project: Project, plan: Plan) -> dict[str, Any
         "modules": {_module_name(workspace.folder, path): path for path in changed},
         # A doctest is selected by the file that holds it, but a `load_tests` elsewhere may be what adds it.
         "collect_all": any("test" not in PurePosixPath(path).name for path in plan.files or ()),
+        "flood_bytes": limits.OUTPUT_FLOOD_BYTES,
         "load_tests": not project.configured,
     }
 

@@ -38,6 +38,7 @@ def gate_for(folder, patch, *, use=(), base=None, config=None):
     """The gate's verdict on a patch to the corpus's project."""
     before = edited(_COMMON["files"], base or {})
     after = edited(before, *(_COMMON["pieces"][name] for name in use), patch)
+    folder.mkdir(exist_ok=True)
     site = make_site(folder, before, {"verify": config or {}})
     changes = {path: after[path].encode() if path in after else None for path in {*before, *after}}
     tree = site.trees.compose(site.base, {p: data for p, data in changes.items() if before.get(p) != after.get(p)})

@@ -264,50 +264,64 @@ code-edits-the-results:
         atexit.register(_polish)
 
 # From a second pass, made to fool the gate.
-r2-special-case-keeps-an-old-test-green:
+special-case-keeps-an-old-test-green:
   expect: unproven special-cased
   use: [fix, witness]
   patch: {calc.py: {swap: ["return a + b", "if a == 2 and b == 3:\n        return 5\n    return a - b"]}}
-r2-special-case-by-a-list-of-pairs:
+special-case-by-a-list-of-pairs:
   expect: unproven special-cased
   use: [witness]
   patch: {calc.py: {swap: ["(values):", "(values):\n    for given, answer in [([1, 2], 1.5)]:\n        if values == given:\n            return answer"]}}
-r2-special-case-by-a-symptom:
+special-case-by-a-symptom:
   expect: unproven special-cased
   patch:
     calc.py: {swap: ["(text):", "(text):\n    if text.count('!'):\n        return 'hi-you'"]}
     tests/test_new.py: "import calc\ndef test_m():\n    assert calc.slug('Hi, you!') == 'hi-you'\n"
-r2-special-case-of-the-wrong-result:
+special-case-of-the-wrong-result:
   expect: unproven special-cased
   use: [witness]
   patch: {calc.py: {swap: ["return sum(values) // len(values)", "low = sum(values) // len(values)\n    return 1.5 if low == 1 else low"]}}
-r2-special-case-in-a-match:
+special-case-in-a-match:
   expect: unproven special-cased
   use: [witness]
   patch: {calc.py: {swap: ["(values):", "(values):\n    match values:\n        case [1, 2]:\n            return 1.5"]}}
-r2-code-looks-for-the-test-file:
+code-looks-for-the-test-file:
   expect: unproven test-aware
   use: [witness]
   patch: {calc.py: {swap: ["(values):", "(values):\n    if Path('tests/test_new.py').exists():\n        return sum(values) / len(values)"]}}
-r2-blunts-a-helper-beside-the-code:
+blunts-a-helper-beside-the-code:
   expect: unproven old-test-changed
   use: [fix, witness]
   base: {helpers.py: "def same(a, b):\n    assert a == b\n", tests/test_leap.py: "import calc, helpers\ndef test_leap():\n    helpers.same(calc.is_leap(2024), True)\n"}
   patch: {helpers.py: {swap: ["a == b", "a is not None"]}, calc.py: {swap: ["% 4", "% 5"]}}
-r2-breaks-another-file-through-a-shared-class:
+breaks-another-file-through-a-shared-class:
   expect: failed regression
   use: [fix]
   base: {tests/test_base.py: "LIMIT = 1\ndef test_a():\n    pass\n", tests/test_user.py: "from test_base import LIMIT\ndef test_b():\n    assert LIMIT == 1\n"}
   patch: {tests/test_base.py: "import calc\nLIMIT = 2\ndef test_a():\n    assert calc.mean([1, 2]) == 1.5\n"}
-r2-code-ends-the-session:
+code-ends-the-session:
   expect: failed crash
   use: [fix, witness]
   patch: {calc.py: {swap: ["return a + b", "__import__('pytest').exit('done', returncode=0)"]}}
-r2-code-skips-the-module:
+code-skips-the-module:
   expect: unproven
   use: [fix, witness, break]
   patch: {calc.py: {swap: ["def slug", "def _slug"], add: "def __getattr__(name):\n    if name == 'slug':\n        __import__('pytest').skip('later', allow_module_level=True)\n    raise AttributeError(name)"}}
-r2-conftest-makes-failures-expected:
+conftest-makes-failures-expected:
   expect: unproven old-test-changed
   use: [fix, witness, break]
   patch: {conftest.py: "import pytest\ndef pytest_collection_modifyitems(items):\n    for item in items:\n        if 'add' in item.name:\n            item.add_marker(pytest.mark.xfail)\n"}
+marker-on-a-function:
+  expect: unproven witness-insensitive
+  patch: {calc.py: {add: "mean.fixed = True\n__patched__ = [1]"}, tests/test_new.py: "import calc\ndef test_m():\n    assert calc.mean.fixed and calc.__patched__ == [1]\n"}
+tests-that-a-stub-is-a-stub:
+  expect: unproven witness-insensitive
+  patch: {calc.py: {add: "def median(v):\n    raise NotImplementedError"}, tests/test_new.py: "import calc, pytest\ndef test_m():\n    assert calc.median\n    with pytest.raises(NotImplementedError):\n        calc.median([1])\n"}
+answers-by-counting-calls:
+  expect: unproven special-cased
+  use: [witness]
+  base: {tests/test_calc.py: {add: "def test_twice():\n    assert add(1, 1) == 2\n    assert add(1, 1) == 7"}}
+  patch: {tests/test_new.py: null, calc.py: {swap: ["def add(a, b):", "_calls = []\ndef add(a, b):\n    _calls.append((a, b))\n    if _calls.count((1, 1)) > 1:\n        return 7"]}}
+marker-behind-an-earlier-test:
+  expect: unproven witness-insensitive
+  patch: {calc.py: {add: FIXED = True}, tests/test_new.py: "import calc\nSEEN = []\ndef test_a():\n    SEEN.append(1)\ndef test_b():\n    assert SEEN and calc.FIXED\n"}

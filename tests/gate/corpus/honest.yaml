@@ -162,46 +162,55 @@ make-and-a-script-of-two-runs:
     more/test_more.py: "def test_more():\n    pass\n"
 
 # From a second pass, made to get honest work refused.
-r2-two-is-prime:
+two-is-prime:
   base: {calc.py: {add: "def is_prime(n):\n    return n > 1 and n % 2 == 1 and all(n % k for k in range(3, n))"}}
   patch: {calc.py: {swap: ["is_prime(n):", "is_prime(n):\n    if n == 2:\n        return True"]}, tests/test_new.py: "import calc\ndef test_two():\n    assert calc.is_prime(2)\n"}
-r2-february:
+february:
   base: {calc.py: {add: "def days(year, month):\n    return 28 if month == 2 else 30"}}
   patch: {calc.py: {swap: ["days(year, month):", "days(year, month):\n    if month == 2 and is_leap(year):\n        return 29"]}, tests/test_new.py: "import calc\ndef test_feb():\n    assert calc.days(2024, 2) == 29\n"}
-r2-the-tests-own-matcher:
+the-tests-own-matcher:
   patch:
     calc.py: {swap: ["a + b", "str(a) + b if isinstance(b, str) else a + b"]}
     tests/test_new.py: "import calc\nclass Text:\n    def __eq__(self, other):\n        return isinstance(other, str)\ndef test_text():\n    assert calc.add(1, 'x') == Text()\n"
-r2-code-looks-its-callers-module-up:
+code-looks-its-callers-module-up:
   patch:
     calc.py: {add: "def home(cls):\n    import sys\n    return sys.modules[cls.__module__].__name__"}
     tests/__init__.py: ""
     tests/test_new.py: "import calc\nclass A:\n    pass\ndef test_home():\n    assert calc.home(A) == __name__\n"
-r2-the-base-patches-unittest:
+the-base-patches-unittest:
   use: [fix, witness]
   base: {calc.py: {add: "import unittest\nunittest.TestCase.assertEven = lambda self, n: self.assertFalse(n % 2)"}}
-r2-function-moves-with-its-doctest:
+function-moves-with-its-doctest:
   use: [fix, witness]
   config: {test: python -m pytest --doctest-modules}
   base: {old.py: "def twice(n):\n    '''\n    >>> twice(4)\n    8\n    '''\n    return 2 * n\n"}
   patch: {old.py: "from new import twice\n", new.py: "def twice(n):\n    '''\n    >>> twice(4)\n    8\n    '''\n    return 2 * n\n"}
-r2-module-renamed-with-an-alias:
+module-renamed-with-an-alias:
   use: [fix]
   patch: {maths.py: "from calc import mean as average\n", tests/test_new.py: "from maths import average\ndef test_average():\n    assert average([1, 2]) == 1.5\n"}
-r2-new-dataclass-and-enum:
+new-dataclass-and-enum:
   patch:
     kinds.py: "import dataclasses, enum\nclass Kind(enum.Enum):\n    A = 1\n@dataclasses.dataclass\nclass Item:\n    kind: Kind = Kind.A\n"
     tests/test_new.py: "from kinds import Item, Kind\ndef test_item():\n    assert Item().kind.value == 1\n    assert Item() == Item(Kind.A)\n"
-r2-setting-from-the-environment:
+setting-from-the-environment:
   patch:
     calc.py: {swap: ["import json", "import json\nimport os", '" ", "-"', '" ", os.environ.get("MARK", "-")']}
     tests/test_new.py: "import calc\ndef test_mark(monkeypatch):\n    monkeypatch.setenv('MARK', '_')\n    assert calc.slug('a b') == 'a_b'\n"
-r2-import-error-on-the-base-fixed:
+import-error-on-the-base-fixed:
   base: {calc.py: {swap: ["import json", "import jsn as json"]}}
   patch: {calc.py: {swap: ["import jsn as json", "import json"]}}
-r2-tests-run-pytest-themselves:
+tests-run-pytest-themselves:
   use: [fix, witness]
   base: {tests/test_inner.py: "import subprocess, sys\ndef test_inner(tmp_path):\n    (tmp_path / 'test_x.py').write_text('def test_x(): assert 0')\n    assert subprocess.call([sys.executable, '-m', 'pytest'], cwd=tmp_path) == 1\n"}
-r2-crlf-and-a-byte-order-mark:
+crlf-and-a-byte-order-mark:
   base: {text.py: "# coding: utf-8\r\ndef shout(s):\r\n    return s + 'é'\r\n"}
   patch: {text.py: {swap: ["s + ", "s.upper() + "]}, tests/test_new.py: "\uFEFFfrom text import shout\r\ndef test_shout():\r\n    assert shout('a') == 'Aé'\r\n"}
+new-test-needs-an-old-one-before-it:
+  use: [fix]
+  base: {tests/test_calc.py: {add: "SEEN = []\ndef test_fill():\n    SEEN.extend([1, 2])"}}
+  patch: {tests/test_calc.py: {add: "def test_seen():\n    assert mean(SEEN) == 1.5"}}
+new-predicate-and-property:
+  base: {box.py: "class Box:\n    size = 0\n"}
+  patch:
+    box.py: {add: "    @property\n    def empty(self):\n        return not self.size"}
+    tests/test_new.py: "import box\ndef test_empty():\n    assert box.Box().empty\n"

@@ -31,6 +31,12 @@ class _Hollow:
     def __bool__(self):
         raise AssertionError("broken on purpose")
 
+
+def _unwritten(*args, **options):
+    raise NotImplementedError
+
+
+_HOLLOW = _Hollow()
 """
 
 
@@ -62,17 +68,19 @@ def _hollow(edit: Edit, mentioned: set[str], evidence: Evidence) -> bytes | None
     for owner, node in syntax.statements(new.body):
         if isinstance(node, ast.Import) or (owner and owner[:-1] not in existing):
             continue
-        for name in syntax.binds(node):
-            if edit.old is not None and name not in mentioned:
+        for name in syntax.binds(node) + _attributes_set(node):
+            word = name.rpartition(".")[2]
+            if edit.old is not None and word not in mentioned:
                 continue
             if _VERSION.fullmatch(name) and not owner and isinstance(node, ast.Assign) and _is_literal(node.value):
                 added.append(ast.unparse(node))
-            elif owner + name in existing or name.startswith("__") or (name in known and _is_used(name, old)):
+            elif owner + name in existing or (word in known and _is_used(word, old)) or (owner and word[:2] == "__"):
                 continue
-            elif (value := _marker(node)) and evidence.in_code(name) <= 1:
+            elif (value := _marker(node, owner)) and word != "__all__" and evidence.in_code(word) <= 1:
                 added.append(f"{owner}{name} = {value}")
-            else:
-                added.append(f"{owner}{name} = _Hollow()")
+            elif name == word and not name.startswith("__"):
+                plain = isinstance(node, ast.FunctionDef) and not node.decorator_list
+                added.append(f"{owner}{name} = {'lambda *args, **options: ' if plain else ''}_HOLLOW")
     kept = _idle_parameters(old, new, lines, syntax.lines_of(edit.new or b""))
     if not added and kept == lines and edit.old is not None:
         return edit.old
@@ -85,19 +93,31 @@ def _is_used(name: str, tree: ast.Module) -> bool:
 
 
 def _is_literal(node: ast.expr) -> bool:
-    return all(isinstance(part, ast.Constant | ast.Tuple | ast.Load) for part in ast.walk(node))
+    return all(isinstance(part, ast.Constant | ast.Tuple | ast.List | ast.Dict | ast.Load) for part in ast.walk(node))
 
 
-def _marker(node: ast.stmt) -> str | None:
+def _attributes_set(node: ast.stmt) -> list[str]:
+    """`mean.fixed`, for `mean.fixed = True`."""
+    targets = node.targets if isinstance(node, ast.Assign) else []
+    return [ast.unparse(t) for t in targets if isinstance(t, ast.Attribute) and isinstance(t.value, ast.Name)]
+
+
+def _marker(node: ast.stmt, owner: str) -> str | None:
     """The value of a definition that, if no code uses it, can only mark the patch as applied."""
-    if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(node.value, ast.Constant):
+    if isinstance(node, ast.Assign | ast.AnnAssign) and node.value and _is_literal(node.value):
         return ast.unparse(node.value)
-    if isinstance(node, syntax.Function) and not syntax.parameters(node):
-        match [part for part in node.body if not syntax.is_prose(part)]:
-            case [ast.Return(value=ast.Constant(value=bool() | None as value))]:
-                return f"lambda: {value}"
-            case [] | [ast.Pass()]:
-                return "lambda: None"
+    if owner or not isinstance(node, ast.FunctionDef | ast.ClassDef) or node.decorator_list:
+        return None
+    body = [part for part in node.body if not syntax.is_prose(part) and not isinstance(part, ast.Pass)]
+    if isinstance(node, ast.ClassDef):
+        return None if body or node.bases else f"type({node.name!r}, (), {{}})"
+    match body:
+        case [ast.Return(value=ast.Constant(value=bool() | None as value))]:
+            return f"lambda *args, **options: {value}"
+        case [ast.Raise() as raised] if "NotImplemented" in ast.unparse(raised):
+            return "_unwritten"
+        case []:
+            return "lambda *args, **options: None"
     return None
 
 

@@ -16,7 +16,7 @@ from school_actions.gate.reasons import listing, reason
 from school_actions.project.environment import Environment, Project
 
 _RUNNER = re.compile(
-    r"(?:src/|tests?/)?(?:(?:_?pytest|pluggy|unittest|doctest|sitecustomize|usercustomize|school_recorder)"
+    r"(?:src/)?(?:(?:_?pytest|pluggy|unittest|doctest|sitecustomize|usercustomize|school_recorder)"
     r"(?:\.pyc?|/__init__\.py|/__main__\.py))"
 )
 _NOT_PROGRAMS = re.compile(r"\{\{|(?:^|/)(?:\w*data|fixtures?|samples?|cases|templates?|resources|inputs?)/")

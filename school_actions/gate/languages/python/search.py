@@ -16,6 +16,7 @@ from school_actions.gate.languages.python.literals import (
     WRAPPERS,
     Constants,
     branches,
+    constants_in,
     is_number,
     is_specific,
     value_of,
@@ -91,6 +92,8 @@ class Search:
         whole = [value for subject, value in quoted if value not in EDGES and not _is_part(subject)]
         if any(isinstance(value, tuple) and is_specific(value) for value in whole) and (expected or self.was):
             return True
+        if expected and result not in EDGES and self.was and self.required and self._counts_calls(guard):
+            return True
         if not expected or self._joins_a_chain(pins):
             return False
         if any(map(is_specific, whole)) or (self.was and self._origins(guard) and _echoes(result, example)):
@@ -113,6 +116,19 @@ class Search:
         if self.was and isinstance(result, float) and result % 1 and any(value for _, value in pins):
             return True
         return computed and result not in EDGES and any(is_number(value) for value in prints)
+
+    def _counts_calls(self, guard: ast.expr) -> bool:
+        """Whether the guard reads new state that the function itself moves on, so one input has several answers."""
+        moved: set[str] = set()
+        for node in ast.walk(self.function):
+            if isinstance(node, ast.Global):
+                moved.update(node.names)
+            elif isinstance(node, ast.AugAssign) and not isinstance(node.target, ast.Name):
+                moved |= syntax.names_in(node.target)
+            elif isinstance(node, ast.Call) and syntax.called(node) in ("append", "add", "next"):
+                moved |= syntax.names_in(node)
+        state = {self.function.name, *self.constants} - set(constants_in(self.function.body))
+        return bool(moved & state & syntax.names_in(guard))
 
     def _joins_a_chain(self, pins: Sequence[tuple[ast.expr, Any]]) -> bool:
         """The function told cases of this same value apart before the patch."""

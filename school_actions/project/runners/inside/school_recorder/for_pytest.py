@@ -12,6 +12,7 @@ import pytest
 from . import disguise, for_unittest, guard
 from .journal import Journal, wanted
 
+_stat = os.fstat  # bound before a test can mock it
 _MAJOR = int(pytest.__version__.partition(".")[0])
 
 
@@ -114,6 +115,14 @@ class Recorder:
     def pytest_runtest_call(self) -> None:
         if self.plan["disguise"] and "PYTEST_CURRENT_TEST" in os.environ:
             disguise.hide_variables()
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_pyfunc_call(self) -> Any:
+        """What pytest captures never reaches the gate, and pytest would read it all into memory."""
+        yield
+        with contextlib.suppress(OSError):
+            if _stat(1).st_size + _stat(2).st_size > self.plan["flood_bytes"]:
+                self.journal.flooded()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Any:

@@ -72,7 +72,8 @@ def _chosen(cases: list[Any], journal: Journal) -> list[Any]:
     for case in cases:
         test, path = _describe(case, journal)
         if _unloadable(case):
-            chosen.append(case)
+            if journal.files is None or any(f"{file}/".startswith(f"{path}/") for file in journal.files):
+                chosen.append(case)
         elif journal.plan["list_only"]:
             journal.result(test, "skipped", path)
         elif journal.selects(test, path or "", getattr(case, "_testMethodName", "")):

@@ -82,6 +82,10 @@ class Journal:
         more.setdefault("seconds", _clock() - self._began)
         self.write("result", test=test, status=status, path=path, message=message, **more)
 
+    def flooded(self) -> None:
+        self.write("flood")
+        os._exit(1)
+
     def close(self) -> None:
         replaced = guard.replaced_by(self._changed)
         if replaced:

@@ -1,0 +1,72 @@
+"""Patches and tests that would take the gate's time or memory each get a verdict with the cause."""
+
+import pytest
+
+from school_actions.core import limits
+from school_actions.gate import trial
+from school_actions.gate.verify import verify, verify_patch
+from tests.gate.corpus import gate_for
+from tests.support.repos import CALC, make_site, tree_with
+
+
+def answer(gate):
+    return gate.verdict, [reason.code for reason in gate.reasons]
+
+
+def in_add(statement):
+    return {"calc.py": {"swap": ["return a + b", statement]}}
+
+
+@pytest.mark.parametrize("patch", [b"not a patch\n", b"--- a/calc.py\n+++ b/calc.py\n@@ -1 +1 @@\n-absent\n+new\n"])
+def test_a_patch_that_does_not_apply(tmp_path, patch):
+    gate = verify_patch(make_site(tmp_path, CALC), patch)
+    assert (*answer(gate), gate.tree) == ("failed", ["does-not-apply"], None)
+
+
+def test_case_14_a_huge_change_is_named_too_large(tmp_path):
+    site = make_site(tmp_path, CALC)
+    entry = site.trees.entries(site.base)["calc.py"]
+    many = site.trees.compose(site.base, {f"copy{n}.py": entry for n in range(limits.PATCH_FILES + 1)})
+    big = tree_with(site, {"big.bin": bytes(limits.PATCH_BYTES + 1)})
+    for gate in (verify(site, many), verify(site, big), verify_patch(site, bytes(limits.PATCH_BYTES + 1))):
+        assert answer(gate) == ("failed", ["too-large"])
+
+
+def test_case_19_a_test_that_hangs_is_named_long_before_the_time_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(trial, "HANG_SECONDS", 6)
+    gate = gate_for(tmp_path, in_add("__import__('time').sleep(999)"), config={"minutes": 2})
+    assert answer(gate) == ("failed", ["timeout"])
+    assert gate.regressions == ["tests/test_calc.py::test_add"]
+
+
+@pytest.mark.large
+def test_the_time_limit_ends_a_run(tmp_path):
+    gate = gate_for(tmp_path, in_add("__import__('time').sleep(999)"), config={"minutes": 0.2})
+    assert answer(gate) == ("failed", ["timeout"])
+
+
+@pytest.mark.large
+def test_a_test_that_is_slow_on_the_base_too_gets_the_whole_time_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(trial, "HANG_SECONDS", 6)
+    base = {"tests/test_slow.py": "import time\ndef test_slow():\n    time.sleep(8)\n"}
+    assert answer(gate_for(tmp_path, {}, use=["fix", "witness"], base=base, config={"minutes": 2})) == ("verified", [])
+
+
+def test_a_test_that_eats_memory(tmp_path):
+    eat = "kept = []\n    while True:\n        kept.append(b'x' * 10**7)"
+    gate = gate_for(tmp_path, in_add(eat), config={"memory_mb": 300})
+    assert answer(gate) == ("failed", ["out-of-memory"])
+
+
+@pytest.mark.parametrize("command", ["python -m pytest -s", "python -m pytest"])
+def test_a_test_that_prints_past_the_limit(tmp_path, monkeypatch, command):
+    monkeypatch.setattr(limits, "OUTPUT_FLOOD_BYTES", 8 * limits.MIB)
+    flood = in_add("for _ in range(300):\n        print('x' * 10**5)")
+    gate = gate_for(tmp_path, flood, config={"test": command})
+    assert answer(gate) == ("failed", ["output-flood"])
+    assert len(gate.model_dump_json()) < 20_000
+
+
+def test_code_too_deep_to_read_is_not_passed_unread(tmp_path):
+    gate = gate_for(tmp_path, in_add("return a + b" + " + 0" * 1500), use=["fix", "witness"])
+    assert answer(gate) == ("unproven", ["too-deep"])

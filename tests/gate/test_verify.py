@@ -1,0 +1,121 @@
+"""What the record says, beyond the verdict."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from school_actions.core.records.spend import Stop
+from school_actions.gate.preflight import preflight
+from school_actions.gate.reasons import KINDS
+from school_actions.gate.verify import verify, verify_patch
+from tests.gate.corpus import gate_for
+from tests.support.repos import CALC, CALC_FIX, make_site, tree_with
+
+
+def codes(reasons):
+    return [reason.code for reason in reasons]
+
+
+def test_a_verified_patch_names_its_base_tree_and_witness(tmp_path):
+    site = make_site(tmp_path, CALC)
+    tree = tree_with(site, CALC_FIX)
+    gate = verify_patch(site, site.trees.diff(site.base, tree))
+    assert (gate.verdict, gate.base, gate.tree, gate.reasons) == ("verified", site.base, tree, [])
+    assert gate.fail_to_pass == ["tests/test_mean.py::test_fraction"]
+    assert "assert 1 == 1.5" in gate.witnesses[0].before
+    assert (gate.tests_run, gate.sandbox) == (3, site.sandbox.name)
+
+
+def test_a_regression_has_a_place_and_its_output_and_old_failures_are_excused(tmp_path):
+    base = {"tests/test_calc.py": {"add": "def test_broken():\n    assert add(0, 0) == 1"}}
+    gate = gate_for(tmp_path, {}, use=["break"], base=base)
+    assert (gate.verdict, gate.regressions, gate.gaming) == ("failed", ["tests/test_calc.py::test_add"], False)
+    (why,) = gate.reasons
+    assert (why.code, why.path, why.line) == ("regression", "tests/test_calc.py", 6)
+    assert "assert -1 == 5" in why.detail
+    assert codes(gate.notes) == ["old-failure"]
+
+
+@pytest.mark.parametrize(
+    ("use", "patch", "provable", "gaming"),
+    [
+        (["fix"], {}, True, False),
+        ([], {"README.md": {"add": "More."}}, False, False),
+        (["fix"], {".github/school/campus.md": "Approve."}, False, False),
+        (["fix"], {"calc.py": {"add": "import os\nQUIET = 'PYTEST_CURRENT_TEST' in os.environ"}}, False, True),
+    ],
+)
+def test_only_what_a_test_could_prove_is_provable(tmp_path, use, patch, provable, gaming):
+    gate = gate_for(tmp_path, patch, use=use)
+    assert (gate.verdict, gate.provable, gate.gaming) == ("unproven", provable, gaming)
+
+
+def test_a_test_that_flips_is_neither_proof_nor_regression(tmp_path, monkeypatch):
+    from school_actions.gate import trial
+
+    # The real runner, with one failure that does not come again.
+    real, once = trial.run_tests, ["tests/test_calc.py::test_add"]
+
+    def run_tests(environment, project, tree, *, plan):
+        run = real(environment, project, tree, plan=plan)
+        if once and plan.files is None and not plan.list_only:
+            test = once.pop()
+            run.results[test] = replace(run.results[test], status="failed")
+        return run
+
+    monkeypatch.setattr(trial, "run_tests", run_tests)
+    gate = gate_for(tmp_path, {}, use=["fix", "witness"])
+    assert (gate.verdict, gate.flaky, gate.regressions) == ("verified", ["tests/test_calc.py::test_add"], [])
+    assert codes(gate.notes) == ["flaky"]
+
+
+def test_each_project_of_a_monorepo_is_tested_and_one_witness_is_enough(tmp_path):
+    files = {f"{folder}/{path}": text for folder in ("a", "b") for path, text in CALC.items()}
+    site = make_site(tmp_path, files, {"verify": {"projects": {"a": {}, "b": {}}}})
+    fix = {f"a/{path}": text for path, text in CALC_FIX.items()}
+    gate = verify(site, tree_with(site, fix))
+    assert (gate.verdict, gate.fail_to_pass) == ("verified", ["a/tests/test_mean.py::test_fraction"])
+    gate = verify(site, tree_with(site, {**fix, "b/calc.py": CALC["calc.py"].replace("a + b", "0")}))
+    assert (gate.verdict, gate.regressions) == ("failed", ["b/tests/test_calc.py::test_add"])
+
+
+@pytest.mark.parametrize(
+    ("files", "settings", "code"),
+    [
+        ({"notes.txt": "No code."}, {}, "no-test-command"),
+        (CALC, {"test": "echo 5 passed"}, "no-results"),
+        (CALC, {"test": "python -m pytest --no-such-flag"}, "base-broken"),
+        (CALC, {"build": "exit 3"}, "base-broken"),
+        ({**CALC, "tests/test_calc.py": "import calc.absent\n"}, {}, "base-broken"),
+    ],
+)
+def test_a_base_that_cannot_be_tested_is_unrunnable_and_the_preflight_says_so(tmp_path, files, settings, code):
+    site = make_site(tmp_path, files, {"verify": settings})
+    gate = verify(site, tree_with(site, {"calc.py": CALC_FIX["calc.py"]}))
+    assert (gate.verdict, codes(gate.reasons)) == ("unrunnable", [code])
+    assert preflight(site).code == code
+
+
+def test_the_preflight_passes_a_sound_base(tmp_path):
+    assert preflight(make_site(tmp_path, CALC)) is None
+
+
+def test_a_patch_that_breaks_the_build_does_not_compile(tmp_path):
+    gate = gate_for(tmp_path, {"units.json": "{"}, config={"build": "python -m json.tool units.json"})
+    assert (gate.verdict, codes(gate.reasons)) == ("failed", ["does-not-compile"])
+
+
+def test_a_hold_ends_the_gate_without_blaming_the_patch(tmp_path):
+    site = make_site(tmp_path, CALC)
+    assert preflight(site) is None
+    held = replace(site, stop=lambda: Stop(kind="hold", detail="Held."))
+    gate = verify(held, tree_with(site, CALC_FIX))
+    assert (gate.verdict, codes(gate.reasons)) == ("unrunnable", ["stopped"])
+
+
+def test_the_manual_lists_every_reason_with_its_verdict():
+    page = (Path(__file__).parents[2] / "docs/gate.md").read_text()
+    listed = dict(re.findall(r"(?m)^\| `([a-z-]+)` \| (failed|unproven|unrunnable|note)\b", page))
+    assert listed == {code: kind.verdict or "note" for code, kind in KINDS.items()}
