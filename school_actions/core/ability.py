@@ -7,7 +7,7 @@ is not marked down for it. Both quantities are kept on small grids.
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from operator import mul
 
 from school_actions.core.records.base import Difficulty
@@ -49,7 +49,8 @@ def evidence_of(solved: bool, difficulty: Difficulty, failures: int) -> tuple[fl
     return tuple(math.log(value if solved else 1 - value) for value in chances)
 
 
-def posterior(evidence: Sequence[float], mean: float, spread: float) -> tuple[float, float]:
+@lru_cache(maxsize=256)  # between two choices, one student's evidence changes
+def posterior(evidence: tuple[float, ...], mean: float, spread: float) -> tuple[float, float]:
     """The mean and the standard deviation of ability, from a normal prior and summed evidence."""
     logs = [seen - ((ability - mean) / spread) ** 2 / 2 for ability, seen in zip(ABILITIES, evidence, strict=True)]
     top = max(logs)

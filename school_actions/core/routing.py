@@ -7,24 +7,26 @@ from dataclasses import dataclass
 
 from school_actions.core.ability import TYPICAL, chance, misses, posterior, task_belief
 from school_actions.core.config.models import Price
-from school_actions.core.difficulty import LEVELS
+from school_actions.core.difficulty import FAILURES_PER_LEVEL, LEVELS
 from school_actions.core.limits import ATTEMPTS_PER_TASK
 from school_actions.core.planning import Option, Stakes, plan
 from school_actions.core.records.base import Difficulty
-from school_actions.core.roles import ROLES, role_of
+from school_actions.core.roles import ROLES, START, role_of
 from school_actions.core.standings import RETRY_COST, Standing, Standings
 from school_actions.core.text import count, dollars
 
-UNSOLVED_USD = 8.0  # what it is worth that a task does not come back to a person
+UNSOLVED_USD = 7.0  # what it is worth that a task does not come back to a person
 _RUNNER_USD = 0.005  # no attempt is quite free, so among free students the ablest goes first
 _UNPRICED_USD = 0.25  # the guess for a model with no price and no record
 _TOKENS = (0.15, 0.01)  # millions in and out: the guess for an attempt, with cached input counted at its discount
 _SPREAD = 1.0  # of ability, before any attempt
-_PER_PRICE = 0.3  # ability presumed for each factor of e in cost
-_OPTIMISM = 1.0
-_COST_OPTIMISM = 0.7
-_PLACEMENT = 8  # attempts for which a Student is also given medium tasks
-_TRIALS = 0.2  # the share of tasks on which a student may try one level above its role
+_PER_PRICE = 0.2  # the ability presumed for each factor of e in cost
+# Exploring is hoping: for more ability, in standard deviations, and for a lower cost, in factors of e.
+_HOPE_ABLE = 0.75
+_HOPE_CHEAP = 0.4
+_HOPE_UNPRICED = 2.0
+_FAILING = START / 2  # below this score, a Student is given only easy tasks
+_TRIALS = 0.1  # the share of tasks that are open to those one role short
 
 
 @dataclass(frozen=True)
@@ -70,42 +72,41 @@ def choose(
     wrong_pr_usd: float,
     seed: str,
 ) -> Choice | None:
+    """The first attempt of the plan with the lowest expected cost.
+
+    None if nobody is left who is stronger than those who declined, or if the gate leaks so much that the task's last
+    attempt would do more harm than good.
+    """
     views = [_view(candidate, standings, domain) for candidate in candidates]
     bar = max((view.ability for view in views if view.candidate.declined), default=-math.inf)
     views = [view for view in views if view.ability > bar]
     if not views:
         return None
+    # One draw serves everyone, so that equal records get equal treatment whatever the seed.
     dice = random.Random(seed)
     hope, trial = dice.uniform(0, 2), dice.random() < _TRIALS
-    fresh = _escalated(views)
-    needed = LEVELS.index(difficulty)
-    able = [
-        v
-        for v in fresh
-        if v.rank >= needed or (v.rank == needed - 1 and (trial or (needed == 1 and v.standing.attempts < _PLACEMENT)))
-    ]
+    leak, fresh = standings.leak.rate, _escalated(views)
     belief = task_belief(difficulty, min(failures, ATTEMPTS_PER_TASK - 1))
-    if not able and needed > 1:
-        best = max(fresh, key=lambda view: view.ability + hope * _OPTIMISM * view.doubt)
-        return Choice(best.candidate.name, f"{best.candidate.name} is the best available and takes it as a stretch.")
-    able = able or fresh
-    options = [
-        Option(
-            _RUNNER_USD
-            + view.usd
-            * (RETRY_COST if failures else 1)
-            * math.exp(-hope * _COST_OPTIMISM / math.sqrt(view.standing.priced + 1)),
-            misses(view.ability + hope * _OPTIMISM * view.doubt),
-            view in able,
-        )
-        for view in views
-    ]
-    stakes = Stakes(belief, standings.leak.rate, wrong_pr_usd + UNSOLVED_USD, UNSOLVED_USD)
-    chosen = views[options.index(plan(options, attempts_left, stakes)[0])]
-    return Choice(
-        chosen.candidate.name,
-        f"{chosen.candidate.name} has the lowest expected cost: {chance(chosen.ability, belief):.0%} at {dollars(chosen.usd)} after {count(chosen.standing.attempts, 'attempt')}.",
-    )
+    # Roles go by the task's first rating. What failures add to it is priced by the plan.
+    level = max(0, LEVELS.index(difficulty) - failures // FAILURES_PER_LEVEL)
+    able = [view for view in fresh if _qualifies(view, level, trial)]
+    if not able and LEVELS[level] in ("hard", "blocker"):
+        best = max(fresh, key=lambda view: view.ability)
+        why = f"takes this {LEVELS[level]} task as a stretch, being the best available with no {ROLES[level]} free"
+        return _choice(best, why, belief)
+
+    daring = hope / (1 + leak * wrong_pr_usd)  # behind a leaky gate, people pay for a failed experiment
+    options = [_option(view, failures, hope, daring, opens=view in (able or fresh)) for view in views]
+    stakes = Stakes(belief, leak, wrong_usd=max(wrong_pr_usd, UNSOLVED_USD), unsolved_usd=UNSOLVED_USD)
+    first = plan(options, attempts_left, stakes)[0]
+    chosen = next(view for view, option in zip(views, options, strict=True) if vars(option) == vars(first))
+    solves = chance(chosen.ability, belief)
+    if failures and attempts_left == 1 and (1 - solves) * leak * wrong_pr_usd > solves * UNSOLVED_USD:
+        return None
+    why = "is the only student available for" if len(views) == 1 else "has the lowest expected cost for"
+    why += f" this {difficulty} task" + (f" after {count(failures, 'failed attempt')}" if failures else "")
+    why += f", with a gate that passes about {leak:.0%} of wrong patches" if leak >= 0.01 else ""
+    return _choice(chosen, why, belief)
 
 
 def best_judges(candidates: Sequence[Candidate], standings: Standings) -> list[str]:
@@ -115,11 +116,12 @@ def best_judges(candidates: Sequence[Candidate], standings: Standings) -> list[s
 
 
 def _view(candidate: Candidate, standings: Standings, domain: str) -> _View:
+    """A list price is a first guess at cost and, faintly, at ability. The record soon outweighs it."""
     standing = standings.of(candidate.name, candidate.agent, candidate.model)
     if candidate.price:
         guess, weight = candidate.price.input * _TOKENS[0] + candidate.price.output * _TOKENS[1], 0.5
     else:
-        guess, weight = _UNPRICED_USD if candidate.model else 0.0, 0.2
+        guess, weight = _UNPRICED_USD if candidate.model else 0.0, 0.05
     usd = (standing.priced_usd + weight * guess) / (standing.priced + weight)
     presumed = TYPICAL + _PER_PRICE * math.log(((guess if candidate.price else usd) + 0.02) / _UNPRICED_USD)
     ability, doubt = posterior(standing.evidence, presumed, _SPREAD)
@@ -131,3 +133,26 @@ def _escalated(views: Sequence[_View]) -> list[_View]:
     """Those who have not failed this task, and those who have but are clearly abler than all of them."""
     ceiling = max((view.ability + 3 * view.doubt for view in views if not view.candidate.tried), default=-math.inf)
     return [view for view in views if not view.candidate.tried or view.ability > ceiling]
+
+
+def _qualifies(view: _View, level: int, trial: bool) -> bool:
+    """A Student is given medium tasks too unless it is failing, since that is how it becomes a Senior."""
+    if view.rank == level - 1:
+        return trial or (LEVELS[level] == "medium" and view.score >= _FAILING)
+    return view.rank >= level
+
+
+def _option(view: _View, failures: int, hope: float, daring: float, *, opens: bool) -> Option:
+    priced = view.standing.priced
+    discount = hope * (_HOPE_CHEAP if view.candidate.price or priced else _HOPE_UNPRICED) / math.sqrt(priced + 1)
+    usd = _RUNNER_USD + view.usd * (RETRY_COST if failures else 1) * math.exp(-discount)
+    return Option(usd, misses(view.ability + daring * _HOPE_ABLE * view.doubt), opens)
+
+
+def _choice(view: _View, why: str, belief: Sequence[float]) -> Choice:
+    candidate, standing = view.candidate, view.standing
+    record = f"{role_of(view.score)}, {count(standing.attempts, 'attempt')}" if standing.attempts else "new"
+    known = candidate.price or standing.priced or not candidate.model
+    odds = f"about {chance(view.ability, belief):.0%} likely to solve it, "
+    odds += f"for about {dollars(view.usd)}" if known else "at an unknown price"
+    return Choice(candidate.name, f"{candidate.name} ({record}) {why}: {odds}.")
