@@ -51,12 +51,12 @@ def _stray(base: Source, projects: list[Project]) -> bool:
 def _required(source: Source, commands: Commands, verify: Verify) -> Project:
     if source.path and not source.files:
         message = f"verify.projects names the folder {source.path}, which the base does not have."
-        raise SetupFailed(Reason(code="no_project", message=message, remedy="Correct .github/school.yml."))
+        raise SetupFailed(Reason(code="no-project", message=message, remedy="Correct .github/school.yml."))
     if project := _project(source, commands, verify):
         return project
     raise SetupFailed(
         Reason(
-            code="no_test_command",
+            code="no-test-command",
             message=f"No tests in Python, Node, Rust or Go were found in {source.path or 'the repository'}.",
             remedy="Add a test, or set verify.test (and verify.junit for another runner) in .github/school.yml.",
         )

@@ -79,7 +79,7 @@ def _try_services(environment: Environment) -> None:
             message = "A service did not start." if done.ended == "exit" else "A service's command did not return."
             remedy = "Each of verify.services must start its server in the background, and return once it is ready."
             raise SetupFailed(
-                Reason(code="service_failed", message=message, remedy=remedy, detail=clip(done.output, 6000))
+                Reason(code="service-failed", message=message, remedy=remedy, detail=clip(done.output, 6000))
             )
 
 

@@ -27,6 +27,10 @@ def fetch(setup: SetUp, command: str) -> Layer:
         setup, project=replace(setup.project, path="", setup=command, variables=site.config.verify.variables)
     )
 
+    def hide(text: str) -> str:
+        """However short the secret is."""
+        return text.replace(secret, "[redacted]") if secret else text
+
     def fill(layer: Layer) -> Facts:
         site.say("Fetching private packages")
         with places.scratch(site.scratch) as folder:
@@ -37,12 +41,12 @@ def fetch(setup: SetUp, command: str) -> Layer:
             done = setup.run(["sh", "-ec", command], fittings, cwd=copy.inside, credentials=True)
         if not done.ok:
             remedy = "Correct verify.fetch on the default branch." if secret else f"Provide the secret {SECRET}."
-            reason = setup.failure("running verify.fetch", done).reason
-            raise SetupFailed(reason.but(code="fetch_failed", remedy=remedy))
+            reason = setup.failure("running verify.fetch", replace(done, stdout=hide(done.output), stderr="")).reason
+            raise SetupFailed(reason.but(code="fetch-failed", remedy=remedy))
         if secret and (name := _holder(layer.folder, secret.encode())):
-            message = f"verify.fetch left its secret in {setup.redact(name)}, where a patch's code could read it."
+            message = f"verify.fetch left its secret in {hide(name)}, where a patch's code could read it."
             raise SetupFailed(
-                Reason(code="fetch_failed", message=message, remedy="Put only packages in $SCHOOL_FETCHED.")
+                Reason(code="fetch-failed", message=message, remedy="Put only packages in $SCHOOL_FETCHED.")
             )
         return {}
 

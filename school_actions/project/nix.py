@@ -38,12 +38,12 @@ def shell_for(site: Site) -> Fittings:
             return Fittings()
         message = f"verify.env is `nix`, but the default branch has no flake.nix with a {SHELL}."
         raise SetupFailed(
-            Reason(code="no_nix_shell", message=message, remedy=f"Add devShells.<system>.{SHELL}, {_OR_HOST}")
+            Reason(code="no-nix-shell", message=message, remedy=f"Add devShells.<system>.{SHELL}, {_OR_HOST}")
         )
     program = shutil.which("nix", path=site.environ.get("PATH"))
     if program is None:
         message = f"The tests run in flake.nix#{SHELL}, and Nix is not installed."
-        raise SetupFailed(Reason(code="no_nix", message=message, remedy=f"Install Nix, {_OR_HOST}"))
+        raise SetupFailed(Reason(code="no-nix", message=message, remedy=f"Install Nix, {_OR_HOST}"))
     # Once for each command: between commands Nix has its own cache, and may have collected the shell as garbage.
     key = layers.digest("nix", site.policy)
     layer = layers.obtain(
@@ -73,7 +73,7 @@ def _evaluate(site: Site, program: str, layer: Layer) -> Facts:
     if not done.ok:
         raise SetupFailed(
             Reason(
-                code="no_nix_shell",
+                code="no-nix-shell",
                 message=f"Nix could not provide flake.nix#{SHELL}.",
                 remedy=f"Make `nix develop .#{SHELL}` work on the default branch, {_OR_HOST}",
                 path="flake.nix",

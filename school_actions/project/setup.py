@@ -129,12 +129,12 @@ class SetUp:
         if source is None or source is self.base or done.ended == "stopped":
             message = f"Set-up failed on the base{where}, while {what}: {how}."
             remedy = "Repair the set-up on the default branch, or set verify.setup in .github/school.yml."
-            return SetupFailed(Reason(code="setup_failed", message=message, remedy=remedy, detail=detail))
+            return SetupFailed(Reason(code="setup-failed", message=message, remedy=remedy, detail=detail))
         message = f"Set-up works on the base but not with the patch{where}, while {what}: {how}."
         remedy = "Correct the patch's dependencies or packaging files."
         if self.has_credentials:
             remedy += " A patch's code gets no index credentials; verify.fetch can download for it."
-        return SetupFailed(Reason(code="setup_broken", message=message, remedy=remedy, detail=detail), "patch")
+        return SetupFailed(Reason(code="setup-broken", message=message, remedy=remedy, detail=detail), "patch")
 
     def redact(self, output: str) -> str:
         hidden = Sanitiser.from_environment(self.site.environ).text(network.hide_logins(output))
@@ -149,4 +149,4 @@ class SetUp:
         changed = [text for name, text in sorted(after.items()) if before.get(name) != text]
         if changed:
             listed = clip(network.hide_logins(", ".join(changed)), 600)
-            self.note("dependency_added", f"The patch adds or changes a dependency: {listed}.")
+            self.note("dependency-added", f"The patch adds or changes a dependency: {listed}.")

@@ -29,7 +29,7 @@ def provide(setup: SetUp, source: Source) -> None:
             except SetupFailed as error:
                 detail = error.reason.detail
         message = f"The submodule {path} is empty, since its commit is not here. Check submodules out first."
-        setup.note("submodule_missing", message, detail)
+        setup.note("submodule-missing", message, detail)
 
 
 def _fetch(setup: SetUp, url: str, commit: str) -> Layer:

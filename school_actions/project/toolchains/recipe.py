@@ -1,6 +1,5 @@
 """Set-up by one shell command: run in a checkout, cached by the manifests, and never given to another tree's code."""
 
-import contextlib
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -110,16 +109,22 @@ class Layered:
         """Give a copy its generated files, from `layer` if they suit its tree and else from that tree's own."""
         source = self.setup.source(copy.tree)
         if layer is None or not self._suits(layer, source):
-            layer = self.base
-            # The candidate's own failure was raised earlier. This tree is a mixture, and its tests will show the lack.
-            with contextlib.suppress(SetupFailed):
+            try:
                 layer = self.layer_for(source)
+            except SetupFailed:
+                # The candidate's own failure was raised earlier. This is a mixture, whose tests will show the lack.
+                if self.base.facts.get("holds_code"):
+                    raise
+                layer = self.base
         mounts = generated.restore(layer, copy, self.setup.site.sandbox, files=self._suits(layer, source))
         env = {}
         if layer.facts["home"]:
             generated.duplicate(layer.folder / "home", copy.side / "home")
             env["HOME"] = f"{copy.side_inside}/home"
         return layer, Fittings(env, mounts=[layer.mount(), *mounts])
+
+    def _can_pass_on(self, layer: Layer) -> bool:
+        return layer.inside == self.base.inside and not self.base.facts.get("holds_code")
 
     def _inputs(self, source: Source) -> str:
         return generated.inputs(self.base.facts["depends"], source)
@@ -140,7 +145,7 @@ class Layered:
     def _fill(self, layer: Layer, source: Source, step: Step) -> Facts:
         setup, recipe, site = self.setup, step.recipe, self.setup.site
         site.say(f"Setting up {source.path or 'the project'}{'' if source is setup.base else ' with the patch'}")
-        if source is not setup.base and step.inherit and layer.inside == self.base.inside:
+        if source is not setup.base and step.inherit and self._can_pass_on(layer):
             generated.duplicate(self.base.folder, layer.folder)
         (layer.folder / "home").mkdir(exist_ok=True)
         trusted = step.credentials and setup.trusts(source)

@@ -83,7 +83,7 @@ def take_out(info: Path, tree: dict[str, list[Path]], facts: dict[str, Any], che
     )
     if not roots:
         if copies and '"dir_info"' in (info / "direct_url.json").read_text():
-            facts["depends"] = "tree"
+            facts.update(depends="tree", holds_code=True)
         return
     for name in copies:
         if any(Path(root, name).exists() for root in roots):
@@ -132,7 +132,7 @@ def main(venv: Path, site: Path, checkout: Path | None) -> dict[str, Any]:
             if file.parent.suffix == ".egg-info":
                 describe(file.parent)
         if has_strays(site):
-            facts["depends"] = "tree"
+            facts.update(depends="tree", holds_code=True)
         hooks = {
             file.name: file.read_text(errors="replace")
             for file in site.iterdir()

@@ -98,7 +98,7 @@ def _check_syntax(setup: SetUp) -> None:
     candidate, name = setup.candidate, "pyproject.toml"
     if candidate and (problem := candidate.toml_problem(name)) and not setup.base.toml_problem(name):
         message = f"The patch leaves {name} unreadable: {problem}."
-        reason = Reason(code="setup_broken", message=message, remedy="Correct it.", path=candidate.from_root(name))
+        reason = Reason(code="setup-broken", message=message, remedy="Correct it.", path=candidate.from_root(name))
         raise SetupFailed(reason, "patch")
 
 
@@ -106,10 +106,10 @@ def _check_build(setup: SetUp, own: Layered) -> None:
     """Many applications have packaging files that were never meant to build; a patch must not break one that did."""
     if failure := own.base.facts["failure"]:
         message = "The project does not build as a package, so its tests run on its files as they lie."
-        setup.note("not_installed", message, setup.redact(failure))
+        setup.note("not-installed", message, setup.redact(failure))
     elif failure := own.newest.facts["failure"]:
         message = "The project builds as a package on the base, but not with the patch."
         remedy = "Correct the patch's packaging files."
         raise SetupFailed(
-            Reason(code="setup_broken", message=message, remedy=remedy, detail=setup.redact(failure)), "patch"
+            Reason(code="setup-broken", message=message, remedy=remedy, detail=setup.redact(failure)), "patch"
         )

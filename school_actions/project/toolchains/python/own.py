@@ -136,7 +136,7 @@ def _manifests(setup: SetUp, source: Source, patterns: Sequence[str]) -> str:
         tables[name] = manifest | {"tool": tool}
     settings = re.sub(r"(?ms)^\[(tool:|flake8|mypy|coverage|tox|testenv).*?(?=^\[|\Z)", "", source.text("setup.cfg"))
     versions = [
-        re.findall(r"(?im)^\W*version\w*\W.*", text) if name.endswith(".py") else text
+        re.findall(r"(?im)^[\W_]*version\w*\W.*", text) if name.endswith(".py") else text
         for name, text in source.texts(name for name in source.named(_VERSION_FILES) if "test" not in name)
     ]
     listed = manifests_of(setup, source, patterns)

@@ -45,7 +45,7 @@ def packages(
     # What a patch asks for stays out of the cache, or patches could fill the disk.
     layer = setup.layer(key, fill, ran=None if source is setup.base else source)
     if missing := layer.facts["missing"]:
-        setup.note("dependency_missing", f"These could not be installed, so some tests may fail: {', '.join(missing)}.")
+        setup.note("dependency-missing", f"These could not be installed, so some tests may fail: {', '.join(missing)}.")
     return layer
 
 

@@ -108,7 +108,7 @@ def _choose(source: Source, environ: Mapping[str, str]) -> tuple[Path, str]:
     if not fitting:
         message = f"The project needs Python {allowed}, and this machine has none."
         remedy = "Install one (with pyenv, `uv python install` or actions/setup-python), or use a Nix verifyShell."
-        raise SetupFailed(Reason(code="no_toolchain", message=message, remedy=remedy))
+        raise SetupFailed(Reason(code="no-toolchain", message=message, remedy=remedy))
     return next((found for found in fitting if pinned and found[1].startswith(f"{pinned[1]}.")), fitting[0])
 
 

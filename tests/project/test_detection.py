@@ -1,0 +1,167 @@
+"""What is found in a repository with no config. Nothing is installed here."""
+
+import pytest
+from packaging.markers import default_environment
+from pydantic import ValidationError
+
+from school_actions.core.config.verify import Verify
+from school_actions.project import network
+from school_actions.project.discovery import discover
+from school_actions.project.model import SetupFailed
+from school_actions.project.source import Source
+from school_actions.project.toolchains.python.manifests import poetry_range, read_declared
+from school_actions.project.toolchains.python.needs import choose, read_uses
+from tests.support.repos import make_site, tree_with, write
+
+MARKERS = default_environment() | {"python_version": "3.11", "python_full_version": "3.11.0", "extra": ""}
+TEST = "def test_it():\n    pass\n"
+PROJECT = '[project]\nname = "app"\nversion = "1"\n'
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    return make_site(tmp_path_factory.mktemp("detection"), {"README": ""})
+
+
+def needs(site, files, metadata=(), guess=True):
+    source = Source(site.trees, tree_with(site, files))
+    return choose(read_declared(source, MARKERS), read_uses(source, ""), metadata, {"app"}, guess=guess)
+
+
+def projects(site, files):
+    return discover(site, Source(site.trees, tree_with(site, files)))
+
+
+DECLARED = {
+    "extra": ({"pyproject.toml": PROJECT + 'optional-dependencies = {tests = ["a"], docs = ["b"]}'}, "a"),
+    "extra of an extra": ({"pyproject.toml": PROJECT + 'optional-dependencies = {test = ["app[x]"], x = ["a"]}'}, "a"),
+    "extra named by a test": (
+        {"pyproject.toml": PROJECT + 'optional-dependencies.cli = ["a"]', "test_cli.py": ""},
+        "a",
+    ),
+    "groups": ({"pyproject.toml": '[dependency-groups]\nx = ["a"]\ntest = [{include-group = "x"}, "b"]'}, "a b"),
+    "dev without its tools": ({"requirements-dev.txt": "a==1\nmypy==0.1\nsphinx-rtd-theme\npytest-sugar"}, "a==1"),
+    "dev only where used": (
+        {"requirements/test.txt": "a", "requirements/dev.txt": "b\nc", "test_x.py": "import c"},
+        "a c",
+    ),
+    "includes and hashes": (
+        {"tests/requirements.txt": "-r ../x.txt\na==1 \\\n --hash=sha256:0 # why", "x.txt": "b"},
+        "a==1 b",
+    ),
+    "as Windows saves it": ({"test-requirements.txt": "a\r\nb\r\n".encode("utf-16")}, "a b"),
+    "markers": ({"requirements_test.txt": "a; python_version < '3'\nb; python_version > '3'"}, "b"),
+    "tox": ({"tox.ini": "[x]\ndeps = c\n[testenv]\ndeps =\n a\n py27: b\n !py27-py{310,311}: d\n {[x]deps}"}, "a c d"),
+    "tox with a file": (
+        {"tox.ini": "[testenv]\ndeps = -r{toxinidir}/x.txt\n[testenv:lint]\ndeps = b", "x.txt": "a"},
+        "a",
+    ),
+    "tox in TOML": (
+        {"pyproject.toml": PROJECT + 'optional-dependencies.x = ["a"]\n[tool.tox.env_run_base]\nextras = ["x"]'},
+        "a",
+    ),
+    "poetry": (
+        {"pyproject.toml": '[tool.poetry.group.test.dependencies]\na = "^1.2"\nb = {version = "*", python = "<3.8"}'},
+        "a<2,>=1.2",
+    ),
+    "hatch": ({"pyproject.toml": '[tool.hatch.envs.hatch-test]\nextra-dependencies = ["a"]'}, "a"),
+    "pdm": ({"pyproject.toml": '[tool.pdm.dev-dependencies]\ntest = ["a"]\nlint = ["b"]'}, "a"),
+    "pipenv": ({"Pipfile": '[dev-packages]\na = "==1"'}, "a==1"),
+    "tests_require": ({"setup.py": 'setup(tests_require=["a"])'}, "a"),
+    "nox": ({"noxfile.py": 'def tests(s):\n    s.install("a", "-r", "x.txt")', "x.txt": "b"}, "a b"),
+    "addopts": ({"setup.cfg": "[tool:pytest]\naddopts = --cov=app -n 2"}, "pytest-cov pytest-xdist"),
+    "fixtures": ({"test_x.py": "def test_it(mocker): pass"}, "pytest-mock"),
+    "undeclared imports": ({"test_x.py": "import yaml, os\nimport unheard_of\nimport mock", "mock.py": ""}, "pyyaml"),
+    "a variable in an address": ({"requirements-test.txt": "a @ https://x.invalid/${UV_INDEX_URL}"}, ""),
+    "malformed": (
+        {"pyproject.toml": "tool = 3\ndependency-groups = {test = 1}", "tox.ini": "x", "setup.py": "(", "uv.lock": "["},
+        "",
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("files", "wanted"), DECLARED.values(), ids=DECLARED)
+def test_what_the_tests_need_is_found(site, files, wanted):
+    assert set(needs(site, files).wanted) == {"pytest", *wanted.split()}
+
+
+def test_a_built_package_says_what_it_needs(site):
+    found = needs(site, {}, ["a>1", "b; extra == 'testing'", "c; extra == 'docs'"])
+    assert (found.required, found.wanted) == (["a>1"], ["b", "pytest"])
+
+
+def test_pins_are_honoured_unless_pytest_cannot_run_on_this_python(site):
+    assert needs(site, {"requirements/tests.txt": "pytest==6.2.5"}).wanted == ["pytest==6.2.5"]
+    assert needs(site, {"requirements/tests.txt": "pytest==4.6"}).wanted == ["pytest<7,>=6.2.5"]
+    assert needs(site, {"poetry.lock": '[[package]]\nname = "a"\nversion = "2"'}).pins == ["a==2"]
+
+
+def test_a_patch_must_declare_what_its_code_imports(site):
+    files = {"app.py": "import yaml", "test_app.py": "import yaml"}
+    assert "pyyaml" in needs(site, files).wanted and "pyyaml" not in needs(site, files, guess=False).wanted
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [("^0.2.3", ">=0.2.3,<0.3"), ("~1.2", ">=1.2,<1.3"), ("1.*", "==1.*"), ("*", ""), ("^1 || ^2", "")],
+)
+def test_poetry_constraints(given, meant):
+    assert poetry_range(given) == meant
+
+
+@pytest.mark.parametrize(
+    ("files", "ending"),
+    [
+        ({"test_calc.py": TEST}, "-m pytest"),
+        ({"test.py": TEST}, "test*.py'"),
+        ({"shop/tests.py": TEST, "test_x.py": TEST}, "test*.py'"),
+        ({"tests/parsing.py": TEST}, "tests/*.py'"),
+        ({"calc.py": '"""\n>>> 1\n1\n"""'}, "--doctest-modules calc.py"),
+    ],
+)
+def test_the_test_command_reaches_the_tests(site, files, ending):
+    [project] = projects(site, files)
+    assert project.language == "python" and project.test.endswith(ending)
+
+
+def test_a_repository_without_tests_says_what_to_do(site):
+    with pytest.raises(SetupFailed, match=r"verify\.test") as caught:
+        projects(site, {"notes.md": "", "script.py": "print(1)"})
+    assert (caught.value.reason.code, caught.value.blame) == ("no-test-command", "base")
+
+
+def test_projects_in_folders_are_found(site):
+    files = {
+        f"{folder}/{name}": text for folder in ("api", "libs/a", "examples/b") for name, text in [("test_x.py", TEST)]
+    }
+    files |= {"api/pyproject.toml": "", "libs/a/setup.py": ""}
+    assert [project.path for project in projects(site, files)] == [""]
+    del files["examples/b/test_x.py"]
+    assert [project.path for project in projects(site, files)] == ["api", "libs/a"]
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [{"projects": {"../x": {}}}, {"junit": "/etc/x"}, {"variables": {"A B": "x"}}, {"test": " "}, {"memory_mb": 1}],
+)
+def test_bad_config_is_refused(bad):
+    with pytest.raises(ValidationError):
+        Verify.model_validate(bad)
+
+
+def test_config_is_read_as_a_shell_would():
+    verify = Verify.model_validate({"setup": True, "variables": {"PORT": 5432}, "projects": {"./a/": {}}})
+    assert (verify.setup, verify.variables, list(verify.projects)) == ("true", {"PORT": "5432"}, ["a"])
+
+
+def test_uv_is_told_what_pip_was_and_nothing_secret(tmp_path):
+    page = '<a href="../../files/a-1.whl#sha256=0">a</a>'
+    conf = f"[global]\nindex-url = https://me:pw@x.invalid/simple\nextra-index-url =\n  file://{tmp_path}/simple\n"
+    write(tmp_path, {"pip.conf": conf, "simple/a/index.html": page, "files/a-1.whl": ""})
+    environ = {"PIP_CONFIG_FILE": str(tmp_path / "pip.conf"), "GITHUB_TOKEN": "pw", "UV_PUBLISH_TOKEN": "pw"}
+    settings = network.settings(environ | {"UV_INDEX_MINE_PASSWORD": "pw", "https_proxy": "http://me:pw@proxy.invalid"})
+    assert settings["UV_INDEX_URL"] == settings["PIP_INDEX_URL"] == "https://me:pw@x.invalid/simple"
+    assert not {"GITHUB_TOKEN", "UV_PUBLISH_TOKEN"} & set(settings)
+    assert not [value for value in network.public(settings).values() if value == "pw" or ":pw@" in value]
+    shown = {mount.source for mount in network.fittings(settings).mounts}
+    assert {tmp_path / "simple", tmp_path / "files"} <= shown and tmp_path not in shown
