@@ -12,6 +12,8 @@ from school_actions.memory.structure.kinds import kind_of
 _FILES = 3
 _TESTS = 5
 _PER_KIND = 3
+# These say what kind of change it was, and nothing about how to make a better one.
+_NO_FAULT = ("docs-only", "tests-only", "no-change", "policy-changed")
 _PLAIN_COMMAND = re.compile(r"(?:[\w./-]*/)?(?:pytest|python3? -m \w+|tox|npm|npx|node|yarn|pnpm|go|cargo) [\w ./:=-]*")
 
 
@@ -45,7 +47,9 @@ def traces(episode: Episode, existing: Collection[str]) -> list[Trace]:
     elif gate.verdict != "verified":
         # A reason's code and remedy are the gate's own. Its message and detail may quote the student.
         remedies = {reason.code: one_line(reason.remedy, 240) for reason in gate.reasons[:_PER_KIND]}
-        found += [trace("refused", code, files, detail=remedy) for code, remedy in remedies.items()]
+        found += [
+            trace("refused", code, files, detail=remedy) for code, remedy in remedies.items() if code not in _NO_FAULT
+        ]
     for finding in [each for each in episode.findings if each.vetoes and gate.verdict != "failed"][:_PER_KIND]:
         about = [finding.path] if finding.path and finding.path in existing else files
         said = one_line(finding.summary, 240)

@@ -24,6 +24,7 @@ _ALL_BYTES = 8 * limits.MIB
 _SHORT = 1200  # characters: a file for agents that is no longer than this is given whole
 _PART = 900
 _MOST = 6
+_CHARACTERS_A_TERM = 14
 _AGENTS = re.compile(r"(?:agents?|claude|gemini|copilot-instructions)\.md|\.cursorrules")
 _GENRES: tuple[tuple[Genre, re.Pattern[str]], ...] = (
     ("contributing", re.compile(r"(?:contributing|conventions)(?:\.(?:md|rst|txt))?")),
@@ -73,7 +74,7 @@ def _guides(entries: Mapping[str, Entry], settings: Memory, likely: Sequence[str
             genre = "agents"
         if genre != "glossary" and not applies:  # a guide in a folder speaks for that folder
             genre = None
-        elif not genre and name.endswith(".md") and "/.trash/" not in f"/{path}":
+        if not genre and name.endswith(".md") and "/.trash/" not in f"/{path}":
             genre = "note" if path.startswith(vaults) or globs.matches(path, settings.vault) else None
         entry = entries[path]
         if genre and entry.mode in (FILE, EXECUTABLE) and entry.size <= min(room, GUIDE_BYTES):
@@ -109,11 +110,12 @@ def _parts(path: str, genre: Genre, text: str, veil: Veil) -> Iterator[_Part]:
 def _relevant(parts: list[_Part], query: Query, likely: Sequence[str]) -> list[Item]:
     title = set(words.terms(query.issue.title))
     wanted = title | set(words.terms(clip(query.issue.body, 8000)))
-    bags = [set(words.terms(f"{part.heading} {part.text}")) for part in parts]
-    holders = Counter(term for bag in bags for term in bag & wanted)
+    tally = words.Tally(dict.fromkeys(wanted, 1))
+    bags = [set(tally.count(words.split(words.encode(f"{part.heading} {part.text}")))) for part in parts]
+    holders = Counter(term for bag in bags for term in bag)
     scored = []
     for part, bag in zip(parts, bags, strict=True):
-        telling = {term for term in bag & wanted if holders[term] <= max(2, len(parts) / 5)}
+        telling = {term for term in bag if holders[term] <= max(2, len(parts) / 5)}
         subject = set(words.terms(part.heading))
         if part.genre == "glossary":
             term = re.split(r"[:|\n\u2013\u2014]| - |\*\* ", part.text.lstrip("-*+| "), maxsplit=1)[0]
@@ -121,7 +123,7 @@ def _relevant(parts: list[_Part], query: Query, likely: Sequence[str]) -> list[I
             score, why = (3.0 + bool(defined and defined[0] & title)) * bool(defined), "it defines a term in the issue"
         else:
             # By chance a long part shares words with a long issue, so the body counts by proportion.
-            overlap = 8 * len(telling) / max(8, (len(bag) * len(wanted)) ** 0.5)
+            overlap = 8 * len(telling) / max(8, (len(part.text) / _CHARACTERS_A_TERM * len(wanted)) ** 0.5)
             score, why = len(telling & title) + len(subject & title) + overlap, "it shares rare words with the issue"
         if about := next((path for path in likely if path in part.text), None):
             score, why = score + 3, f"it is about {about}"

@@ -7,7 +7,6 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from school_actions.core import limits
 from school_actions.core.config.section import Section
 from school_actions.core.errors import InputError
 from school_actions.core.text import decode, one_line
@@ -58,8 +57,6 @@ def _hint(word: object, known: list[str]) -> str:
 
 def _entries(data: bytes, name: str, key: str, model: type[E]) -> dict[str, E | None]:
     """Read `format: 1` and a mapping under `key`."""
-    if len(data) > limits.CONFIG_BYTES:
-        raise InputError(f"{name} is larger than {limits.CONFIG_BYTES // limits.KIB} KiB. Shorten it.")
     document = parse_yaml(data, name) or {}
     shape = f"Write `{key}:`, and under it `NAME: {{text: ...}}` for each."
     if not isinstance(document, dict):
@@ -83,6 +80,8 @@ def _entries(data: bytes, name: str, key: str, model: type[E]) -> dict[str, E | 
             said = f"{fault['msg']}."
             if fault["type"] == "extra_forbidden":
                 said = "unknown key." + _hint(fault["loc"][-1], list(model.model_fields))
+            elif fault["loc"] in ((), ("text",)):
+                said = "a sentence is needed here. Write `text: ...`, or remove the entry."
             raise InputError(f"{name}: `{place}`: {said}") from error
     return found
 

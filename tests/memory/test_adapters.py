@@ -7,7 +7,6 @@ import sqlite3
 import subprocess
 import sys
 import threading
-import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -120,16 +119,13 @@ def installed(*requirements):
 
 
 class Embeddings(BaseHTTPRequestHandler):
-    """Bags of words, in which `average` means `mean`."""
+    """A model that knows one thing: `average` means `mean`."""
 
     def do_POST(self):
         asked = json.loads(self.rfile.read(int(self.headers["content-length"])))["input"]
         asked = [asked] if isinstance(asked, str) else asked
         self.server.seen += [*asked, str(self.headers)]
-        vectors = [[0.01] * 64 for _ in asked]
-        for vector, text in zip(vectors, asked, strict=True):
-            for word in text.replace("average", "mean").replace("(", " ").split():
-                vector[zlib.crc32(word.encode()) % 64] += 1
+        vectors = [[1.0, 0.0] if "average" in text or "mean" in text else [0.0, 1.0] for text in asked]
         data = [{"object": "embedding", "index": at, "embedding": each} for at, each in enumerate(vectors)]
         usage = {"prompt_tokens": 1, "total_tokens": 1}
         body = json.dumps({"object": "list", "model": "bags", "data": data, "usage": usage}).encode()

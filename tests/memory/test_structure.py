@@ -1,5 +1,6 @@
 """Ranking files, and finding the lines, importers and tests that matter."""
 
+import contextlib
 import os
 
 import pytest
@@ -143,8 +144,19 @@ SOURCE = st.lists(
 )
 
 
+@pytest.fixture(scope="module")
+def outliner():
+    with contextlib.closing(Outliner()) as opened:
+        yield opened
+
+
+def test_code_that_defeats_the_parser_costs_only_its_own_outline(outliner):
+    assert outliner.symbols("tsx", b"function f() {}\n" + b"a < b,\n" * 30_000) == []  # minutes, unless it is stopped
+    assert [each.name for each in outliner.symbols("tsx", b"function f() {}")] == ["f"]
+
+
 @given(st.sampled_from([*LANGUAGES, "tsx"]), SOURCE.map(" ".join).map(str.encode) | st.binary())
-def test_any_bytes_can_be_outlined(language, data):
-    outliner = Outliner()
+def test_any_bytes_can_be_outlined(outliner, language, data):
     assert all(0 <= each.start <= each.end <= len(data) for each in outliner.symbols(language, data))
+    assert not outliner.gave_up
     assert all(isinstance(each, str) for each in outliner.imports(language, data))

@@ -1,5 +1,6 @@
 """The ranking as items of a brief: files, the lines that matter in them, their importers and their tests."""
 
+import contextlib
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from school_actions.memory.structure.corpus import Corpus
 from school_actions.memory.structure.outline import Outliner, Symbol
 from school_actions.project.trees import Entry, Trees
 
+_UNPARSED = "tree-sitter failed on several files, so the rest were ranked as plain text."
 _SHOWN = 5
 _LINKED = 3
 _SYMBOLS = 4
@@ -30,7 +32,11 @@ class Located:
 
 
 def gather(trees: Trees, entries: Mapping[str, Entry], issue: Issue) -> Located:
-    clues, outliner = reading.read(issue), Outliner()
+    with contextlib.closing(Outliner()) as outliner:
+        return _locate(trees, entries, reading.read(issue), outliner)
+
+
+def _locate(trees: Trees, entries: Mapping[str, Entry], clues: Clues, outliner: Outliner) -> Located:
     corpus = Corpus(trees, entries, clues)
     ranked = ranking.rank(corpus, clues, outliner)
     items, shown = [], []
@@ -50,7 +56,7 @@ def gather(trees: Trees, entries: Mapping[str, Entry], issue: Issue) -> Located:
                 lines += [f"  {label}: {', '.join(paths[:3])}"] * bool(paths)
         items.append(Item(source=file.path, text="\n".join(lines), why=file.why, kind="file"))
     why_empty = "no file shares a word with the issue" if entries else "the repository has no files to show"
-    return Located(ranked.files, Gift(items, why_empty), shown, entries)
+    return Located(ranked.files, Gift(items, why_empty, [_UNPARSED] * outliner.gave_up), shown, entries)
 
 
 def _label(symbol: Symbol) -> str:

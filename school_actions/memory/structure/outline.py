@@ -1,37 +1,19 @@
-"""The definitions and imports of one file, from tree-sitter."""
+"""The definitions and imports of one file.
 
-import importlib
-import re
-from collections.abc import Iterator
+tree-sitter runs in a process of its own, because on some ambiguous code it runs for minutes and cannot be interrupted.
+"""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
 from dataclasses import dataclass
+from typing import Any
 
-import tree_sitter
-
-from school_actions.core.text import one_line
 from school_actions.memory.structure.kinds import Language
 
-_SYMBOLS = 5000
-_DEPTH = 8
-_FUNCTIONS = frozenset({
-    "function_definition", "function_declaration", "generator_function_declaration", "method_definition",
-    "method_declaration", "function_item", "function_signature_item", "macro_definition", "method_signature",
-    "abstract_method_signature", "type_spec", "type_alias", "type_alias_declaration", "enum_declaration",
-    "struct_item", "enum_item", "union_item", "type_item",
-})  # fmt: skip
-_SCOPES = frozenset({
-    "class_definition", "class_declaration", "abstract_class_declaration", "interface_declaration",
-    "internal_module", "impl_item", "trait_item", "mod_item",
-})  # fmt: skip
-_VALUES = frozenset({
-    "assignment", "variable_declarator", "assignment_expression", "public_field_definition", "field_definition",
-    "const_spec", "var_spec", "const_item", "static_item",
-})  # fmt: skip
-_WRAPPERS = frozenset({
-    "decorated_definition", "expression_statement", "block", "if_statement", "else_clause", "elif_clause",
-    "try_statement", "except_clause", "export_statement", "lexical_declaration", "variable_declaration",
-    "statement_block", "type_declaration", "const_declaration", "var_declaration", "var_spec_list", "ERROR",
-})  # fmt: skip
-_NAME = re.compile(r"[\w$#]+")
+_FAILURES = 3  # after which no more is parsed
 
 
 @dataclass(frozen=True)
@@ -50,102 +32,47 @@ class Symbol:
         return f"{self.owner}.{self.name}" if self.owner else self.name
 
 
-def _text(node: tree_sitter.Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
-
-
 class Outliner:
-    """Loads each grammar when a file first needs it."""
+    """What a broken file still defines is found too. One that defeats the parser gives nothing. Close it after use."""
 
     def __init__(self) -> None:
-        self._parsers: dict[Language, tree_sitter.Parser] = {}
+        self._failures = 0
+        self._worker: subprocess.Popen[bytes] | None = _start()  # now, so that it loads while files are scanned
 
-    def _parse(self, language: Language, data: bytes) -> tree_sitter.Node:
-        if language not in self._parsers:
-            typed = language in ("typescript", "tsx")
-            wheel = importlib.import_module(f"tree_sitter_{'typescript' if typed else language}")
-            grammar = getattr(wheel, f"language_{language}" if typed else "language")()
-            self._parsers[language] = tree_sitter.Parser(tree_sitter.Language(grammar))
-        return self._parsers[language].parse(data).root_node
+    @property
+    def gave_up(self) -> bool:
+        return self._failures >= _FAILURES
 
     def symbols(self, language: Language, data: bytes) -> list[Symbol]:
-        """What a broken file still defines is found too."""
-        found = _definitions(self._parse(language, data), data, "", 0)
-        return [symbol for symbol, _ in zip(found, range(_SYMBOLS), strict=False)]
+        return [Symbol(**fields) for fields in self._ask("symbols", language, data)]
 
     def imports(self, language: Language, data: bytes) -> list[str]:
         """Each with `/` between its parts, and starting with `.` if it is relative to the file's folder."""
-        found: list[str] = []
-        pending = [self._parse(language, data)]
-        while pending:
-            node = pending.pop()
-            if named := list(_imported(node, language)):
-                found += named
-            else:
-                pending += node.named_children
-        return found
+        return self._ask("imports", language, data)
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.kill()
+            with contextlib.suppress(BrokenPipeError), self._worker:
+                self._worker = None
+
+    def _ask(self, question: str, language: Language, data: bytes) -> list[Any]:
+        if self.gave_up:
+            return []
+        worker = self._worker = self._worker or _start()
+        assert worker.stdin and worker.stdout
+        try:
+            worker.stdin.write(f"{question} {language} {len(data)}\n".encode() + data)
+            worker.stdin.flush()
+            return list(json.loads(worker.stdout.readline()))
+        except (BrokenPipeError, ValueError):
+            self._failures += 1
+            self.close()
+            return []
 
 
-def _definitions(parent: tree_sitter.Node, data: bytes, owner: str, depth: int) -> Iterator[Symbol]:
-    if depth > _DEPTH:
-        return
-    for node in parent.named_children:
-        kind = node.type
-        if kind in _WRAPPERS:
-            yield from _definitions(node, data, owner, depth + 1)
-        elif kind in _FUNCTIONS or kind in _SCOPES or kind in _VALUES:
-            label = next(filter(None, map(node.child_by_field_name, ("name", "left", "property", "type"))), None)
-            names = _NAME.findall(_text(label).partition("<")[0].partition("[")[0])
-            if not names:
-                continue
-            receiver = _NAME.findall(_text(node.child_by_field_name("receiver")).partition("[")[0])
-            outer = [name for name in names[:-1] if name not in ("prototype", "exports", "module")]
-            body = node.child_by_field_name("body")
-            head = data[node.start_byte : min(body.start_byte if body else node.end_byte, node.start_byte + 400)]
-            yield Symbol(
-                name=names[-1],
-                owner=[owner, *outer, *receiver][-1],
-                line=node.start_point[0] + 1,
-                last_line=node.end_point[0] + 1,
-                start=node.start_byte,
-                end=node.end_byte,
-                signature="" if kind in _VALUES else _signature(head),
-                scope=kind in _SCOPES,
-            )
-            if body and kind in _SCOPES:
-                yield from _definitions(body, data, names[-1], depth + 1)
-
-
-def _signature(head: bytes) -> str:
-    return one_line(re.split(r"\s#|\s//|\{\s*\n", head.decode(errors="replace"))[0], 110).rstrip(": ")
-
-
-def _imported(node: tree_sitter.Node, language: Language) -> Iterator[str]:
-    field = node.child_by_field_name
-    if language == "python" and node.type in ("import_statement", "import_from_statement"):
-        source = _text(field("module_name"))
-        dots = len(source) - len(source.lstrip("."))
-        base = ["."] * bool(dots) + [".."] * (dots - 1) + [part for part in source.split(".") if part]
-        yield from ["/".join(base)] if base else []
-        for name in node.children_by_field_name("name"):
-            yield "/".join([*base, *_text(name.child_by_field_name("name") or name).split(".")])
-    elif node.type == "import_spec":
-        yield _text(field("path")).strip('"`')
-    elif node.type in ("import_statement", "export_statement") and field("source"):
-        yield _text(field("source")).strip("'\"")
-    elif node.type == "call_expression" and _text(field("function")) == "require":
-        yield _text(field("arguments")).strip("()'\" ")
-    elif node.type == "mod_item":
-        yield f"self/{_text(field('name'))}"
-    elif node.type == "use_declaration" and (argument := field("argument")):
-        yield from _used(argument, "", 0)
-
-
-def _used(node: tree_sitter.Node, prefix: str, depth: int) -> Iterator[str]:
-    """Rust's `use a::{b, c::D}`, spelled out."""
-    path = _text(node.child_by_field_name("path")).replace("::", "/")
-    if node.type in ("scoped_use_list", "use_list") and depth < _DEPTH:
-        for child in (node.child_by_field_name("list") or node).named_children:
-            yield from _used(child, f"{prefix}{path}/" if path else prefix, depth + 1)
-    else:
-        yield prefix + (path if node.type == "use_as_clause" else _text(node).replace("::", "/"))
+def _start() -> "subprocess.Popen[bytes]":
+    env = {name: value for name, value in os.environ.items() if name.startswith(("PYTHON", "LD_", "DYLD_"))}
+    env["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
+    program = [sys.executable, "-P", "-m", "school_actions.memory.structure.parsing"]
+    return subprocess.Popen(program, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
