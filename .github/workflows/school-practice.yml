@@ -10,9 +10,9 @@ on:
         type: string
         default: "10"
       shards:
-        description: A JSON list of the numbers from 1 to N, one for each runner.
+        description: A JSON list of shares as I/N, one for each runner.
         type: string
-        default: "[1, 2, 3]"
+        default: '["1/3", "2/3", "3/3"]'
       runs-on:
         description: The label of a Linux runner.
         type: string
@@ -66,7 +66,7 @@ jobs:
       - uses: school-core/loop/actions/practice@v1
         with:
           limit: ${{ inputs.limit }}
-          shard: ${{ matrix.shard }}/${{ strategy.job-total }}
+          shard: ${{ matrix.shard }}
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           openai-api-key: ${{ secrets.OPENAI_API_KEY }}
           openrouter-api-key: ${{ secrets.OPENROUTER_API_KEY }}
