@@ -74,16 +74,18 @@ def _entries(data: bytes, name: str, key: str, model: type[E]) -> dict[str, E | 
         try:
             found[_bare(str(title))] = None if entry is None else model.model_validate(entry)
         except ValidationError as error:
-            faults = error.errors()
-            fault = next((each for each in faults if each["type"] == "extra_forbidden"), faults[0])
-            place = one_line(".".join(map(str, (key, title, *fault["loc"]))))
-            said = f"{fault['msg']}."
-            if fault["type"] == "extra_forbidden":
-                said = "unknown key." + _hint(fault["loc"][-1], list(model.model_fields))
-            elif fault["loc"] in ((), ("text",)):
-                said = "a sentence is needed here. Write `text: ...`, or remove the entry."
-            raise InputError(f"{name}: `{place}`: {said}") from error
+            raise InputError(f"{name}: {_explained(error, f'{key}.{title}', list(model.model_fields))}") from error
     return found
+
+
+def _explained(error: ValidationError, entry: str, keys: list[str]) -> str:
+    fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    said = f"{fault['msg']}."
+    if fault["type"] == "extra_forbidden":
+        said = "unknown key." + _hint(fault["loc"][-1], keys)
+    elif fault["loc"] in ((), ("text",)):
+        said = "a sentence is needed here. Write `text: ...`, or remove the entry."
+    return f"`{one_line('.'.join([entry, *map(str, fault['loc'])]))}`: {said}"
 
 
 def _bare(name: str) -> str:
