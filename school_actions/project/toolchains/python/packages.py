@@ -78,7 +78,7 @@ class _Installer:
             raise self.setup.failure("installing the dependencies", done, self.source)
         have, missing = list(needs.required), []
         for wanted in sorted(needs.wanted, key=lambda text: _name(text) != "pytest"):
-            for attempt in dict.fromkeys((wanted, _name(wanted))):
+            for attempt in dict.fromkeys((wanted, wanted if "://" in wanted else _name(wanted))):
                 if (done := self._add([*have, attempt], pinned=False)).ok:
                     have.append(attempt)
                     break
@@ -105,10 +105,11 @@ class _Installer:
             done = self._run([*argv, "--only-binary=:all:", "--", *requirements], credentials=True)
         if done is None or not done.ok:
             done = self._run([*argv, "--", *requirements], credentials=trusted)
-        if not done.ok and (done.ended != "exit" or _OUTAGE.search(done.stderr)):
-            # An outage says nothing of the patch, unless the patch named the host; and nothing partial is cached.
-            outage = plain and done.ended == "exit"
-            raise setup.failure("installing the dependencies", done, None if outage else self.source)
+        if done.ended != "exit":
+            raise setup.failure("installing the dependencies", done, self.source)
+        if not done.ok and plain and _OUTAGE.search(done.stderr):
+            # An index that is down says nothing of the patch, and nothing partial may be cached.
+            raise setup.failure("installing the dependencies", done)
         self.touched = True
         return done
 
