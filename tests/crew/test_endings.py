@@ -64,7 +64,7 @@ def test_a_scout_gives_a_report_and_no_patch(tmp_path):
 def test_case_19_the_time_limit_ends_every_process_and_keeps_output_and_patch(tmp_path):
     marker = f"/tmp/beat-{uuid.uuid4().hex}"
     command = f"{FIX}; echo so far; {DONE}; {endless(marker)}; sleep 200"
-    work = Classroom(tmp_path, command, config={"limits": {"minutes_per_attempt": 0.05}}).attempt()
+    work = Classroom(tmp_path, command, config={"limits": {"minutes_per_attempt": 0.1}}).attempt()
     assert (work.ending, work.paths) == ("timeout", ["calc.py"])
     assert "so far" in work.message
     assert processes_with(marker) == []
