@@ -14,11 +14,11 @@ from school_actions.core.records.base import Difficulty
 
 ABILITIES = tuple(0.75 * step for step in range(-8, 8))
 HARDNESSES = tuple(2.0 * step for step in range(-4, 5))
-TYPICAL = 0.5  # solves a little over half of medium tasks
+TYPICAL = 0.0  # solves half of medium tasks
 
-_TASK_SPREAD = 3.2
+_TASK_SPREAD = 2.8
 _CENTRES: dict[Difficulty, float] = {"easy": -2.0, "medium": 0.0, "hard": 1.5, "blocker": 3.0}
-_FAILED_BY = (1.0, 1.3, 2.0)  # the presumed ability of those who failed first, second and third: the school escalates
+_FAILED_BY = (1.0, 1.4, 2.4)  # the presumed ability of those who failed first, second and third: the school escalates
 
 
 def misses(ability: float) -> list[float]:

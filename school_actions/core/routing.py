@@ -15,16 +15,16 @@ from school_actions.core.roles import ROLES, START, role_of
 from school_actions.core.standings import RETRY_COST, Standing, Standings
 from school_actions.core.text import count, dollars
 
-UNSOLVED_USD = 7.0  # what it is worth that a task does not come back to a person
+UNSOLVED_USD = 6.0  # what it is worth that a task does not come back to a person
 _RUNNER_USD = 0.005  # no attempt is quite free, so among free students the ablest goes first
 _UNPRICED_USD = 0.25  # the guess for a model with no price and no record
 _TOKENS = (0.15, 0.01)  # millions in and out: the guess for an attempt, with cached input counted at its discount
-_SPREAD = 1.0  # of ability, before any attempt
+_SPREAD = 1.3  # of ability, before any attempt
 _PER_PRICE = 0.2  # the ability presumed for each factor of e in cost
 # Exploring is hoping: for more ability, in standard deviations, and for a lower cost, in factors of e.
-_HOPE_ABLE = 0.75
+_HOPE_ABLE = 0.4
 _HOPE_CHEAP = 0.4
-_HOPE_UNPRICED = 2.0
+_HOPE_UNPRICED = 2.5
 _FAILING = START / 2  # below this score, a Student is given only easy tasks
 _TRIALS = 0.1  # the share of tasks that are open to those one role short
 
@@ -75,7 +75,7 @@ def choose(
     """The first attempt of the plan with the lowest expected cost.
 
     None if nobody is left who is stronger than those who declined, or if the gate leaks so much that the task's last
-    attempt would do more harm than good.
+    attempt would do twice as much harm as good.
     """
     views = [_view(candidate, standings, domain) for candidate in candidates]
     bar = max((view.ability for view in views if view.candidate.declined), default=-math.inf)
@@ -101,7 +101,7 @@ def choose(
     first = plan(options, attempts_left, stakes)[0]
     chosen = next(view for view, option in zip(views, options, strict=True) if vars(option) == vars(first))
     solves = chance(chosen.ability, belief)
-    if failures and attempts_left == 1 and (1 - solves) * leak * wrong_pr_usd > solves * UNSOLVED_USD:
+    if failures and attempts_left == 1 and (1 - solves) * leak * wrong_pr_usd > 2 * solves * UNSOLVED_USD:
         return None
     why = "is the only student available for" if len(views) == 1 else "has the lowest expected cost for"
     why += f" this {difficulty} task" + (f" after {count(failures, 'failed attempt')}" if failures else "")

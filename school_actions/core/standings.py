@@ -59,7 +59,7 @@ class Leak:
         """The share of wrong patches that pass. Zero until a person has turned one down."""
         # PRs that still wait for a person are presumed to go as the others did, but cautiously.
         slipped = self.wrong * (1 + max(0, self.passed - self.judged) / (self.judged + 5))
-        return max(0.0, slipped / (slipped + self.caught + 4))
+        return max(0.0, slipped / (slipped + self.caught + 6))
 
 
 class Standings(Record):
