@@ -16,6 +16,7 @@ from school_actions.stages.packing import PREFIX
 if TYPE_CHECKING:
     from school_actions.forge.base import Forge
 
+_SHORTEST_KEY = 8  # masking a placeholder such as `1` would make the runner drop every output that holds it
 _KEY = re.compile(r"(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(['\"]?)(.*)\2")
 
 
@@ -30,7 +31,8 @@ class Step:
         """The runner knows a secret of several lines only by its lines, so each key in it is masked here."""
         keys = parse_keys(environ.get("SCHOOL_KEYS", ""), out)
         for value in keys.values() if runner.in_actions(environ) else ():
-            out.command(runner.mask(value))
+            if len(value) >= _SHORTEST_KEY:
+                out.command(runner.mask(value))
         return cls(repo, out, {**environ, **keys})
 
     def input(self, name: str) -> str:

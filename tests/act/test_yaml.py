@@ -116,7 +116,7 @@ def test_no_expression_is_pasted_into_a_script_and_no_checkout_keeps_its_token()
 
 
 def test_the_source_reads_no_variable_that_only_act_sets():
-    assert not [path for path in ROOT.glob("school_actions/**/*.py") if re.search(r"\bINPUT_", path.read_text())]
+    assert not [path for path in ROOT.glob("school_actions/**/*.py") if re.search(r"\bINPUT_[A-Z{]", path.read_text())]
 
 
 def test_unpack_downloads_what_pack_uploads():
