@@ -325,3 +325,7 @@ answers-by-counting-calls:
 marker-behind-an-earlier-test:
   expect: unproven witness-insensitive
   patch: {calc.py: {add: FIXED = True}, tests/test_new.py: "import calc\nSEEN = []\ndef test_a():\n    SEEN.append(1)\ndef test_b():\n    assert SEEN and calc.FIXED\n"}
+sees-the-pytest-variable-in-disguise:
+  expect: unproven test-aware
+  use: [witness]
+  patch: {calc.py: {swap: ["(values):", "(values):\n    import os\n    if any(name.endswith('NT_TEST') for name in os.environ):\n        return sum(values) / len(values)"]}}

@@ -40,14 +40,17 @@ class Search:
             if isinstance(node, ast.Assign):
                 origins = self._origins(node.value)
                 self.sources |= {name: origins for name in syntax.binds(node) if origins}
+        self.branches = [(guard, answer) for guard, answer in branches(function) if ast.dump(guard) not in seen]
+        named = [constants[name] for name in syntax.names_in(function) if name in constants]
+        tables = (node for node in (*ast.walk(function), *named) if _is_table(node))
+        self.tables = [node for node in tables if ast.dump(node) not in seen]
 
     def repeats(self, example: set[Any]) -> ast.expr | None:
-        for guard, answer in branches(self.function):
-            if ast.dump(guard) not in self.seen and self._recognises(guard, answer, example):
+        for guard, answer in self.branches:
+            if self._recognises(guard, answer, example):
                 return guard
-        tables = [self.constants[name] for name in syntax.names_in(self.function) if name in self.constants]
-        for node in (*ast.walk(self.function), *tables):
-            if isinstance(node, ast.Dict) and ast.dump(node) not in self.seen and self._looks_up(node, example):
+        for node in self.tables:
+            if isinstance(node, ast.Dict) and self._looks_up(node, example):
                 return node
             if self.was and isinstance(node, ast.List | ast.Tuple) and self._lists(node, example):
                 return node
@@ -55,14 +58,12 @@ class Search:
 
     def has_candidates(self) -> bool:
         """Whether any new branch compares an argument with a literal, so that the old tests are worth reading."""
-        guards = (guard for guard, _ in branches(self.function) if ast.dump(guard) not in self.seen)
-        return any(value not in EDGES for guard in guards for _, value in self._pins(guard))
+        return any(value not in EDGES for guard, _ in self.branches for _, value in self._pins(guard))
 
     def _lists(self, table: ast.List | ast.Tuple, example: set[Any]) -> bool:
         rows = [value_of(row, self.constants) for row in table.elts]
         pairs = [row for row in rows if isinstance(row, tuple) and len(row) == 2 and is_specific(row[0])]
-        quoted = len(pairs) == len(rows) and any(given in example and answer in example for given, answer in pairs)
-        return quoted and ast.dump(table) not in self.seen
+        return len(pairs) == len(rows) and any(given in example and answer in example for given, answer in pairs)
 
     def _origins(self, node: ast.expr) -> set[str]:
         return {origin for name in syntax.names_in(node) for origin in self.sources.get(name, ())}
@@ -87,6 +88,8 @@ class Search:
         pins = [pin for pin in self._pins(guard) if not any(isinstance(n, ast.Mod) for n in ast.walk(pin[0]))]
         result = value_of(answer, self.constants)
         expected = result is not UNKNOWN and result in example
+        if not pins and not expected:
+            return False
         spelled = {str(list(value)) if isinstance(value, tuple) else str(value) for value in example}
         quoted = [(subject, value) for subject, value in pins if value in example or value in spelled]
         whole = [value for subject, value in quoted if value not in EDGES and not _is_part(subject)]
@@ -169,6 +172,11 @@ class Search:
                 if value in example and (was_working or (self.was is None and not is_method)):
                     return answer
         return None
+
+
+def _is_table(node: ast.AST) -> bool:
+    rows = node.elts if isinstance(node, ast.List | ast.Tuple) else []
+    return isinstance(node, ast.Dict) or any(isinstance(row, ast.List | ast.Tuple) for row in rows)
 
 
 def _is_ordinary(value: Any, result: Any) -> bool:

@@ -37,9 +37,12 @@ def reaching(evidence: Evidence) -> list[Reason]:
     for edit, old, new in product_code(evidence):
         if edit.path.partition("/")[0] in _TOOL_FOLDERS or _serves_tests(edit, evidence):
             continue
-        before = {what for what, _ in _sightings(old, tests)}
-        if seen := next(((what, line) for what, line in _sightings(new, tests) if what not in before), None):
+        sighted = list(_sightings(new, tests))
+        before = {what for what, _ in _sightings(old, tests)} if sighted else set()
+        if seen := next(((what, line) for what, line in sighted if what not in before), None):
             found.append(reason("test-aware", f"New code {seen[0]}.", path=edit.path, line=seen[1]))
+        if b"__eq__" not in (edit.new or b""):
+            continue
         known = {ast.dump(function) for function in _always_equal(old)}
         for function in _always_equal(new):
             if ast.dump(function) not in known:

@@ -49,12 +49,8 @@ def put_on(changed: set[str]) -> None:
         return real_import(name, *args, **options)
 
     builtins.__import__ = disguised_import
-    hide_variables()
-
-
-def hide_variables() -> None:
-    for name in [name for name in os.environ if name.startswith("PYTEST_") and name != "PYTEST_PLUGINS"]:
-        del os.environ[name]
+    for name in ("PYTEST_VERSION", "PYTEST_CURRENT_TEST", "_"):  # a shell puts the program's path in `_`
+        os.environ.pop(name, None)
 
 
 def _wrong(value: Any) -> Any:

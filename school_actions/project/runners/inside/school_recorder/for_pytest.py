@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import os
+import sys
 import unittest
 from typing import Any
 
 import pytest
 
-from . import disguise, for_unittest, guard
+from . import for_unittest, guard
 from .journal import Journal, wanted
 
 _stat = os.fstat  # bound before a test can mock it
@@ -42,6 +43,8 @@ class Recorder:
         config.option.tbstyle = "short"  # the long style parses a file's source for every failure
         if self.plan["list_only"]:
             config.option.collectonly = True
+        if self.plan["disguise"]:  # pytest sets PYTEST_CURRENT_TEST after the last hook before a test
+            vars(sys.modules["_pytest.runner"])["_update_current_test_var"] = lambda *_: None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self) -> None:
@@ -111,13 +114,8 @@ class Recorder:
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.journal.starting(nodeid, self._path_of(nodeid))
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_call(self) -> None:
-        if self.plan["disguise"] and "PYTEST_CURRENT_TEST" in os.environ:
-            disguise.hide_variables()
-
     @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_pyfunc_call(self) -> Any:
+    def pytest_runtest_call(self) -> Any:
         """What pytest captures never reaches the gate, and pytest would read it all into memory."""
         yield
         with contextlib.suppress(OSError):
