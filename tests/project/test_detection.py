@@ -72,6 +72,8 @@ DECLARED = {
     "addopts": ({"setup.cfg": "[tool:pytest]\naddopts = --cov=app -n 2"}, "pytest-cov pytest-xdist"),
     "fixtures": ({"test_x.py": "def test_it(mocker): pass"}, "pytest-mock"),
     "undeclared imports": ({"test_x.py": "import yaml, os\nimport unheard_of\nimport mock", "mock.py": ""}, "pyyaml"),
+    "a module of that name": ({"test_x.py": "import yaml", "app/__init__.py": "", "app/yaml.py": ""}, "pyyaml"),
+    "tox for old releases": ({"tox.ini": "[testenv:py311]\ndeps = a\n[testenv:py311-old]\ndeps = a==0"}, "a"),
     "a variable in an address": ({"requirements-test.txt": "a @ https://x.invalid/${UV_INDEX_URL}"}, ""),
     "malformed": (
         {"pyproject.toml": "tool = 3\ndependency-groups = {test = 1}", "tox.ini": "x", "setup.py": "(", "uv.lock": "["},

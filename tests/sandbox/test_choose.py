@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -38,6 +40,13 @@ def test_a_bubblewrap_without_sizes_is_still_used(tmp_path):
     old = '#!/bin/sh\nif grep -qae --size "/proc/self/fd/$2"; then echo "Unknown option --size" >&2; exit 1; fi\n'
     write(tmp_path, {"bwrap": f'{old}exec {shutil.which("bwrap")} "$@"\n'})
     assert open_sandbox("auto", {"PATH": str(tmp_path)}).sized is False
+
+
+def test_a_user_who_is_not_root_gets_a_sandbox():
+    code = "import os\nfrom school_actions.sandbox import choose\n"
+    code += "print(os.getuid(), choose.open_sandbox('bwrap', os.environ))"
+    argv = ["unshare", "--map-user=1234", "--map-group=1234", sys.executable, "-c", code]
+    assert subprocess.check_output(argv, text=True).startswith("1234 Bubblewrap")
 
 
 def test_the_self_test_notices_missing_walls(monkeypatch):

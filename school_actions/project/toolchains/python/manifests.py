@@ -65,7 +65,7 @@ def _tox(declared: Declared, manifest: dict[str, Any]) -> None:
     environments |= table(toml, "env") | ({"": toml["env_run_base"]} if "env_run_base" in toml else {})
     factors = {"py", "py3", "py" + declared.markers["python_version"].replace(".", ""), "test", "tests", "unit"}
     for name, keys in sorted(environments.items()):
-        usual = not name or re.match(r"py(3|\{|$)", name) or tier_of(name) == "test"
+        usual = not name or _holds(name, factors) or tier_of(name) == "test"
         for key in ("deps", "extras", "dependency_groups"):
             text = re.sub(
                 r"\{\[(.+?)\](\w+)\}", lambda to: ini.get(to[1], {}).get(to[2], ""), "\n".join(strings(keys, key))
@@ -101,7 +101,8 @@ def _files(declared: Declared) -> None:
     for name in sorted(names, key=len):
         if re.fullmatch(r"requirements(/(base|common|main|prod\w*))?\.\w+", name):
             # A package states its needs in its metadata, and often keeps a developer's tools in this file.
-            packaged = "setup.py" in source or dig(source.toml("pyproject.toml"), "project", "dependencies")
+            manifest = source.toml("pyproject.toml")
+            packaged = "setup.py" in source or "build-system" in manifest or dig(manifest, "project", "dependencies")
             declared.add_file("dev" if packaged and is_package(source) else "core", name)
         else:
             declared.add_file(tier_of(name), name)

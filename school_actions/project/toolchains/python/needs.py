@@ -43,7 +43,7 @@ class Needs:
 
 def read_uses(source: Source, command: str) -> Uses:
     files = [name for name in source.named(r"\.py$") if not _ASIDE.search(name)]
-    own = {part.removesuffix(".py") for name in files for part in name.split("/")[:2]} | sys.stdlib_module_names
+    own = {module for name in files for module in _importable(source, name)} | sys.stdlib_module_names
     tests, surely, code, reads_metadata = set(), set(), set(), False
     settings = f"{pytest_settings(source)}\n{command}"
     plugins = {name for name, sign in known.PLUGIN_SETTINGS.items() if re.search(sign, settings)}
@@ -59,6 +59,12 @@ def read_uses(source: Source, command: str) -> Uses:
         else:
             code |= {module for top, module in found if top}
     return Uses(tests - own, surely - own, code - own, plugins, reads_metadata)
+
+
+def _importable(source: Source, name: str) -> list[str]:
+    """The top-level names by which a file may be imported. `pkg/yaml.py` is not `yaml`."""
+    parts = name.removesuffix(".py").split("/")
+    return parts[:1] if f"{parts[0]}/__init__.py" in source else parts[:2]
 
 
 def choose(declared: Declared, uses: Uses, metadata: Sequence[str], own: Collection[str], *, guess: bool) -> Needs:
