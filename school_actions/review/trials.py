@@ -100,7 +100,11 @@ class Trials:
         with self._turn:
             tested = site.trees.compose(tree, {probe.path: probe.content.encode()})
             run = run_tests(prepared, project, tested, files=[probe.path])
-        own = {test: result for test, result in run.results.items() if result.path == probe.path}
+        own = {
+            test: result
+            for test, result in run.results.items()
+            if result.path == probe.path or (result.whole and probe.path.startswith(f"{result.path}/"))  # its package
+        }
         problem = run.tampered or run.problem or ("" if own else "No test was found in the file.")
         statuses: dict[str, str] = {test: result.status for test, result in own.items()}
         if self._discreet:
