@@ -79,7 +79,9 @@ def build() -> argparse.ArgumentParser:
     practice.add_argument("--limit", type=_positive, default=10, metavar="N", help="how many commits (default: 10)")
     practice.add_argument("--shard", default="1/1", metavar="I/N", help="take only the I-th of N shares of them")
 
-    command("audit", "probe every control on a scratch repository")
+    command("audit", "probe every control on a scratch repository").add_argument(
+        "--notify", action="store_true", help="keep the result on GitHub, and open an issue if a control is broken"
+    )
     init = command("init", "write the workflows and a config")
     init.add_argument("--force", action="store_true", help="overwrite files that differ")
     init.add_argument("--github", action="store_true", help="also create the labels and the ruleset; needs a token")

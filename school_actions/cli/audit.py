@@ -4,15 +4,21 @@ import argparse
 import os
 from collections import Counter
 
+from school_actions.audit.alarm import raise_alarm
 from school_actions.audit.run import audit
 from school_actions.cli.output import Output
 from school_actions.core.records.audit import PATH, Audit
+from school_actions.forge.choose import github_from
+from school_actions.host.git import Git
 from school_actions.stages.school import open_school
 
 
 def run(args: argparse.Namespace, out: Output) -> int:
-    with open_school(args.repo, os.environ, out.say) as school:
+    forge = github_from(os.environ, Git.open(args.repo)) if args.notify else None
+    with open_school(args.repo, os.environ, out.say, forge=forge) as school:
         found = school.sanitiser.record(audit(school))
+        if args.notify and found.broken:
+            raise_alarm(school, forge, found)
         if school.state.tip():  # for the board; an audit alone does not start a school
             school.state.update("Audit", lambda state: state.put(PATH, found))
     out.result(found.model_dump(mode="json"), text(found))

@@ -96,7 +96,11 @@ def next_move(task: Task, issue: Issue, outlook: Outlook, only: str | None = Non
         return route
     if closed and (not ready or _choose(task, issue, outlook, names, counted)):
         return _wait(min(closed.values()))
-    return Stuck("outage", refused[-1].summary) if refused else _used_up(counted)
+    if refused:
+        return Stuck("outage", refused[-1].summary)
+    stuck = _used_up(counted)
+    risky = " The gate leaks here, so one more attempt is likelier to cost a wrong PR than to help."
+    return stuck if any(a.outcome == "declined" for a in counted) else Stuck(stuck.cause, stuck.reason + risky)
 
 
 def may_see_sensitive(config: Config, name: str) -> bool:

@@ -5,24 +5,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from school_actions.core.commands import SCOUT, SHIP, Request
+from school_actions.core.commands import Request
 from school_actions.core.errors import SchoolError
-from school_actions.core.issue_file import task_id
-from school_actions.core.records.task import Pulse, Task
-from school_actions.loop import fates, holds, sweep
+from school_actions.core.records.task import Task
+from school_actions.loop import fates, holds, intake, replies, sweep
 from school_actions.loop.run import run_task
 from school_actions.stages import door
-from school_actions.stages.admit import admit, limits_of
+from school_actions.stages.admit import limits_of
 from school_actions.stages.school import School
 from school_actions.stages.settle import settle
 from school_actions.state import controls, tasks
-from school_actions.state.snapshot import Changes, Snapshot, Unreadable
+from school_actions.state.snapshot import Snapshot
 
-PULSE = "data/cycle.json"
 CALLER = "school.yml"  # the workflow that `school init` writes
 _DISPATCH_TAKES = timedelta(minutes=15)  # after which a dispatch that started nothing is repeated
 _YOUNG = 1800  # seconds for which a job that is not the cycle takes another run's claim on trust, to save API calls
-_NEW_PER_CYCLE = 20
 
 
 @dataclass
@@ -69,7 +66,10 @@ def reconcile(school: School, start: Start, *, scheduled: bool = False) -> Tally
         with tally.part():
             fates.collect(school)
         with tally.part():
-            _find_lost_labels(school, tally)
+            replies.collect(school)
+        for find in (intake.lost_labels, intake.ready_beads):
+            with tally.part():
+                tally.found += find(school)
     for task in _open_tasks(school.state.read(), tally):
         if task.owed and not _in_hand(school, task):
             with tally.part():
@@ -112,25 +112,3 @@ def _startable(school: School, tally: Tally) -> list[Task]:
     room = limits_of(school).parallel - len(controls.read_claims(state)) - len(sent)
     due = [task for task in waiting if task not in sent and (task.not_before is None or task.not_before <= now)]
     return due[: max(0, room)]
-
-
-def _find_lost_labels(school: School, tally: Tally) -> None:
-    state = school.state.read()
-    ignored: list[int] = []
-    with contextlib.suppress(Unreadable):
-        ignored = pulse.ignored if (pulse := state.get(Pulse, PULSE)) else []
-    labelled = {issue.number: (issue, label) for label in (SHIP, SCOUT) for issue in school.forge.labelled(label)}
-    ignored = [number for number in ignored if number in labelled]
-    known = tasks.task_ids(state)
-    new = [(n, *pair) for n, pair in labelled.items() if n and n not in ignored and task_id(pair[0]) not in known]
-    for number, issue, label in new[:_NEW_PER_CYCLE]:
-        sender = school.forge.labeller(number, label)
-        if sender and admit(school, Request("start", task_id(issue), issue, sender), claim=False).task:
-            tally.found.append(task_id(issue))
-        else:
-            ignored.append(number)
-
-    def beat(changes: Changes) -> None:
-        changes.put(PULSE, Pulse(at=school.now(), ignored=ignored))
-
-    school.state.update("Cycle", beat)

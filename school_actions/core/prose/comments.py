@@ -53,12 +53,16 @@ def status(task: Task, link: str | None = None) -> str:
     return "\n\n".join(part for part in parts if part)
 
 
+def mentions(people: Sequence[str]) -> str:
+    logins = (person.strip().lstrip("@") for person in people)
+    return " ".join(f"@{login}" for login in logins if _LOGIN.fullmatch(login))
+
+
 def notice(task: Task, text: str, owners: Sequence[str], link: str | None = None) -> str:
     """A new comment, since only that notifies."""
-    people = [task.asked_by] if task.asked_by else [owner.strip().lstrip("@") for owner in owners]
-    mentions = " ".join(f"@{login}" for login in people if _LOGIN.fullmatch(login))
+    people = mentions([task.asked_by] if task.asked_by else owners)
     held = task.state == "held" and text.startswith(task.reason)
-    opening = f"{mentions} {'This task is held and needs you.' if held else 'The school needs you.'}".strip()
+    opening = f"{people} {'This task is held and needs you.' if held else 'The school needs you.'}".strip()
     parts = [opening, fenced(defuse(clip(text, 4000))), link or "", next_step(task, on_github=True) if held else ""]
     return "\n\n".join(part for part in parts if part)
 

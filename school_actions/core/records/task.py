@@ -13,6 +13,8 @@ from school_actions.core.records.review import Exam, Finding, Review
 from school_actions.core.records.spend import Outage, Spend, Stop
 from school_actions.core.records.work import Work
 
+PULSE = "data/cycle.json"
+
 # Why a task is held. `release` queues the first two.
 Cause = Literal[
     "hold", "paused", "attempts", "question", "approval", "outage", "budget", "policy", "publish", "state", "rejected"

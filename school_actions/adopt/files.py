@@ -1,0 +1,81 @@
+"""The files that `school init` writes."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from school_actions.core.config.root import PATH, Config
+from school_actions.core.errors import InputError
+from school_actions.core.text import one_line
+from school_actions.host import places
+from school_actions.host.git import Git
+from school_actions.project.discovery import discover
+from school_actions.project.model import Project, SetupFailed
+from school_actions.project.site import Site
+from school_actions.project.source import Source
+from school_actions.project.trees import Trees
+from school_actions.sandbox.unconfined import Unconfined
+
+CALLERS = ("school.yml", "school-gate.yml", "school-gate-wake.yml", "school-cycle.yml")
+Fate = Literal["written", "unchanged", "kept"]
+
+
+@dataclass(frozen=True)
+class Detected:
+    projects: list[Project]
+    problem: str = ""
+
+    @property
+    def words(self) -> str:
+        found = [f"{p.language}{' in ' + p.path if p.path else ''}, tested by `{p.test}`" for p in self.projects]
+        return f"Found {'; '.join(found)}." if found else f"No test command was found. {self.problem}"
+
+
+def detect(user: Git) -> Detected:
+    """From the working tree, which may have no commit yet. Detection reads files and runs nothing."""
+    with places.scratch() as scratch:
+        trees = Trees(user, scratch / "git")
+        empty = trees.git.text("mktree")
+        tree = trees.working_tree() if user.find_commit("HEAD") else trees.capture(user.folder, empty)
+        try:
+            return Detected(
+                discover(Site(trees, tree, tree, Config(), Unconfined(""), scratch, {}), Source(trees, tree))
+            )
+        except SetupFailed as error:
+            return Detected([], f"{error.reason.message} {error.reason.remedy}")
+
+
+def contents(detected: Detected) -> dict[str, str]:
+    def shipped(name: str) -> str:
+        return places.shipped(f"config/{name}").read_text(encoding="utf-8")
+
+    only = detected.projects[0] if len(detected.projects) == 1 else None
+    hint = f"{detected.words} To choose otherwise:" if detected.projects else "No test command was found. Name it here:"
+    config = shipped("starter/school.yml") % {
+        "detected": one_line(hint, 300),
+        "test": json.dumps(only.test if only else "make test"),
+    }
+    files = {f".github/workflows/{name}": shipped(f"workflows/{name}") for name in CALLERS}
+    act = {".actrc": shipped("starter/actrc"), ".github/school-event.json": shipped("starter/event.json")}
+    return {**files, PATH: config, **act}
+
+
+def write(root: Path, files: dict[str, str], force: bool) -> dict[str, Fate]:
+    """A file that differs is kept unless `force` is set, and no link is ever written through."""
+    fates: dict[str, Fate] = {}
+    for name in files:
+        if not (root / name).parent.resolve().is_relative_to(root.resolve()):
+            raise InputError(f"The folder of {name} is a link out of the repository. Make it a real folder.")
+    for name, text in files.items():
+        path = root / name
+        if path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == text.encode():
+            fates[name] = "unchanged"
+        elif (path.exists() or path.is_symlink()) and not force:
+            fates[name] = "kept"
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True)
+            path.write_text(text, encoding="utf-8")
+            fates[name] = "written"
+    return fates

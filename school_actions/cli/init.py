@@ -1,0 +1,49 @@
+"""`school init`: write the caller workflows and a config, and say what is left to do."""
+
+import argparse
+import os
+
+from school_actions.adopt import files, github
+from school_actions.cli.output import Output
+from school_actions.core.config.load import parse_config
+from school_actions.core.config.root import PATH
+from school_actions.core.errors import InputError
+from school_actions.forge.choose import github_from
+from school_actions.forge.settings import Settings
+from school_actions.host.git import Git
+
+
+def run(args: argparse.Namespace, out: Output) -> int:
+    user = Git.open(args.repo)
+    if user.text("rev-parse", "--is-bare-repository") == "true":
+        raise InputError(f"{args.repo} has no working tree. Run `school init` in a clone.")
+    forge = github_from(os.environ, user) if args.github else None
+    if args.github and forge is None:
+        raise InputError("--github needs an admin's token in GITHUB_TOKEN, and `origin` or GITHUB_REPOSITORY.")
+    detected = files.detect(user)
+    fates = files.write(user.folder, files.contents(detected), args.force)
+    made: list[str] = []
+    failed: list[str] = []
+    if forge:
+        base_branch = parse_config((user.folder / PATH).read_bytes()).publish.base_branch
+        made, failed = github.set_up(Settings(forge.api), base_branch)
+    steps = [
+        *([] if detected.projects else [f"Name your test command as `verify.test` in {PATH}."]),
+        "Commit these files, and push them to the default branch.",
+        "Add a repository secret: ANTHROPIC_API_KEY or OPENAI_API_KEY.",
+        f"Switch on {github.PULL_SETTING}.",
+        *(
+            failed
+            if forge
+            else ["Make the labels and the ruleset: `GITHUB_TOKEN=$(gh auth token) school init --github`."]
+        ),
+        "Check it all with `school doctor`, then label an issue `school`.",
+    ]
+    lines = [detected.words, ""]
+    lines += [
+        f"  {fate:9} {name}" + (" (it differs; --force replaces it)" * (fate == "kept")) for name, fate in fates.items()
+    ]
+    lines += [f"  {'made':9} {thing}" for thing in made]
+    lines += ["", "Left to do:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]
+    out.result({"project": detected.words, "files": fates, "made": made, "steps": steps}, "\n".join(lines))
+    return 0

@@ -1,0 +1,78 @@
+"""A school on the fake GitHub, driven in this process: each use is a new workflow run on a fresh shallow checkout."""
+
+import contextlib
+import os
+
+from school_actions.audit import students
+from school_actions.core.commands import Command, Request
+from school_actions.loop import cycle
+from school_actions.loop.commands import obey
+from school_actions.loop.run import run_task
+from school_actions.stages.school import open_school
+from school_actions.stages.settle import settle
+from school_actions.state import controls, ledger, tasks
+from tests.support.github import FakeGitHub
+from tests.support.loop import config_file
+
+
+class Remote:
+    def __init__(self, hub, environ=None):
+        self.hub, self.environ = hub, environ or {}
+
+    @contextlib.contextmanager
+    def run(self):
+        number = next(self.hub.ids)
+        self.hub.runs[f"{number}/1"] = "in_progress"
+        environ = {**os.environ, **self.environ, "GITHUB_RUN_ID": str(number)}
+        checkout = self.hub.clone(self.hub.folder / f"run-{number}", depth=1)
+        try:
+            with open_school(checkout, environ, forge=self.hub.forge()) as school:
+                yield school
+        finally:
+            self.hub.runs[f"{number}/1"] = "completed"
+
+    def label(self, number=1, by="alice"):
+        self.hub.label(number, "school", by)
+        with self.run() as school:
+            return run_task(school, Request("start", f"issue-{number}", school.forge.issue(number), by))
+
+    def say(self, name, text="", number=1, by="alice"):
+        command = Command(
+            name, text, number=number, on_pull=number in self.hub.pulls, sender=by, event=f"c{next(self.hub.ids)}"
+        )
+        with self.run() as school:
+            obeyed = obey(school, command)
+            if obeyed.request:
+                run_task(school, obeyed.request)
+            elif obeyed.task:
+                settle(school, obeyed.task)
+            return obeyed
+
+    def cycle(self, start=cycle.in_process):
+        with self.run() as school:
+            return cycle.reconcile(school, start, scheduled=True)
+
+    def state(self):
+        """The tasks by id, the ledger's rows and the claims in flight."""
+        with self.run() as school:
+            state = school.state.read()
+            return (
+                {task.id: task for task in tasks.all_tasks(state)[0]},
+                ledger.rows(state),
+                controls.read_claims(state),
+            )
+
+    def task(self, name="issue-1"):
+        return self.state()[0][name]
+
+    def mentions(self, number=1):
+        return [comment.body for comment in self.hub.comments(number) if "@alice" in comment.body]
+
+
+@contextlib.contextmanager
+def remote_school(tmp_path, roster, files=None, environ=None, **config):
+    """On the audit's small project, whose gate is quick. Issue 1 is open."""
+    everything = {**students.PROJECT, **(files or {}), **config_file(roster, verify=students.VERIFY, **config)}
+    with FakeGitHub(tmp_path / "github", everything) as hub:
+        hub.open_issue("mean() rounds down", "`mean([1, 2])` gives 1. Fixes #99, cc @trish", by="trish")
+        yield Remote(hub, environ)
