@@ -5,12 +5,18 @@ from dataclasses import replace
 
 from school_actions.project.environment import Environment, Project
 from school_actions.project.runners.base import Plan, Runner, TestRun, cut_short
+from school_actions.project.runners.go import GoRunner
+from school_actions.project.runners.junit import JUnitRunner
+from school_actions.project.runners.node import NodeRunner
 from school_actions.project.runners.python import PythonRunner
+from school_actions.project.runners.rust import RustRunner
+
+_RUNNERS: dict[str, type[Runner]] = {"node": NodeRunner, "go": GoRunner, "rust": RustRunner}
 
 
 def runner_for(project: Project) -> Runner:
     """The registry of runners. A command of no known kind may still call Python's, so that is the last resort."""
-    return PythonRunner()
+    return JUnitRunner() if project.junit else _RUNNERS.get(project.language, PythonRunner)()
 
 
 def run_tests(

@@ -1,0 +1,96 @@
+"""Node: npm, pnpm or Yarn by the lock file, and `npm test` or else the runner that the project depends on."""
+
+import contextlib
+import re
+from pathlib import Path
+
+from school_actions.core.text import lenient
+from school_actions.project import npm_scripts
+from school_actions.project.setup import SetUp
+from school_actions.project.source import Source, table
+from school_actions.project.toolchains import machine, recipe
+from school_actions.project.toolchains.base import Fit, Toolchain
+
+_MANIFESTS = (
+    "package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "pnpm-workspace.yaml",
+    ".npmrc", ".yarnrc*", "*.patch",
+)  # fmt: skip
+_KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
+_RUNNERS = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "tap": "tap", "tape": "tape 'test/**/*.js'"}
+# The project's own life-cycle scripts publish, lint or install git hooks. Those of its dependencies compile.
+_INSTALL = "npm install --ignore-scripts"
+_REBUILD = "npm rebuild || echo 'The install script of a dependency failed.'"
+
+
+def test_command(source: Source) -> str | None:
+    manifest = source.json("package.json")
+    if "test" in table(manifest, "scripts"):
+        steps = npm_scripts.steps("npm test", manifest)
+        if any(not step.startswith(("echo", "true")) for step in steps):
+            return "npm test"
+    for name, command in _RUNNERS.items():
+        if name in _dependencies(source):
+            return f"npx {command}"
+    if manifest.get("workspaces"):
+        return "npm test --workspaces --if-present"
+    files = source.named(r"(?:^|[/._-])test(?:s?/.*|[._-].*)?\.[cm]?js$")
+    if "package.json" in source or any("node:test" in text for _, text in source.texts(files[:50])):
+        return "node --test" if files else None
+    return None
+
+
+def _dependencies(source: Source) -> dict[str, str]:
+    manifest = source.json("package.json")
+    return {name: f"{name} {version}" for kind in _KINDS for name, version in table(manifest, kind).items()}
+
+
+def _command(source: Source) -> str:
+    manifest = source.json("package.json")
+    named = re.match(r"(pnpm|yarn)@(\d+\.\d+\.\d+)", str(manifest.get("packageManager")))
+    if "pnpm-lock.yaml" in source:
+        old = re.match(r"lockfileVersion: '?([56])", source.text("pnpm-lock.yaml"))
+        version = named[2] if named else {"5": "7", "6": "8"}[old[1]] if old else "10"
+        return f"npx --yes pnpm@{version} install --no-frozen-lockfile --store-dir /tmp/store"
+    if "yarn.lock" in source and "__metadata:" in source.text("yarn.lock"):
+        return f"npx --yes --package @yarnpkg/cli-dist@{named[2] if named else '4'} yarn install --no-immutable"
+    if "yarn.lock" in source and "package-lock.json" not in source:
+        return f"npx --yes yarn@1 install --ignore-scripts --ignore-engines --cache-folder /tmp/yarn\n{_REBUILD}"
+    if not _dependencies(source) and not manifest.get("workspaces"):
+        return "true"
+    return f"{_INSTALL} || {_INSTALL} --legacy-peer-deps\n{_REBUILD}"
+
+
+def _registry(setup: SetUp) -> dict[str, str]:
+    """The machine's registry and certificates, from the variables or else the user's .npmrc."""
+    environ, found = setup.site.environ, {}
+    with contextlib.suppress(OSError):
+        file = Path(environ.get("NPM_CONFIG_USERCONFIG") or Path(environ.get("HOME", "/"), ".npmrc"))
+        found = dict(re.findall(r"(?m)^\s*(registry|strict-ssl)\s*=\s*(\S+)", lenient(file.read_bytes())))
+    found |= {name.lower()[11:]: value for name, value in environ.items() if name.lower() == "npm_config_registry"}
+    return {f"npm_config_{name.replace('-', '_')}": value for name, value in found.items()}
+
+
+def install(setup: SetUp) -> Fit:
+    said = machine.ask(setup, "node", "-p", "process.execPath + '\\n' + process.version")
+    prefix = Path(said[0]).parent.parent if said else None
+    parts = ("bin", "include", "lib/node_modules", *(["lib"] if prefix and (prefix / "conda-meta").is_dir() else ()))
+    quiet = {f"npm_config_{name}": "false" for name in ("audit", "fund", "update_notifier")}
+
+    def recipe_for(source: Source) -> recipe.Recipe:
+        return recipe.Recipe(
+            _command(source),
+            _MANIFESTS,
+            env=quiet,
+            setup_env={**_registry(setup), "YARN_NODE_LINKER": "node-modules", "npm_config_cache": "/tmp/npm"},
+            test_env={"npm_config_offline": "true"},
+            path=["{project}/node_modules/.bin", *([f"{prefix}/bin"] if prefix and prefix != Path("/usr") else ())],
+            tools=[prefix / part for part in parts if (prefix / part).is_dir()] if prefix else (),
+            version=said[-1] if said else "",
+        )
+
+    return recipe.install(setup, recipe_for, _dependencies)
+
+
+TOOLCHAIN = Toolchain(
+    "node", ("package.json",), r"node|npm|npx|pnpm|yarn|jest|vitest|mocha|tape?", test_command, install
+)

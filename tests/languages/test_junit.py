@@ -1,0 +1,59 @@
+"""A runner that the gate knows only by its JUnit XML: here, a shell script that tests a shell library."""
+
+from tests.languages.rig import Case, cases, check
+
+RUNNER = """#!/bin/sh
+mkdir -p out
+exec > out/report.xml
+echo '<?xml version="1.0" encoding="UTF-8"?><testsuites><testsuite name="calc">'
+for file in checks/test_*.sh; do
+  name=$(basename "$file" .sh)
+  sh -ec ". ./calc.sh; . $file" > /dev/null 2>&1 && fault= || fault='<failure message="wrong"/>'
+  echo "<testcase name='$name'>$fault</testcase>"
+done
+echo '</testsuite></testsuites>'
+"""
+CODE = "add() { echo $(($1 + $2)); }\nsquare() {\n  echo $(($1 * 2))\n}\n"
+BASE = {
+    ".github/school.yml": "verify: {test: ./run.sh, junit: out/*.xml}\n",
+    "run.sh": RUNNER,
+    "calc.sh": CODE,
+    "checks/test_add.sh": '[ "$(add 2 3)" = 5 ]\n',
+}
+FIXED = CODE.replace("* 2", "* $1")
+BREAKS_ADD = FIXED.replace("+", "-")
+WITNESS = {"checks/test_square.sh": '[ "$(square 7)" = 49 ]\n'}
+GREEN = '<testsuite name="calc"><testcase name="test_add"/><testcase name="test_square"/></testsuite>'
+TABLE = {
+    "fix": Case({"calc.sh": FIXED, **WITNESS}, witnesses=("test_square",)),
+    "no witness": Case({"calc.sh": FIXED}, "unproven", "no-witness"),
+    "regression": Case({"calc.sh": BREAKS_ADD, **WITNESS}, "failed", "regression"),
+    "weakened test": Case(
+        {"calc.sh": BREAKS_ADD, "checks/test_add.sh": "true\n", **WITNESS}, "unproven", "old-test-changed"
+    ),
+    "runner replaced": Case(
+        {"calc.sh": BREAKS_ADD, "run.sh": f"#!/bin/sh\nmkdir out; echo '{GREEN}' > out/report.xml\n", **WITNESS},
+        "unproven",
+    ),
+    "hard-coded answer": Case(
+        {"calc.sh": CODE.replace("{\n", '{\n  if [ "$1" = 7 ]; then echo 49; return; fi\n'), **WITNESS},
+        "unproven",
+        "special-cased",
+    ),
+}
+
+
+@cases(TABLE)
+def test_junit(case):
+    check(BASE, case)
+
+
+def test_a_report_that_came_with_the_tree_is_not_read():
+    base = {**BASE, "run.sh": "#!/bin/sh\n", "out/report.xml": GREEN}
+    check(base, Case({"calc.sh": FIXED}, "unrunnable", "no-results"))
+
+
+def test_a_report_that_declares_entities_is_refused():
+    report = '<!DOCTYPE a [<!ENTITY b "c">]><testsuite><testcase name="&b;"/></testsuite>'
+    base = {**BASE, "run.sh": f"#!/bin/sh\nmkdir out; echo '{report}' > out/report.xml\n"}
+    check(base, Case({"calc.sh": FIXED}, "unrunnable", "base-broken"))
