@@ -1,10 +1,12 @@
 name: School audit
-description: Probe every control on a scratch repository. The step fails if one is broken.
+description: Probe every control on a scratch repository. If one is broken, open an issue, post to the webhook and fail.
 
 inputs:
   token:
-    description: A token that may read contents.
+    description: A token that may write contents and issues.
     default: ${{ github.token }}
+  webhook-url:
+    description: A Slack-compatible webhook for notices.
 
 runs:
   using: composite
@@ -17,4 +19,5 @@ runs:
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
-      run: exec "$RUNNER_TEMP/school-bin/school" audit
+        SCHOOL_WEBHOOK_URL: ${{ inputs.webhook-url }}
+      run: exec "$RUNNER_TEMP/school-bin/school" audit --notify
