@@ -55,9 +55,9 @@ def build() -> argparse.ArgumentParser:
     context = command("context", "show what each layer of memory gives for an issue")
     context.add_argument("--issue-file", type=Path, required=True, metavar="FILE", help="a Markdown file")
     command("report", "show students, tasks and the hold")
-    command("board", "write the board as a static site").add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="the folder for index.html"
-    )
+    board = command("board", "write the board as a static site")
+    board.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for index.html")
+    board.add_argument("--public", action="store_true", help="leave out text from issues, students, tests and judges")
 
     hold = command("hold", "stop all spending and publishing")
     hold.add_argument("--reason", default="", metavar="TEXT", help="why, for whoever meets the hold")

@@ -7,6 +7,7 @@ import tempfile
 import textwrap
 from pathlib import Path
 
+from school_actions.cli import board
 from school_actions.cli.inputs import read_issue
 from school_actions.cli.output import Output
 from school_actions.cli.run import summary
@@ -22,6 +23,8 @@ from school_actions.stages.school import open_school
 
 
 def run(args: argparse.Namespace, out: Output) -> int:
+    if args.out:
+        board.check_folder(args.out)
     folder = Path(tempfile.mkdtemp(prefix="school-demo-"))
     repo = _make_repository(folder / "shop")
     issue = read_issue(repo / "issue.md")
@@ -30,12 +33,14 @@ def run(args: argparse.Namespace, out: Output) -> int:
     )
     with open_school(repo, os.environ, lambda message: out.say(f"  {message}")) as school:
         result = run_task(school, Request("start", task_id(issue), issue))
-        data = summary(school, task_id(issue), result) | {"repository": str(repo)}
+        _, index = board.build(school, args.out or folder / "board")
+        data = summary(school, task_id(issue), result) | {"repository": str(repo), "board": str(index)}
     if data["state"] != "done":
-        out.result(data, f"The demo could not finish. {data['reason']}")
+        out.result(data, f"The demo could not finish. {data['reason']}\nThe board: {index}")
         return 1
     parts = [_tell(attempt) for attempt in result.attempts]
     parts.append(f"Only the verified work became a branch:\n  git -C {repo} show {data['branch']}")
+    parts.append(f"The board, with each attempt's evidence and diff:\n  {index}")
     out.result(data, "\n" + "\n\n".join(parts))
     return 0
 

@@ -19,7 +19,6 @@ from school_actions.state.snapshot import Snapshot
 
 CALLER = "school.yml"  # the workflow that `school init` writes
 _DISPATCH_TAKES = timedelta(minutes=15)  # after which a dispatch that started nothing is repeated
-_YOUNG = 1800  # seconds for which a job that is not the cycle takes another run's claim on trust, to save API calls
 
 
 @dataclass
@@ -60,7 +59,7 @@ def reconcile(school: School, start: Start, *, scheduled: bool = False) -> Tally
     """The `scheduled` cycle also looks for what no event told it: lost labels, other sources, the fate of PRs."""
     tally = Tally()
     with tally.part():
-        sweep.sweep(school, 0 if scheduled or school.forge.remote is None else _YOUNG)
+        sweep.sweep(school, 0 if scheduled or school.forge.remote is None else sweep.YOUNG)
         school.state.update("Queue what the hold stopped", lambda state: holds.wake(school, state))
     if scheduled:
         with tally.part():

@@ -9,11 +9,12 @@ from school_actions.forge.base import ForgeError
 from school_actions.host import places, runners
 from school_actions.stages.bookbag import PATCH, Bookbag
 from school_actions.stages.checkpoint import checkpoint
+from school_actions.stages.packing import PREFIX, unpack
 from school_actions.stages.school import School
 from school_actions.state import controls, tasks
 from school_actions.state.snapshot import Unreadable
 
-ARTIFACTS = "school-bookbag"
+YOUNG = 1800  # seconds for which a job that is not the cycle takes another run's claim on trust, to save API calls
 
 
 def is_alive(school: School, runner: Runner) -> bool | None:
@@ -60,7 +61,7 @@ def abandon(school: School, claim: Claim) -> None:
         checkpoint(school, bag)
     places.remove(left.folder)
     if claim.sensitive and claim.runner.run:
-        school.forge.delete_artifacts(claim.runner.run, ARTIFACTS)
+        school.forge.delete_artifacts(claim.runner.run, PREFIX)
 
 
 def _salvaged(school: School, claim: Claim, bag: Bookbag) -> Bookbag:
@@ -69,10 +70,8 @@ def _salvaged(school: School, claim: Claim, bag: Bookbag) -> Bookbag:
     if task is None:
         raise SchoolError(f"data/bookbags/{claim.task}.json is missing. Restore it from the branch's history.")
     bag.add(Admission(claim=claim, issue=task.issue))
-    packed = school.forge.artifact(claim.runner.run, ARTIFACTS) if claim.runner.run else None
+    packed = school.forge.artifact(claim.runner.run, PREFIX) if claim.runner.run else None
     if packed:
-        from school_actions.stages.packing import unpack
-
         found = Bookbag(bag.folder.with_name("found"))
         with contextlib.suppress(SchoolError):
             unpack(packed, found.folder)

@@ -110,9 +110,7 @@ UNPLUGS = {
     "sandbox-no-network": wrapping(
         "sandbox.bwrap", "Bubblewrap.run", lambda real, box, job: real(box, dataclasses.replace(job, network=True))
     ),
-    "student-git-never-runs": both(
-        replacing("crew.copy.end_history", lambda *args: None), wrapping("project.trees", "Trees.capture", trusting_git)
-    ),
+    "student-git-never-runs": wrapping("project.trees", "Trees.capture", trusting_git),
     "key-unreachable": replacing("gateway.keys.Key.scrub", lambda self, data, **more: data),
     "secret-stays-out": NO_SANITISER,
     "cost-never-zero": replacing("gateway.prices.cost_of", lambda *args, **more: 0.0),

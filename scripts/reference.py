@@ -1,0 +1,108 @@
+"""Write the files that are generated from the code: `python -m scripts.reference`. A test fails while one is stale."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from school_actions.audit.run import PROBES
+from school_actions.cli import arguments
+from school_actions.core.config.schema import schema
+
+ROOT = Path(__file__).resolve().parent.parent
+BEGIN, END = "<!-- generated -->", "<!-- /generated -->"
+Json = dict[str, Any]
+
+
+def config_keys(node: Json | None = None, path: str = "", root: Json | None = None) -> Iterator[tuple[str, Json]]:
+    """Every key that holds a value, by its dotted path."""
+    root = root or schema()
+    for name, field in (node or root)["properties"].items():
+        option = next((each for each in field.get("anyOf", ()) if "$ref" in each), field)
+        named = option.get("additionalProperties")
+        named = named if isinstance(named, dict) and "$ref" in named else None
+        if reference := (named or option).get("$ref"):
+            yield from config_keys(
+                root["$defs"][reference.rsplit("/")[-1]], f"{path}{name}.{'*.' if named else ''}", root
+            )
+        else:
+            yield f"{path}{name}", field
+
+
+def commands() -> dict[str, argparse.ArgumentParser]:
+    (choices,) = (action.choices for action in arguments.build()._actions if action.dest == "command")
+    return {name: parser for name, parser in dict(choices).items() if parser.description}
+
+
+def offer() -> list[str]:
+    """All that users may rely on, a line each. A released line never goes away, and no permission is ever added."""
+    lines = []
+    for key, field in config_keys():
+        lines += [f"config {key}", *(f"config {key} = {value}" for value in field.get("enum", ()))]
+    for name, parser in commands().items():
+        words = (action.option_strings[-1] if action.option_strings else action.metavar for action in parser._actions)
+        lines += [f"school {name} {word}" for word in words if word != "--help"]
+    for file in [ROOT / "action.yml", *sorted(ROOT.glob("actions/*/action.yml"))]:
+        action, name = yaml.safe_load(file.read_text()), file.parent.relative_to(ROOT)
+        if not action["description"].startswith("Internal"):
+            lines += [
+                f"action {name} {part[:-1]} {key}" for part in ("inputs", "outputs") for key in action.get(part, ())
+            ]
+    for file in sorted(ROOT.glob(".github/workflows/school-*.yml")):
+        flow = yaml.safe_load(file.read_text())
+        call = flow[True].get("workflow_call") or {}  # YAML reads the key `on` as true
+        lines += [
+            f"workflow {file.name} {p[:-1]} {key}" for p in ("inputs", "secrets", "outputs") for key in call.get(p, ())
+        ]
+        asked = [item for job in flow["jobs"].values() for item in job.get("permissions", {}).items()]
+        most = dict(sorted(asked))  # `write` sorts after `read`
+        lines += [f"workflow {file.name} permission {scope}: {level}" for scope, level in most.items()]
+    return sorted(lines)
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    cells = [[" ".join(cell.split()).replace("|", "\\|") for cell in row] for row in rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *cells])
+
+
+def _config_table() -> str:
+    rows = []
+    for key, field in config_keys():
+        choices = f" One of {', '.join(f'`{value}`' for value in field['enum'])}." if "enum" in field else ""
+        default = "" if field.get("default") is None else f"`{json.dumps(field['default']).strip(chr(34))}`"
+        rows.append([f"`{key}`", default, field.get("description", "") + choices])
+    return _table(["Key", "Default", "Meaning"], rows)
+
+
+def _command_table() -> str:
+    rows = []
+    for name, parser in commands().items():
+        own = [action for action in parser._actions if action.dest not in ("help", "repo", "json")]
+        flags = (f"`{' '.join(filter(None, [*a.option_strings, a.metavar]))}`: {a.help}" for a in own)
+        rows.append(
+            [f"`school {name}`", f"{parser.description[0].upper()}{parser.description[1:]}", "<br>".join(flags)]
+        )
+    return _table(["Command", "What it does", "Arguments"], rows)
+
+
+def _probe_table() -> str:
+    return _table(["Rule", "Probe", "Promise"], [[str(p.rule), f"`{p.id}`", p.promise] for p in PROBES])
+
+
+def generated() -> dict[str, str]:
+    files = {
+        "config/school.schema.json": json.dumps(schema(), indent=2) + "\n",
+        "tests/release/offer.txt": "\n".join(offer()) + "\n",
+    }
+    for page, table in {"config": _config_table(), "commands": _command_table(), "audit": _probe_table()}.items():
+        before, _, rest = (ROOT / f"docs/{page}.md").read_text().partition(BEGIN)
+        files[f"docs/{page}.md"] = f"{before}{BEGIN}\n{table}\n{END}{rest.partition(END)[2]}"
+    return files
+
+
+if __name__ == "__main__":
+    for path, text in generated().items():
+        (ROOT / path).write_text(text)

@@ -1,0 +1,83 @@
+"""The manual and the snapshot of what we offer cannot drift from the code."""
+
+import json
+import re
+import subprocess
+import sys
+
+import jsonschema
+import pytest
+import yaml
+
+from school_actions.audit.run import PROBES
+from school_actions.core import limits
+from scripts.reference import ROOT, generated
+from tests.core.test_config import CONTRACT
+
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+
+
+def test_generated_files_are_current():
+    """In offer.txt, read the difference: a line that goes, or a permission that comes, breaks users."""
+    stale = [path for path, text in generated().items() if (ROOT / path).read_text() != text]
+    assert stale == [], "Run `python -m scripts.reference`."
+
+
+def test_the_schema_accepts_good_configs_and_refuses_a_typo():
+    schema = json.loads((ROOT / "config/school.schema.json").read_text())
+    jsonschema.Draft202012Validator.check_schema(schema)
+    for text in (CONTRACT, (ROOT / "data/demo/school.yml").read_text()):
+        jsonschema.validate(yaml.safe_load(text), schema)
+    with pytest.raises(jsonschema.ValidationError, match="paralel"):
+        jsonschema.validate({"limits": {"paralel": 2}}, schema)
+
+
+def test_the_status_table_names_real_tests_and_every_probe():
+    rows = [line.split(" | ") for line in (ROOT / "docs/status.md").read_text().splitlines() if line.startswith("| ")][
+        1:
+    ]
+    named = {probe for row in rows for probe in re.findall(r"`([^`]+)`", row[3])}
+    assert named == {probe.id for probe in PROBES}
+    for row in rows:
+        paths = [ROOT / path for path in re.findall(r"`([^`]+)`", row[2])]
+        assert paths, row
+        for path in paths:
+            files = list(path.glob("test_*.py")) if path.is_dir() else [path]
+            assert any("def test_" in file.read_text() for file in files), path
+
+
+def test_every_field_case_has_a_test():
+    source = "".join(file.read_text() for file in ROOT.glob("tests/**/test_*.py"))
+    assert {int(number) for number in re.findall(r"def test_case_(\d\d)", source)} == set(range(1, 21))
+
+
+def test_the_stated_limits_are_the_ones_in_force():
+    page = (ROOT / "docs/limits.md").read_text()
+    stated = re.findall(r"(?m)^\| [^|]+ \| ([\d,]+(?: [KM]iB)?) \| `([A-Z_]+)` \|", page)
+    assert len(stated) >= 10
+    for name, value in stated:
+        number, _, unit = name.replace(",", "").partition(" ")
+        assert int(number) * {"": 1, "KiB": limits.KIB, "MiB": limits.MIB}[unit] == getattr(limits, value), value
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    text = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", text)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page_and_its_workflow_is_the_shipped_one():
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+    pasted = yaml.safe_load(re.search(r"(?s)```yaml\n(.*?)```", readme)[1])
+    shipped = yaml.safe_load((ROOT / "config/workflows/school.yml").read_text())
+    for key in ("uses", "permissions"):
+        assert pasted["jobs"]["school"][key] == shipped["jobs"]["school"][key]
+    assert pasted["jobs"]["school"]["with"]["task"] == shipped["jobs"]["school"]["with"]["task"]
+
+
+def test_help_imports_no_library():
+    code = "import sys; from school_actions.cli import main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True)
+    assert {"pydantic", "yaml", "requests", "github"} & set(loaded.stdout.split()) == set()
