@@ -63,3 +63,4 @@ jobs:
           agentmail-api-key: ${{ secrets.AGENTMAIL_API_KEY }}
       - if: always() && steps.cycle.outputs.idle != 'true'
         uses: school-core/loop/actions/board@v1
+        continue-on-error: true # the run's colour is about the work

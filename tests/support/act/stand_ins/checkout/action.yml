@@ -19,4 +19,4 @@ runs:
         git init -q -b "$RIG_DEFAULT_BRANCH" .
         git remote add origin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
         if [ "$DEPTH" = 0 ]; then git fetch -q origin "$REF"; else git fetch -q --depth="$DEPTH" origin "$REF"; fi
-        git reset -q --hard FETCH_HEAD
+        if [ "$REF" = HEAD ]; then git reset -q --hard FETCH_HEAD; else git checkout -q --detach FETCH_HEAD; fi
