@@ -29,7 +29,7 @@ def ask(setup: SetUp, *argv: str, env: dict[str, str] | None = None) -> list[str
         return None
     raise SetupFailed(
         Reason(
-            code="no_toolchain",
+            code="no-toolchain",
             message=f"This project needs `{argv[0]}`, which {'does not start' if done else 'is not on PATH'}.",
             remedy="Install it on the machine that runs the gate, or give the project a Nix `verifyShell`.",
             detail=setup.redact(done.output) if done else "",
