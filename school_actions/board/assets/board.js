@@ -1,0 +1,172 @@
+// Timelines, the filter, relative times and the theme. Text from the state only ever becomes text nodes.
+"use strict";
+
+const schoolBoard = (() => {
+  const MOST_FOUND = 100;
+  const CONTROLS = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+  const UNITS = [["year", 31536000], ["month", 2592000], ["day", 86400], ["hour", 3600], ["minute", 60]];
+  const relative = new Intl.RelativeTimeFormat("en");
+  const timelines = new Map();
+  const loads = new Map();
+  const byId = (id) => document.getElementById(id);
+  const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+  // The one way in which the page's policy lets a script's address be set.
+  const rule = { createScriptURL: (name) => `board-details/${name.replace(/[^0-9a-f]/g, "")}.js` };
+  const addresses = window.trustedTypes?.createPolicy("details", rule) ?? rule;
+
+  function make(name, classes, ...children) {
+    const element = document.createElement(name);
+    element.className = classes;
+    for (const child of children.flat().filter(Boolean)) {
+      element.append(typeof child === "string" ? child.replace(CONTROLS, "") : child);
+    }
+    return element;
+  }
+
+  const some = (name, classes, text) => text && make(name, classes, text);
+  const tag = (word) => make("span", `tag ${word.replace(/\W/g, "_")}`, word.replace("_", " "));
+  const fold = (title, body) => body && make("details", "", make("summary", "", title), body);
+  const lasting = (seconds) => (seconds < 90 ? `${seconds.toFixed(seconds < 10 ? 1 : 0)} s` : `${Math.round(seconds / 60)} min`);
+
+  function ago(stamp) {
+    const seconds = (Date.parse(stamp) - Date.now()) / 1000;
+    const [unit, size] = UNITS.find((each) => Math.abs(seconds) >= each[1]) ?? [];
+    return unit ? relative.format(Math.trunc(seconds / size), unit) : "just now";
+  }
+
+  function block(lines) {
+    const element = make("pre", "", lines);
+    element.tabIndex = 0; // it scrolls, so the keyboard must reach it
+    return element;
+  }
+
+  function diff(text) {
+    const kinds = [[/^(diff |--- |\+\+\+ )/, "file"], [/^@@/, "hunk"], [/^\+/, "added"], [/^-/, "removed"]];
+    const kind = (line) => kinds.find(([start]) => start.test(line))?.[1] ?? "";
+    return block(text.trimEnd().split("\n").map((line) => make("span", kind(line), line || " ")));
+  }
+
+  function item([word, text, place, remark, output]) {
+    const head = make("p", "row", tag(word), some("code", "", place), make("span", "", text), some("span", "soft", remark));
+    return make("div", "item", head, fold("Output", output && block(output)));
+  }
+
+  function step(name, word, remark, ...body) {
+    const head = make("p", "row", make("b", "", name), word && tag(word), some("span", "soft", remark));
+    return make("li", word ?? "", head, ...body);
+  }
+
+  function ran({ seconds, sandbox }) {
+    const where = { none: "with no sandbox", host: "on the host", "": "" }[sandbox] ?? `in ${sandbox}`;
+    return `${lasting(seconds)} ${where}`;
+  }
+
+  function attempt({ work, gate, review, words = {}, ...facts }) {
+    const trajectory = words.steps?.length && block(words.steps.map(([kind, text]) => make("span", kind, text)));
+    const ending = work?.ending === "done" ? "says_done" : work?.ending; // a claim, so it is not shown as a success
+    const gone = words.paths && !words.diff && make("p", "soft", "The diff is no longer kept.");
+    const timeline = make("ol", "timeline",
+      step("Routed", null, facts.routed, some("p", "", words.why)),
+      work && step("Work", ending, ran(work), some("p", "prose", words.message && `“${words.message}”`),
+        (words.notes ?? []).map((note) => make("p", "soft", note)),
+        fold("Report (unverified)", some("p", "prose", words.report)),
+        fold(`Diff of ${words.paths}`, words.diff && diff(words.diff)), gone, fold("Last steps", trajectory)),
+      gate && step("Gate", gate.verdict, ran(gate), make("p", "", gate.tally), (words.evidence ?? []).map(item)),
+      review && step("Review", review.status, review.tally, (words.findings ?? []).map(item), some("p", "soft", words.entire)),
+      facts.interrupted && step("Interrupted", facts.interrupted, ""));
+    const took = lasting((Date.parse(facts.ended) - Date.parse(facts.started)) / 1000);
+    const figures = [ago(facts.ended), took, facts.cost, facts.score !== null && `score ${facts.score}`];
+    const head = make("h4", "row", `Attempt ${facts.number}: ${facts.student}`, tag(facts.outcome),
+      make("span", "soft", figures.filter(Boolean).join(" · ")));
+    return make("article", "attempt", head, some("p", "", words.summary), timeline);
+  }
+
+  function detail(task) {
+    const links = task.links.map(([name, href]) => Object.assign(make("a", "", name), { href }));
+    return [
+      (links.length || task.branch) && make("p", "row", links, some("code", "", task.branch)),
+      fold("The issue", some("p", "prose", task.issue)),
+      ...(task.guidance ?? []).map(([by, text]) => make("p", "prose", make("b", "", `${by}: `), text)),
+      some("p", "", task.approved),
+      ...(task.attempts.length ? task.attempts.map(attempt) : [make("p", "soft", "No attempt has ended yet.")]),
+    ];
+  }
+
+  function load(name) {
+    if (!loads.has(name)) {
+      const script = Object.assign(document.createElement("script"), { src: addresses.createScriptURL(name) });
+      loads.set(name, new Promise((done) => { script.onload = script.onerror = done; }));
+      document.head.append(script);
+    }
+    return loads.get(name);
+  }
+
+  async function fill(row) {
+    await load(row.dataset.file);
+    const task = timelines.get(row.id.slice("t-".length));
+    const missing = "The timeline is missing. Reload the page, or unpack the whole artifact beside index.html.";
+    if (!row.querySelector(".detail")) row.append(make("div", "detail", task ? detail(task) : missing));
+  }
+
+  function filter() {
+    const words = byId("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
+    const rows = all(".task");
+    const text = (row) => `${row.closest(".group").id.replace("state-", "")} ${row.firstChild.textContent} ${all("i", row).map((dot) => dot.title)}`;
+    const matches = (row) => words.every((word) => (row.searched ??= text(row).toLowerCase()).includes(word));
+    const found = rows.filter(matches);
+    const shown = new Set(words.length ? found.slice(0, MOST_FOUND) : found);
+    for (const row of rows) row.hidden = !shown.has(row);
+    for (const part of all("#tasks .more, #tasks .group")) part.hidden = !part.querySelector(".task:not([hidden])");
+    for (const more of all("#tasks .more")) more.open = more.firstChild.hidden = words.length > 0;
+    const cut = found.length > shown.size ? `; the first ${MOST_FOUND} are shown` : "";
+    byId("found").textContent = words.length ? `${found.length} of ${rows.length} tasks match${cut}.` : "";
+  }
+
+  function reveal(hash) {
+    const row = hash.startsWith("#t-") && byId(hash.slice(1));
+    if (!row) return;
+    if (row.hidden) {
+      byId("filter").value = "";
+      filter();
+    }
+    for (let part = row; part; part = part.parentNode.closest("details")) part.open = true;
+    row.scrollIntoView();
+    row.firstChild.focus();
+  }
+
+  function offerTheme(button) {
+    let dark = matchMedia("(prefers-color-scheme: dark)").matches;
+    const offer = () => Object.assign(button, { hidden: false, textContent: dark ? "Light" : "Dark" });
+    offer().addEventListener("click", () => {
+      dark = !dark;
+      document.documentElement.dataset.theme = dark ? "dark" : "light";
+      offer();
+    });
+  }
+
+  function relate(times) {
+    for (const time of times) [time.title, time.textContent] = [time.title || time.textContent, ago(time.dateTime)];
+  }
+
+  function opened({ target }) {
+    if (target.matches(".task[open]")) fill(target);
+    if (target.matches(".more[open]")) relate(all("time", target));
+  }
+
+  relate(all("time:not(.more > details time)")); // there may be thousands, so the folded ones wait
+  offerTheme(byId("theme"));
+  byId("filter").hidden = !document.querySelector(".task");
+  byId("filter").addEventListener("input", filter);
+  document.addEventListener("toggle", opened, true);
+  document.addEventListener("click", ({ target }) => reveal(target.closest("a")?.getAttribute("href") ?? ""));
+  window.addEventListener("hashchange", () => reveal(location.hash));
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "/" || event.target === byId("filter") || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    byId("filter").focus();
+  });
+  reveal(location.hash);
+
+  return { receive: (tasks) => Object.entries(tasks).forEach(([key, task]) => timelines.set(key, task)) };
+})();

@@ -1,0 +1,82 @@
+"""The board opened from disk in the real Chromium."""
+
+import shutil
+
+import pytest
+
+from tests.board.reading import MARKUP, wordy_school
+from tests.support.sample_school import files_of, make_task
+
+pytestmark = pytest.mark.large
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from tests.support.browser import chromium
+
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def visit(browser):
+    """Any dialog, error, breach of the page's policy or request beyond the disk fails the test."""
+    faults, pages = [], []
+
+    def open_page(built, **options):
+        pages.append(page := browser.new_page(**options))
+        page.set_default_timeout(120_000)
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("pageerror", faults.append)
+        page.on("console", lambda said: "ERR_FILE_NOT_FOUND" in said.text or faults.append(said.text))
+        page.on("request", lambda request: request.url.startswith("file:") or faults.append(request.url))
+        page.goto((built.folder / "index.html").as_uri())
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert faults == []
+
+
+def test_markup_stays_text_and_fits_a_phone(board, visit):
+    text = f"{MARKUP} {'W' * 150}"
+    page = visit(board(wordy_school(text)), viewport={"width": 340, "height": 700})
+    page.click("#needs h3 a")
+    page.wait_for_selector(".attempt")
+    page.evaluate("document.querySelectorAll('details').forEach((each) => { each.open = true; })")
+    assert page.inner_text(".what b") == text
+    assert page.inner_text("pre .added") == f"+{text}"
+    assert page.locator(".timeline > li > .row > b").all_inner_texts() == ["Routed", "Work", "Gate", "Review"]
+    assert text in page.inner_text(".item:has(.LOW)")
+    assert page.locator("#planted, main img, main script, a[href^=javascript]").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_the_keyboard_finds_and_opens_a_folded_task(board, visit):
+    page = visit(board(files_of([make_task(n, f"Title {n}x", state="done") for n in range(1, 301)])))
+    assert page.locator(".task:visible").count() == 5
+    page.keyboard.press("/")
+    page.keyboard.type("title 117x")
+    assert page.inner_text("#found") == "1 of 300 tasks match."
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert "No attempt has ended yet" in page.inner_text("#t-issue-117 .detail")
+    page.fill("#filter", "")
+    assert page.locator(".task:visible").count() == 5
+
+
+def test_the_theme_follows_the_system_until_it_is_switched(board, visit):
+    page = visit(board(), color_scheme="dark")
+    red = "parseInt(getComputedStyle(document.body).backgroundColor.slice(4))"
+    assert page.evaluate(red) < 50
+    page.click("#theme")
+    assert page.evaluate(red) > 200
+
+
+def test_missing_details_are_explained(board, visit):
+    built = board(wordy_school("Plain"))
+    shutil.rmtree(built.folder / "board-details")
+    page = visit(built)
+    page.click(".task > summary")
+    assert "unpack the whole artifact" in page.inner_text(".detail")
