@@ -34,5 +34,7 @@ class Review(Section):
     """Whether `entire review` runs: where installed, always, or never."""
     exam: bool = True
     """Whether a teacher writes hidden tests for each task."""
+    pulls: Literal["none", "agents", "everyone"] = "none"
+    """Whose pull requests the judges also read, in school-gate.yml. It is paid for from the day's budget."""
     minutes: float = Field(default=10, gt=0, le=60)
     """The time limit of one answer, Entire's too. A lower `limits.minutes_per_attempt` applies instead."""

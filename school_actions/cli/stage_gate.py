@@ -1,0 +1,132 @@
+"""The action `gate`: the four parts of school-gate.yml. `find` and `post` write, and run nothing that they fetch."""
+
+from contextlib import AbstractContextManager
+
+from school_actions.cli.stage_step import Step
+from school_actions.cli.verify import announce
+from school_actions.core.errors import InputError
+from school_actions.core.prose import evidence
+from school_actions.core.prose.pull import REVIEW, VERIFY
+from school_actions.core.records.gate import Gate
+from school_actions.core.records.review import Review
+from school_actions.core.text import code, count, inline
+from school_actions.forge.events import Event
+from school_actions.forge.github import GitHubForge
+from school_actions.forge.subjects import Subject, locate
+from school_actions.loop.gating import plan, posting, statuses
+from school_actions.loop.gating.ticket import Answer, Ticket, brief, decode, encode, needed
+from school_actions.stages import allowance
+from school_actions.stages.school import School, open_school
+from school_actions.stages.verify import examine
+
+_DEPTHS = (200, 2**31 - 1)  # commits of history to fetch, in search of where a branch began; the last is git's "all"
+
+
+def gate(step: Step) -> int:
+    parts = {"find": _find, "verify": _verify, "review": _review, "post": _post}
+    if step.input("part") not in parts:
+        raise InputError(f"The input `part` is {step.input('part')!r}. Give one of {', '.join(parts)}.")
+    forge = step.github()
+    assert isinstance(forge, GitHubForge)
+    return parts[step.input("part")](step, forge)
+
+
+def _find(step: Step, forge: GitHubForge) -> int:
+    if (subject := _subject(step, forge)) is None:
+        step.note("notice", "There is nothing to gate: no open pull request waits at this commit.")
+        return 0
+    with _open(step, forge) as school:
+        settled = posting.post(school, subject.head, statuses.running())
+        if settled == {VERIFY, REVIEW}:
+            step.note("notice", f"{subject.head[:10]} has the school's own verdict or a person's approval. It stands.")
+            return 0
+        ticket = plan.plan(school, subject, reviewed=REVIEW in settled)
+    step.out.say(f"Gating #{ticket.pull} at {ticket.head[:10]}, merged into {ticket.base[:10]}.")
+    step.output(ticket=encode(ticket), verify="private" if ticket.private else "plain", judge=ticket.review == "judges")
+    return 0
+
+
+def _verify(step: Step, forge: GitHubForge) -> int:
+    """Succeeds whatever the verdict, which is for `post` to turn into a status."""
+    ticket = needed(Ticket, step.input("ticket"))
+    with _open(step, forge, ticket.policy) as school:
+        found = examine(school, ticket.base, _merged(school, ticket))
+    if ticket.sensitive:
+        step.out.say(found.verdict)
+    else:
+        announce(found, step.environ, step.out)
+        step.out.say(evidence.plain(found))
+    step.output(gate=encode(brief(found)))
+    return 0
+
+
+def _review(step: Step, forge: GitHubForge) -> int:
+    from school_actions.cli import review as reviewing
+
+    ticket, found = needed(Ticket, step.input("ticket")), needed(Gate, step.input("gate"))
+    with _open(step, forge, ticket.policy) as school:
+        if ticket.review != "judges" or not allowance.is_live(school):
+            raise InputError("This run has no leave to pay the judges. Re-run all jobs, or dispatch the workflow.")
+        if (found.base, found.tree) != (ticket.base, _merged(school, ticket)) and found.tree is not None:
+            raise InputError("The verdict is about another tree than this commit gives. Re-run all jobs.")
+        issue = school.sanitiser.record(plan.issue_of(forge.pull(ticket.pull)), personal=False)
+        entire, review = reviewing.hear(school, found, issue, ticket.usd, exam=False, sensitive=ticket.sensitive)
+        review = school.sanitiser.record(review, personal=False)
+    spend = entire.spend + review.spend
+    step.output(review=encode(Answer(status=review.status, words=_words(review, ticket), usd=spend.usd)))
+    if not ticket.sensitive:
+        reviewing.announce_review(review, entire, spend, step.environ, step.out)
+    step.out.say(f"Review: {review.status}.")
+    return 0
+
+
+def _post(step: Step, forge: GitHubForge) -> int:
+    """Whatever an earlier job did not hand over is an error. The run is red unless the statuses pass or wait."""
+    ticket, answer = decode(Ticket, step.input("ticket")), decode(Answer, step.input("review"))
+    with _open(step, forge, configured=False) as school:
+        if ticket is None:
+            if subject := _subject(step, forge):
+                posting.post(school, subject.head, statuses.not_started())
+            return 1
+        before = posting.standing(school, forge.pull(ticket.pull).head) if ticket.queued else {}
+        posting.post(school, ticket.head, statuses.concluded(ticket, decode(Gate, step.input("gate")), answer, before))
+        if ticket.usd:
+            unspent = step.input("review_job") == "skipped"
+            allowance.settle(school, ticket.reservation, 0 if unspent else answer.usd if answer else None)
+        now = [status for name, status in posting.standing(school, ticket.head).items() if name in (VERIFY, REVIEW)]
+    step.summarise("\n".join(f"- {code(each.context)}: {each.state}. {inline(each.description)}" for each in now))
+    for each in now:
+        step.note("notice" if each.state == "success" else "warning", f"{each.context}: {each.description}")
+    return int(any(each.state in ("failure", "error") for each in now))
+
+
+def _subject(step: Step, forge: GitHubForge) -> Subject | None:
+    return locate(forge, Event.read(step.environ), step.input("pull"), step.input("commit"))
+
+
+def _open(
+    step: Step, forge: GitHubForge, policy: str | None = None, configured: bool = True
+) -> AbstractContextManager[School]:
+    return open_school(step.repo, step.environ, step.out.say, forge=forge, policy=policy, configured=configured)
+
+
+def _merged(school: School, ticket: Ticket) -> str:
+    """What merging would give, so that a branch is not blamed for what the base gained after it began."""
+    assert school.forge.remote
+    commits = [school.obtain(ticket.base), school.obtain(ticket.head)]
+    for depth in _DEPTHS:
+        if school.user.maybe("merge-base", *commits) is None:
+            school.user.fetch(school.forge.remote, *commits, depth=depth)
+    return school.trees.merged(*commits)
+
+
+def _words(review: Review, ticket: Ticket) -> str:
+    if review.status == "passed":
+        return f"{', '.join(review.judges)}."
+    if vetoes := [finding for finding in review.findings if finding.vetoes]:
+        return count(len(vetoes), "finding") + ("." if ticket.sensitive else f". {vetoes[0].summary[:200]}")
+    if review.stop:
+        return review.stop.detail[:200]
+    if review.outage:
+        return "A judge was unavailable." if ticket.sensitive else review.outage.detail[:200]
+    return "review.pulls asks for judges, and no model or judge is configured."

@@ -1,0 +1,81 @@
+"""Deciding what a pull request is held to, and what it may be given. None of its code or config is read here."""
+
+import contextlib
+
+from school_actions.core import privacy
+from school_actions.core.admission import Refusal
+from school_actions.core.errors import InputError
+from school_actions.core.records.issue import Issue
+from school_actions.core.records.task import Task
+from school_actions.forge.base import Pull
+from school_actions.forge.subjects import Subject
+from school_actions.loop.gating.ticket import Ticket
+from school_actions.stages import allowance
+from school_actions.stages.school import School
+from school_actions.state import tasks
+from school_actions.state.snapshot import Unreadable
+
+# Some agents open their pull requests in a person's name, and are known only by their branches.
+_AGENTS_BRANCHES = ("school/", "claude/", "codex/", "copilot/", "cursor/", "devin/")
+_FORK = "Or have this fork judged: dispatch school-gate with `pull` and `commit`."
+
+
+def is_agents(pull: Pull) -> bool:
+    return pull.head_branch.startswith(_AGENTS_BRANCHES) or (pull.author_is_bot and pull.author != "dependabot[bot]")
+
+
+def is_trusted(subject: Subject) -> bool:
+    """Whether a job that runs this commit may hold a secret. To queue a fork is a maintainer's word too."""
+    return not subject.pull.fork or subject.vouched or subject.queued
+
+
+def issue_of(pull: Pull) -> Issue:
+    return Issue(title=pull.title, body=pull.body, labels=list(pull.labels))
+
+
+def plan(school: School, subject: Subject, reviewed: bool) -> Ticket:
+    """`reviewed`: the commit's review is settled. Reserves what the judges may cost, if they are to run."""
+    config, pull, agents = school.config, subject.pull, any(map(is_agents, subject.twins))
+    if (base := school.tip_of(pull.base_branch)) is None:
+        raise InputError(f"The base branch of #{pull.number} is gone. Give the pull request another.")
+    task = _task_of(school, pull)
+    sensitive = privacy.is_sensitive(config.sensitive, issue_of(pull), files=school.trees.entries(base))
+    ticket = Ticket(
+        pull=pull.number,
+        head=subject.head,
+        base=base,
+        policy=school.policy,
+        queued=subject.queued,
+        proof=agents or config.verify.proof == "everyone",
+        private=bool(config.verify.fetch) and is_trusted(subject),
+        sensitive=sensitive or bool(task and task.sensitive),
+    )
+    direct = bool(task and task.published and task.attempt(task.published.attempt).claim.mode == "direct-PR")
+    judged = config.review.pulls == "everyone" or (config.review.pulls == "agents" and agents)
+    if reviewed:
+        return ticket.but(review="settled")
+    if not (direct or judged):
+        return ticket
+    if subject.queued:
+        return ticket.but(review="carried")
+    if direct:
+        return ticket.but(review="person", why="A person approves in the judges' place.")
+    if not is_trusted(subject):
+        return ticket.but(review="person", why=_FORK)
+    usd = allowance.reserve(school)
+    if isinstance(usd, Refusal):
+        return ticket.but(review="person", why=usd.reason)
+    return ticket.but(review="judges", usd=usd, reservation=allowance.key_of(school))
+
+
+def _task_of(school: School, pull: Pull) -> Task | None:
+    """The task whose branch this is, whoever has pushed to it since."""
+    if pull.fork or not pull.head_branch.startswith("school/"):
+        return None
+    name, state = pull.head_branch.removeprefix("school/"), school.state.read()
+    for candidate in (name, name.rpartition("-")[0]):
+        with contextlib.suppress(Unreadable):  # damaged state must not stop the tests on a pull request
+            task = tasks.read_task(state, candidate)
+            if task and task.published and task.published.branch == pull.head_branch:
+                return task
+    return None

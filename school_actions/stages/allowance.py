@@ -1,0 +1,65 @@
+"""The day's budget for a review that belongs to no task: `school review`, and the judges of any pull request."""
+
+from school_actions.core import admission
+from school_actions.core.admission import Refusal
+from school_actions.stages import door
+from school_actions.stages.school import School
+from school_actions.state import controls, judging, ledger
+from school_actions.state.snapshot import Changes, Snapshot, Unreadable
+
+
+def key_of(school: School) -> str:
+    """A re-run job has another key, so it cannot spend a reservation twice."""
+    runner = school.runner
+    return f"run-{runner.run}-{runner.attempt}" if runner.run else f"process-{runner.pid}-{runner.born}"
+
+
+def reserve(school: School) -> float | Refusal:
+    """What the judges may spend, which counts against the day from now on."""
+    if refusal := door.may_spend(school):
+        return refusal
+    if not school.config.models:
+        return 0.0
+
+    def take(state: Changes) -> float | Refusal:
+        usd = _left(school, state)
+        if not isinstance(usd, Refusal):
+            judging.put(state, key_of(school), judging.Charge(day=school.now().date(), usd=usd))
+        return usd
+
+    try:
+        return school.state.update("Reserve for a review", take) if _keeps_books(school) else _left(school, None)
+    except Unreadable as error:
+        return Refusal("blocked", str(error))
+
+
+def is_live(school: School) -> bool:
+    """Whether this very run holds a reservation, or needs none."""
+    charge = judging.read(school.state.read()).get(key_of(school))
+    return not school.config.models or (charge is not None and not charge.settled)
+
+
+def settle(school: School, key: str, usd: float | None) -> None:
+    """An unknown cost is charged at the whole reservation."""
+
+    def pay(state: Changes) -> None:
+        if (charge := judging.read(state).get(key)) and not charge.settled:
+            judging.put(state, key, charge.but(usd=charge.usd if usd is None else usd, settled=True))
+
+    if _keeps_books(school):
+        school.state.update("Settle a review", pay)
+
+
+def _left(school: School, state: Snapshot | None) -> float | Refusal:
+    state, now = state or school.state.read(), school.now()
+    spent = ledger.summary(state).charged.get(now.date(), 0) + judging.charged(state, now.date())
+    spent += sum(claim.reserved_usd for claim in controls.read_claims(state))
+    usd = admission.reserve(school.config.limits, [], spent, True, now)
+    if isinstance(usd, Refusal):
+        return Refusal(usd.kind, "The day's budget is spent or reserved (limits.usd_per_day).")
+    return usd
+
+
+def _keeps_books(school: School) -> bool:
+    """A review alone starts no school, and a write in a clone would fork the state of the school on its remote."""
+    return school.state.remote is not None or (school.state.tip() is not None and not school.state.tracking())

@@ -1,0 +1,35 @@
+"""What judges cost outside any task. The ledger has a row per attempt only, so these charges have their own file."""
+
+from datetime import date, timedelta
+
+from pydantic import Field
+
+from school_actions.core.records.base import Record, Stored
+from school_actions.state.snapshot import Changes, Snapshot
+
+PATH = "data/judging.json"
+_KEPT = timedelta(days=7)
+
+
+class Charge(Record):
+    day: date
+    usd: float  # the whole reservation until it is settled, so a run that dies is charged in full
+    settled: bool = False
+
+
+class Charges(Stored):
+    charges: dict[str, Charge] = Field(default_factory=dict)
+
+
+def read(state: Snapshot) -> dict[str, Charge]:
+    """Raises Unreadable, which blocks spending."""
+    return (state.get(Charges, PATH) or Charges()).charges
+
+
+def charged(state: Snapshot, day: date) -> float:
+    return sum(charge.usd for charge in read(state).values() if charge.day == day)
+
+
+def put(state: Changes, key: str, charge: Charge) -> None:
+    recent = {name: old for name, old in read(state).items() if old.day > charge.day - _KEPT}
+    state.put(PATH, Charges(charges={**recent, key: charge}))
