@@ -226,6 +226,7 @@ def test_one_click_holds_and_releases_and_the_cycle_finds_a_lost_label(rig_with)
     hub.open_issue("Its event was lost", labels=["school"])
     cycle = rig.run("schedule", hub.event(), workflow="school-cycle.yml")
     assert cycle.jobs == {"cycle": "success"}, cycle.log
+    assert (cycle.folder / "artifacts/school-board/index.html").is_file(), cycle.log
     assert [sent["inputs"]["task"] for sent in hub.dispatches] == ["issue-1", "issue-2"]
 
 
