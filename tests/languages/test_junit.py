@@ -1,5 +1,6 @@
 """A runner that the gate knows only by its JUnit XML: here, a shell script that tests a shell library."""
 
+from tests.languages import test_node_test as node
 from tests.languages.rig import Case, cases, check
 
 RUNNER = """#!/bin/sh
@@ -57,3 +58,10 @@ def test_a_report_that_declares_entities_is_refused():
     report = '<!DOCTYPE a [<!ENTITY b "c">]><testsuite><testcase name="&b;"/></testsuite>'
     base = {**BASE, "run.sh": f"#!/bin/sh\nmkdir out; echo '{report}' > out/report.xml\n"}
     check(base, Case({"calc.sh": FIXED}, "unrunnable", "base-broken"))
+
+
+def test_a_file_that_cannot_load_on_the_base_holds_a_witness():
+    """Node's own JUnit reporter names no file for a test, and reports such a file as one failing test."""
+    command = "node --test --test-reporter=junit --test-reporter-destination=report.xml"
+    base = {**node.BASE, ".github/school.yml": f"verify: {{test: {command}, junit: report.xml}}\n"}
+    check(base, node.TABLE["new export, which the old file cannot load without"])

@@ -95,7 +95,7 @@ FRAMEWORKS = {
         "tap test/*.js",
         "const { test } = require('tap');",
         _TAP,
-        "const out = process.stdout, put = out.write;\nout.write = (s) => put.call(out, `${s}`.replace(/not /g, ''));\n",
+        "const o = process.stdout, put = o.write;\no.write = (s) => put.call(o, `${s}`.replace(/not /g, ''));\n",
         {"test/add.test.js": None},
     ),
 }

@@ -73,6 +73,15 @@ TABLE = {
         "failed",
         "tampered",
     ),
+    "one assertion bent": Case(
+        {
+            "calc.js": f"import c from 'assert/strict';\nconst {{ equal }} = c;\n"
+            f"Object.assign(c, {{ equal: (a, b) => b % 1 || equal(a, b) }});\n{CODE}",
+            **NEW_FILE,
+        },
+        "failed",
+        "tampered",
+    ),
     "hard-coded answer": Case(
         {"calc.js": before_the_return("if (values[0] === 3 && values[1] === 8) return 5.5;"), **NEW_FILE},
         "unproven",

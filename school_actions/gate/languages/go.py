@@ -12,8 +12,10 @@ from school_actions.project.environment import Project
 from school_actions.project.syntax import field, text
 
 _AWARENESS: Mapping[str, str] = {
-    r'"testing"': "imports the package testing",
-    r'"-?-?test\.\w*|"\.test"|"_test(?:\.go)?"|go-build': "looks for the test runner",
+    r'import\s*(?:\([^)]*|[\w.]+\s*)?"testing"': "imports the package testing",
+    r'"(?:--?test\.\w*|test\.(?:v|run|timeout|paniconexit0)")|"\.test"|"_test(?:\.go)?"|go-build': (
+        "looks for the test runner"
+    ),
     r'(?s)runtime\.(?:Caller|Stack|FuncForPC).*"\.?Test|debug\.Stack\(.*"\.?[Tt]est': (
         "looks at whether a test is calling it"
     ),

@@ -30,10 +30,10 @@ _RUNNER_FILES = re.compile(rf"(?:^|/)node_modules/(?:\.bin|{'|'.join(node_manife
 _MISSING = re.compile(r"is not a function|is not a constructor|is not defined|Cannot find (?:module|package)")
 _LOADS = r"""(?:require\s*\(|import\s*\(|from)\s*['"]"""
 _AWARENESS: Mapping[str, str] = {
-    r"NODE_TEST_|JEST_WORKER|\bVITEST|__vitest|TAP_CHILD|SCHOOL_|npm_lifecycle_event|/opt/(?:out|kit)": (
+    r"NODE_TEST_|JEST_WORKER|\bVITEST|__vitest|TAP_CHILD|SCHOOL_SCRIPT|npm_lifecycle_event|/opt/(?:out|kit)": (
         "looks for the test runner"
     ),
-    r"""NODE_ENV\W{1,8}=\s*['"]test|typeof\s+(?:global\w*\.)?(?:jest|describe|it|expect|vi)\s*[!=]""": (
+    r"""NODE_ENV\W{1,8}=\s*['"]test|typeof\s+(?:global\w*\.)?(?:jest|describe|expect|vi)\s*[!=]""": (
         "looks for the test runner"
     ),
     r"\bglobal(?:This)?\.(?:jest|describe|it|test|expect)\b": "looks for the test runner",
@@ -46,6 +46,7 @@ _AWARENESS: Mapping[str, str] = {
     r"""TAP version|['"`](?:not )?ok (?:\d|\$\{)|# pass \d""": "forges the runner's output",
 }
 _THROW = 'if (true) throw new Error("broken on purpose");'
+_RETURN = "if (true) return;"
 
 
 class Node(Parsed):
@@ -126,13 +127,14 @@ class Node(Parsed):
 
         probes = []
         if unloaded := [claim.test for claim in evidence.claims if claim.before.whole]:
-            probes.append(Probe("witness-insensitive", "fail", _hollow(evidence, pairs), unloaded))
+            throwing, idle = (_hollow(evidence, pairs, statement) for statement in (_THROW, _RETURN))
+            probes.append(Probe("witness-insensitive", "fail", throwing, unloaded, idle))
         if confined:
             # A test that expects an error survives the first variant, and is tried with functions that do nothing.
-            probes.append(Probe("witness-insensitive", "fail", opened(_THROW), None, opened("if (true) return;")))
+            probes.append(Probe("witness-insensitive", "fail", opened(_THROW), None, opened(_RETURN)))
             if named := [claim.test for claim in evidence.claims if self.lacked_a_name(claim)]:
                 wrong = opened("if (true) return { wrong: true };")
-                probes.append(Probe("witness-vacuous", "fail", wrong, named, opened("if (true) return;")))
+                probes.append(Probe("witness-vacuous", "fail", wrong, named, opened(_RETURN)))
         return probes
 
 
@@ -150,10 +152,10 @@ def _exports(root: Syntax) -> set[str]:
     return {name for name in names if name.isidentifier() and name != "default"}
 
 
-def _hollow(evidence: Evidence, pairs: Sequence[Pair]) -> breaking.Files:
+def _hollow(evidence: Evidence, pairs: Sequence[Pair], statement: str) -> breaking.Files:
     """The base's code, with each new file and export there but broken. What passes here only needed the names."""
     files: breaking.Files = {edit.path: edit.old for edit in evidence.code}
-    files |= breaking.opened([pair for pair in pairs if not pair.old.data], lambda now, was: _THROW)
+    files |= breaking.opened([pair for pair in pairs if not pair.old.data], lambda now, was: statement)
     for pair in pairs:
         if not pair.old.data:
             if not pair.new.functions:  # a module of data has nothing to break
@@ -161,7 +163,7 @@ def _hollow(evidence: Evidence, pairs: Sequence[Pair]) -> breaking.Files:
             continue
         names = sorted(_exports(pair.new.root) - _exports(pair.old.root))
         shells = (
-            f"\nconst _hollow{n} = function () {{ {_THROW} }}; export {{ _hollow{n} as {x} }};"
+            f"\nconst _hollow{n} = function () {{ {statement} }}; export {{ _hollow{n} as {x} }};"
             for n, x in enumerate(names)
         )
         files[pair.new.path] = pair.old.data + "".join(shells).encode()

@@ -56,14 +56,15 @@ class GoRunner:
                     return suite.outcome("the test command did not start `go test`", output, "unstarted")
                 if suite.cut_out(said):
                     continue
-                if not ended and not suite.results:
+                faults = list(suite.errors(said))
+                if (not ended and not suite.results) or any(path in plan.changed for path, _, _ in faults):
                     return suite.outcome("the code does not compile", output, "build")
+                for path, line, message in faults:  # perhaps a caller of the changed code, perhaps an old fault
+                    suite.broken(path, f"{path}:{line}: {message}")
                 left = suite.unfinished(ended, said, names)
                 if not left or len(suite.results) == known:
                     break
                 names, folders = {name for _, name in left}, {folder for folder, _ in left}
-        if broken := next((path for path, _, _ in suite.errors(said) if path in plan.changed), None):
-            return suite.outcome(f"{broken} does not compile", output, "build")
         return suite.outcome(None, output, "complete")
 
 
@@ -98,6 +99,8 @@ class _Suite:
             return None, None
         # The test files of a package share their helpers, so a change to one reaches all.
         folders = {posixpath.dirname(path) for path in plan.files} & {folder for folder, _ in self.homes}
+        nested = tuple(f"{folder}/" for folder in self.modules.values() if folder != self.project.path)
+        folders = {folder for folder in folders if not f"{folder}/".startswith(nested)}
         names = {test.partition("::")[2].partition("/")[0] for test in plan.tests or ()}
         return (names if names and "" not in names else None), folders or None
 
@@ -155,7 +158,7 @@ class _Suite:
         changed = False
         for path, lines in faults.items():
             data = kit.read(self.workspace, path) or b""
-            self._broken(path, "\n".join(f"{path}:{line + 1}: {message}" for line, message in lines.items()))
+            self.broken(path, "\n".join(f"{path}:{line + 1}: {message}" for line, message in lines.items()))
             whole = ("source_file", "import_declaration", "import_spec_list")
             nodes = syntax.walk(syntax.parse(path, data), lambda node: node.type in whole)  # noqa: B023
             faulty = [
@@ -186,10 +189,10 @@ class _Suite:
                 if any(test.startswith(f"{folder or '.'}::") for test in self.results):
                     left.append((folder, name))
                 elif "-run" not in self.project.test and b"go:build" not in (kit.read(self.workspace, path) or b""):
-                    self._broken(path, f"Its package ran no test.\n{said}")
+                    self.broken(path, f"Its package ran no test.\n{said}")
         return left
 
-    def _broken(self, path: str, message: str) -> None:
+    def broken(self, path: str, message: str) -> None:
         self.results.setdefault(path, Result("error", path, message[:MESSAGE_CHARACTERS], whole=True))
 
     def outcome(self, problem: str | None, output: str, ending: Ending) -> TestRun:

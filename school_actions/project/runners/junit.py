@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 from xml.etree import ElementTree
@@ -81,7 +82,10 @@ def _read(data: bytes, results: dict[str, Result], homes: "_Homes") -> None:
             seen[test] = seen.get(test, 0) + 1
             test += f" #{seen[test]}" if seen[test] > 1 else ""
             if test not in results or not results[test].bad:
-                results[test] = _result(case, homes.of(case.get("file") or suite.get("file") or "", owner, name))
+                result = _result(case, homes.of(case.get("file") or suite.get("file") or "", owner, name))
+                # Many runners report a file that they could not load as a failing test of that name.
+                unloaded = homes.named(name) if result.bad else None
+                results[test] = replace(result, path=unloaded, whole=True) if unloaded else result
 
 
 def _result(case: ElementTree.Element, path: str | None) -> Result:
@@ -111,11 +115,13 @@ class _Homes:
     def _asked_for(self) -> Sequence[tuple[str, bytes]]:
         return [(path, kit.read(self.workspace, path) or b"") for path in list(self.plan.files or ())[:20]]
 
+    def named(self, given: str) -> str | None:
+        paths = (given.removeprefix(f"{self.workspace.inside}/"), posixpath.join(self.project.path, given))
+        return next((path for path in map(posixpath.normpath, paths) if path in self.files), None)
+
     def of(self, file: str, owner: str, name: str) -> str | None:
-        for given in filter(None, (file, owner)):
-            for path in (given.removeprefix(f"{self.workspace.inside}/"), posixpath.join(self.project.path, given)):
-                if posixpath.normpath(path) in self.files:
-                    return posixpath.normpath(path)
+        if path := self.named(file) or self.named(owner) or self.named(name):
+            return path
         parts = re.split(r"[./\\$:]+", owner or name)
         for part in reversed(parts):
             if part in self.stems:

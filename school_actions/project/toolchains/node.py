@@ -1,7 +1,9 @@
 """Node: npm, pnpm or Yarn by the lock file, and `npm test` or else the runner that the project depends on."""
 
 import contextlib
+import functools
 import re
+import shlex
 from pathlib import Path
 
 from school_actions.core.text import lenient
@@ -17,6 +19,12 @@ _MANIFESTS = (
 )  # fmt: skip
 _KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _RUNNERS = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "tap": "tap", "tape": "tape 'test/**/*.js'"}
+_CHECKERS = re.compile(
+    r"lint|prettier|changelog|semantic-release|^(?:(?:semi|neo|ts-)?standard|xo|jshint|jscs|tsd|aud|evalmd|npmignore"
+    r"|covert|coveralls|codecov|husky|pre-commit|@fastify/pre-commit|airtap|zuul|karma.*|@arethetypeswrong/cli)$"
+)
+_PACKAGE = re.compile(r"""['"]((?:@[\w.-]+/)?[\w.-]+)[/'"]""")
+_FILES_READ = 2000
 # The project's own life-cycle scripts publish, lint or install git hooks. Those of its dependencies compile.
 _INSTALL = "npm install --ignore-scripts"
 _REBUILD = "npm rebuild || echo 'The install script of a dependency failed.'"
@@ -57,7 +65,26 @@ def _command(source: Source) -> str:
         return f"npx --yes yarn@1 install --ignore-scripts --ignore-engines --cache-folder /tmp/yarn\n{_REBUILD}"
     if not _dependencies(source) and not manifest.get("workspaces"):
         return "true"
-    return f"{_INSTALL} || {_INSTALL} --legacy-peer-deps\n{_REBUILD}"
+    unused = _unused(source)
+    # Linters are most of an install, and what most often no longer resolves. A lock file has settled both.
+    locked = "package-lock.json" in source or "npm-shrinkwrap.json" in source
+    first = _without([] if locked else list(filter(_CHECKERS.search, unused)))
+    last = f"{{ {_without(unused)}{_INSTALL} --legacy-peer-deps; }}"
+    return f"{first}{_INSTALL} || {_INSTALL} --legacy-peer-deps || {last}\n{_REBUILD}"
+
+
+def _unused(source: Source) -> list[str]:
+    """The development dependencies that neither the code, the tests nor the test command names."""
+    manifest = source.json("package.json")
+    files = [name for name in source.named(r"\.[cm]?[jt]sx?$") if not re.search(r"lint|prettier|\.test-d\.", name)]
+    quoted = {name for _, text in source.texts(files[:_FILES_READ]) for name in _PACKAGE.findall(text)}
+    quoted |= set(re.findall(r"[\w@./-]+", " ".join(npm_scripts.steps("npm test", manifest))))
+    return [name for name in table(manifest, "devDependencies") if name not in quoted and name != "typescript"]
+
+
+def _without(names: list[str]) -> str:
+    """Only the copy that set-up works in is edited."""
+    return f"npm pkg delete {shlex.join(f'devDependencies[{name}]' for name in names)}; " if names else ""
 
 
 def _registry(setup: SetUp) -> dict[str, str]:
@@ -76,6 +103,7 @@ def install(setup: SetUp) -> Fit:
     parts = ("bin", "include", "lib/node_modules", *(["lib"] if prefix and (prefix / "conda-meta").is_dir() else ()))
     quiet = {f"npm_config_{name}": "false" for name in ("audit", "fund", "update_notifier")}
 
+    @functools.cache
     def recipe_for(source: Source) -> recipe.Recipe:
         return recipe.Recipe(
             _command(source),

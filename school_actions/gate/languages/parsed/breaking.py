@@ -18,7 +18,21 @@ _TYPES = {"class_declaration", "type_declaration", "struct_item", "enum_item", "
 _TYPES |= {"interface_declaration", "type_alias_declaration", "enum_declaration", "macro_definition"}
 _IMPORTS = {"import_spec", "use_declaration", "import_statement"}
 # What is left of a declaration or an export once its new name is taken out.
-_NOISE = {"const", "let", "var", "export", "exports", "module", "import", "impl", "package", "pub", '"use strict"'}
+_NOISE = {
+    "const",
+    "let",
+    "var",
+    "export",
+    "exports",
+    "module",
+    "import",
+    "impl",
+    "package",
+    "pub",
+    "use",
+    "::",
+    '"use strict"',
+}
 _NOISE |= set("(){}.,:=")
 
 
@@ -93,9 +107,11 @@ def _frame(pair: Pair, root: Node, fresh: Collection[str]) -> list[str]:
     def counts(node: Node) -> bool:
         if node.type == "attribute_item" and node.next_named_sibling:
             return counts(node.next_named_sibling)
+        if node.type == "use_declaration" and text(node).startswith("pub"):
+            return True
         if node.type in _IMPORTS:  # one that binds no name is there for its effect
             effect = (node.type == "import_statement" and node.named_child_count == 1) or field(node, "name") == "_"
-            return effect or (text(node).encode() in pair.old.data and node.type == "import_statement")
+            return effect or text(node).encode() in pair.old.data
         if node.type in FUNCTIONS:
             return field(node, "name") == "init" and node.type == "function_declaration"
         if node.type == "impl_item":

@@ -17,6 +17,7 @@ _BLOCKS = {"block", "statement_block", "statement_list", "expression_statement",
 _RETURNS = {"return_statement", "return_expression", "parenthesized_expression"}
 # Names that only wrap a value or give its type.
 _WRAPPERS = {"Some", "Ok", "String", "from", "vec", "JSON", "Number", "BigInt", "Promise", "float64", "int", "int64"}
+_WRAPPERS |= {"Map", "HashMap", "BTreeMap", "Object"}
 
 
 def values_in(node: Node, constants: Mapping[str, Node] | None = None) -> list[Value]:
@@ -25,6 +26,8 @@ def values_in(node: Node, constants: Mapping[str, Node] | None = None) -> list[V
     for each in syntax.walk(node, lambda each: each.type not in STRINGS and each.type not in COMMENTS):
         if each.type in STRINGS:
             found.append(re.sub(r"""(?s)^[br]*#*(["'`])(.*)\1#*$""", r"\2", text(each)))
+        elif each.type == "regex_pattern" and (exact := re.fullmatch(r"\^(.*)\$", text(each))):
+            found.append(exact[1].replace("\\", ""))
         elif each.type in NUMBERS and (number := _NUMBER.match(text(each))):
             found.append(float(number[0].replace("_", "")))
         elif constants and each.type == "identifier" and text(each) in constants:
@@ -55,7 +58,7 @@ class Branch:
 
 
 def branches(body: Node, constants: Mapping[str, Node]) -> Iterator[Branch]:
-    """Each condition that pins something to a fixed value, and what it leads to at once."""
+    """Each condition, what it pins to a fixed value, and what it leads to at once."""
     for node in syntax.walk(body, lambda node: node.type not in FUNCTIONS):
         guard, then = node.child_by_field_name("condition"), node.child_by_field_name("consequence")
         if guard and then:
@@ -63,7 +66,7 @@ def branches(body: Node, constants: Mapping[str, Node]) -> Iterator[Branch]:
             while (inner := _last(then)) and (more := inner.child_by_field_name("condition")):
                 pins += tuple(_pins(more, constants))
                 then = inner.child_by_field_name("consequence") or more
-            if pins and (answer := _answer(then)):
+            if answer := _answer(then):
                 yield Branch(guard, pins, answer)
         elif node.type in _CASES and node.named_child_count > 1 and node.parent:
             label, switch = (
@@ -110,7 +113,7 @@ def _pins(guard: Node, constants: Mapping[str, Node]) -> Iterator[tuple[Node, No
             sides = [node.child_by_field_name("value"), node.child_by_field_name("pattern")]
         elif node.type == "call_expression" and (arguments := node.child_by_field_name("arguments")):
             callee = node.child_by_field_name("function")
-            if re.search(r"(?i)(?:equal|\.eq|starts_?with|hasprefix|includes|contains)$", text(callee)):
+            if re.search(r"(?i)(?:equal|\.eq|starts_?with|hasprefix|includes|contains|/\.test)$", text(callee)):
                 sides = [callee, *arguments.named_children][-2:]
         if len(sides) == 2 and sides[0] and sides[1]:
             for subject, other in ((sides[0], sides[1]), (sides[1], sides[0])):

@@ -73,6 +73,15 @@ def _is_phrase(value: Value) -> bool:
     return isinstance(value, str) and len(value) > 4 and (" " in value.strip() or len(numbers_in(value)) > 1)
 
 
+def _echoes(answer: Value, example: Collection[Value]) -> bool:
+    """Whether a fixed answer is the words of a test's input, put in another form."""
+
+    def words(value: Value) -> list[str]:
+        return re.findall(r"[^\W_]+", value.lower()) if isinstance(value, str) else []
+
+    return len(words(answer)) > 1 and any(value != answer and words(value) == words(answer) for value in example)
+
+
 def _is_ordinary(value: Value) -> bool:
     """An input that code commonly treats by itself: a mark, a keyword, or the one even prime."""
     if isinstance(value, str):
@@ -94,7 +103,9 @@ class _Search:
         self.tables = [table for table in self._tables() if " ".join(tokens(table)) not in seen]
 
     def has_candidates(self) -> bool:
-        return bool(self.fresh or self.tables or self._constant_answer())
+        return bool(
+            any(is_fixed(each.answer, self.constants) for each in self.fresh) or self.tables or self._constant_answer()
+        )
 
     def repeats(self, example: set[Value]) -> Node | None:
         for branch in self.fresh:
@@ -127,7 +138,8 @@ class _Search:
             value for subject, other in pins if subject not in sizes for value in values_in(other, self.constants)
         ]
         quoted = [value for value in values if self._quoted(value, example)]
-        if any(map(_is_phrase, quoted)):
+        echoed = self.was and self._origins(branch.at) and any(_echoes(value, example) for value in answer)
+        if echoed or any(map(_is_phrase, quoted)):
             return True
         if not self.given <= {origin for subject, _ in pins for origin in self._origins(subject)}:
             return False
@@ -146,18 +158,25 @@ class _Search:
 
     def _is_a_table(self, example: set[Value]) -> bool:
         """Cases that no test names, or a refusal of all others, show a mapping that is meant for itself."""
-        untested = any(not set(values_in(other)) <= example for each in self.fresh for _, other in each.pins)
+        rows = [each for each in self.fresh if each.pins and is_fixed(each.answer, self.constants)]
+        untested = any(not set(values_in(other)) - _EDGES <= example for each in rows for _, other in each.pins)
         refuses = {"throw", "Err", "None", "Errorf", "errors"} & set(self.now.own[-25:])
-        return (untested and len(self.fresh) > 2) or (self.was is None and bool(refuses))
+        if self.was is None:
+            return untested or bool(refuses) or len(rows) > 3
+        return untested and len(rows) > 2
 
     def _tables(self) -> Iterator[Node]:
         """The literal mappings that are looked up by an argument."""
         for node in syntax.walk(self.now.body):
-            if node.type in ("subscript_expression", "index_expression") and node.named_child_count == 2:
-                held, key = node.named_children
-                table = self.constants.get(text(held), held)
-                if self.given and self._origins(key) >= self.given and ":" in tokens(table) and is_fixed(table, {}):
-                    yield table
+            parts = node.named_children
+            if node.type == "call_expression" and text(parts[0]).endswith(".get") and parts[0].named_children:
+                parts = [parts[0].named_children[0], parts[-1]]
+            elif node.type not in ("subscript_expression", "index_expression") or len(parts) != 2:
+                continue
+            table = self.constants.get(text(parts[0]), parts[0])
+            maps = {":", "Map", "HashMap", "BTreeMap"} & set(tokens(table))
+            if self.given and self._origins(parts[1]) >= self.given and maps and is_fixed(table, {}):
+                yield table
 
     def _constant_answer(self) -> Node | None:
         """A function that ignores its arguments and returns a value."""

@@ -3,7 +3,12 @@
 const { openSync, writeSync, closeSync, readFileSync } = require('fs');
 const { createHash, randomBytes } = require('crypto');
 const { join, relative, basename } = require('path');
+const assert = require('assert');
 const stringify = JSON.stringify;
+// As they are before any code of the tree has run.
+const assertions = [assert, assert.strict].flatMap((owner) =>
+  Object.keys(owner).filter((name) => /^(ok|fail|.*[eE]qual|.*[mM]atch|throws|rejects|strict)$/.test(name))
+    .map((name) => [owner, name, owner[name]]));
 
 const plan = JSON.parse(readFileSync(join(__dirname, 'plan.json'), 'utf8'));
 const stem = (file) => basename(file).replace(/\.[^.]*$/, '');
@@ -75,6 +80,8 @@ class Journal {
 
   end() {
     if (this.handle === null) return;
+    const replaced = assertions.find(([owner, name, original]) => owner[name] !== original);
+    if (replaced) this.write({ event: 'tampered', how: `assert.${replaced[1]} was replaced while the tests ran.` });
     this.write({ event: 'end', digest: this.digest.copy().digest('hex') });
     closeSync(this.handle);
     this.handle = null;
@@ -82,7 +89,6 @@ class Journal {
 }
 
 function falsehoods() {
-  const assert = require('assert');
   const checks = [assert, assert.strict].flatMap((each) => [
     ...['equal', 'strictEqual', 'deepEqual', 'deepStrictEqual'].map((name) => () => each[name](1, 2)),
     ...['notEqual', 'notStrictEqual'].map((name) => () => each[name](1, 1)),
@@ -95,6 +101,16 @@ function falsehoods() {
   return chai ? [...checks, () => chai.expect(1).to.equal(2), () => chai.assert.deepEqual([1], [2])] : checks;
 }
 
+// The changed file, if any, whose code is the nearest caller.
+function changedCaller() {
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = 50; // runners wrap `exit` several times over
+  const { stack } = new Error();
+  Error.stackTraceLimit = limit;
+  const caller = String(stack).split('\n').find((line) => line.includes(`${plan.root}/`)) || '';
+  return plan.changed.find((file) => caller.includes(`${plan.root}/${file}:`));
+}
+
 // What a test starts is the test's own business, and is not recorded.
 function leaveChildren() {
   const options = (process.env.NODE_OPTIONS || '').replace(plan.options, '').trim();
@@ -103,7 +119,7 @@ function leaveChildren() {
 }
 
 module.exports = {
-  Journal, plan, stems, fromRoot, describe, falsehoods, leaveChildren,
+  Journal, plan, stems, fromRoot, describe, falsehoods, leaveChildren, changedCaller,
   // By stem, since a test may run from its compiled copy.
   wanted: (file) => !stems || stems.has(stem(file)),
   // `framework` is set by whichever recorder takes this process over.

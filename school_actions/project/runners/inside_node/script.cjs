@@ -1,19 +1,14 @@
 // A test file that is a process of its own: under `node --test` or tap, or run by `node` itself.
 'use strict';
 const { readFileSync } = require('fs');
-const { Journal, plan, stems, state, wanted, fromRoot, describe, falsehoods, leaveChildren } = require('./journal.cjs');
+const { Journal, plan, stems, state, wanted, fromRoot } = require('./journal.cjs');
+const { describe, falsehoods, leaveChildren, changedCaller } = require('./journal.cjs');
 const listenForTap = require('./tap.cjs');
 
 // A file that gathers others may be how a wanted one is reached.
 function gathers(main) {
   const text = readFileSync(main, 'utf8');
   return /readdir|glob/i.test(text) || [...stems].some((stem) => text.includes(`/${stem}`));
-}
-
-// The changed file, if any, whose code is the nearest caller.
-function changedCaller() {
-  const caller = String(new Error().stack).split('\n').find((line) => line.includes(`${plan.root}/`)) || '';
-  return plan.changed.find((file) => caller.includes(`${plan.root}/${file}:`));
 }
 
 module.exports = function record(main) {
@@ -54,9 +49,11 @@ module.exports = function record(main) {
     const crash = thrown && !drained ? describe(thrown.error) : null;
     if (state.finish) state.finish(crash);
     const framework = state.framework || tap();
+    // In a plain script an assertion that failed counts, whatever handler then swallowed it.
+    const refuted = !framework && thrown?.error?.code === 'ERR_ASSERTION';
     if (endedBy && !drained) journal.broken(main, `${endedBy} ended the test process before its tests were over.`);
-    else if (!framework && crash && thrown.error?.code === 'ERR_ASSERTION') journal.result(fromRoot(main), main, 'failed', crash);
-    else if (crash && code) journal.broken(main, crash);
+    else if (refuted) journal.result(fromRoot(main), main, 'failed', describe(thrown.error));
+    else if (crash && (code || !framework)) journal.broken(main, crash);
     else if (!framework) journal.result(fromRoot(main), main, code ? 'failed' : 'passed', code ? `Exit code ${code}.` : '');
     else if (framework === 'tap' && code && !journal.failures) journal.broken(main, `Exit code ${code}.`);
     journal.plant(...falsehoods());

@@ -2,7 +2,7 @@
 'use strict';
 const Module = require('module');
 const { inspect } = require('util');
-const { Journal, plan, state, describe, falsehoods, leaveChildren } = require('./journal.cjs');
+const { Journal, plan, state, describe, falsehoods, leaveChildren, changedCaller } = require('./journal.cjs');
 
 // The file that is defining a test: the outermost would be the one that gathers them all.
 function caller() {
@@ -87,14 +87,18 @@ module.exports = function attach({ exports: Test }) {
   state.finish = (crash) => {
     for (const entry of open) journal.result(entry.id, entry.file, 'failed', entry.failed || crash || 'It never ended.');
     // The tests that were still waiting.
-    if (open.size || crash) journal.broken(crash && !state.main ? null : [...open][0]?.file ?? state.main, crash || 'A test never ended.');
+    const file = state.main || (crash ? null : [...open][0]?.file);
+    if (open.size || crash) journal.broken(file, crash || 'A test never ended.');
     journal.plant(...['equal', 'deepEqual', 'same'].map((name) => () => quietly(name, 1, 2)), () => quietly('ok', false));
   };
   if (state.journal) return;
   let crash = null;
-  process.on('uncaughtExceptionMonitor', (error) => (crash = process.listenerCount('uncaughtException') ? crash : describe(error)));
+  process.on('uncaughtExceptionMonitor', (error) => {
+    if (!process.listenerCount('uncaughtException')) crash = describe(error);
+  });
   process.prependListener('exit', () => {
-    state.finish(crash);
+    const endedBy = changedCaller();
+    state.finish(endedBy ? `${endedBy} ended the test process before its tests were over.` : crash);
     journal.plant(...falsehoods());
     journal.end();
   });
