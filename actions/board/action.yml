@@ -5,6 +5,9 @@ inputs:
   token:
     description: A token that may read contents.
     default: ${{ github.token }}
+  public:
+    description: "`true` leaves out all text from issues, students, tests and judges, for a site that anyone can read."
+    default: "false"
 
 outputs:
   path:
@@ -22,6 +25,7 @@ runs:
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
+        SCHOOL_INPUT_PUBLIC: ${{ inputs.public }}
       run: exec "$RUNNER_TEMP/school-bin/school" stage board
     - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 
 from school_actions.core.config.root import Config
 from school_actions.core.records.audit import Audit
@@ -26,6 +26,7 @@ class Facts:
     tasks: Sequence[Task] = ()
     claims: Sequence[Claim] = ()
     rows: Sequence[Row] = ()
+    judged: Sequence[tuple[date, float]] = ()  # what judges cost outside any task, in the last week
     windows: Mapping[str, datetime] = field(default_factory=dict)  # exhausted, and until when
     episodes: Sequence[Episode] = ()
     lessons: Sequence[Lesson] = ()

@@ -71,6 +71,8 @@ def spending(facts: Facts) -> Spending:
     charged: dict[date, float] = defaultdict(float)
     for row in facts.rows:
         charged[row.at.astimezone(UTC).date()] += row.charged_usd
+    for day, usd in facts.judged:
+        charged[day] += usd
     days = [today - timedelta(back) for back in reversed(range(_DAYS))]
     limit, peak = config.limits.usd_per_day if config else None, max(charged[day] for day in days)
     near = limit if limit and limit <= 4 * peak else None

@@ -1,13 +1,13 @@
 """Writing the site: one page that reads without scripts, and details that it loads a file at a time."""
 
 import hashlib
-import json
 import re
 from datetime import UTC, datetime
 from pathlib import Path
 
 import jinja2
 from markupsafe import Markup, escape
+from pydantic_core import to_json
 
 from school_actions.board.page import STATES, Page
 from school_actions.board.timeline import Timelines
@@ -39,8 +39,7 @@ def _write_details(page: Page, folder: Path) -> dict[str, str]:
     timelines, files = Timelines(page.facts, page.discretion), {}
     for start in range(0, len(page.lines), _TASKS_PER_FILE):
         data = {line.key: timelines.of(line) for line in page.lines[start : start + _TASKS_PER_FILE]}
-        plain = json.dumps(data, separators=(",", ":"), check_circular=False).replace("<", "\\u003c")
-        script = f"schoolBoard.receive({plain});\n".encode()
+        script = b"schoolBoard.receive(%s);\n" % to_json(data).replace(b"<", rb"\u003c")
         name = hashlib.sha256(script).hexdigest()[:16]  # so that no cache pairs it with another build's page
         (folder / f"{name}.js").write_bytes(script)
         files.update(dict.fromkeys(data, name))

@@ -22,8 +22,8 @@ from school_actions.forge import runner
 from school_actions.memory import browse
 from school_actions.stages.door import current_hold
 from school_actions.stages.school import School, open_school, read_config
-from school_actions.state import controls, ledger, patches, tasks
-from school_actions.state.snapshot import Snapshot
+from school_actions.state import controls, judging, ledger, patches, tasks
+from school_actions.state.snapshot import Snapshot, parse
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
     with open_school(args.repo, os.environ, out.say, configured=False) as school:
         for remote in () if in_job else school.state.refresh():  # a job has just fetched, and keeps no credentials
             out.say(f"warning: {remote} was not reached, so the board shows its state as last fetched.")
-        page, index = build(school, args.out, public=getattr(args, "public", False))
+        page, index = build(school, args.out, public=args.public)
         if in_job:
             runner.add_summary(os.environ, school.sanitiser.text(summary.markdown(page), personal=False))
     out.result({"path": str(index), **summary.counts(page)}, f"{page.headline}. The board: {index}")
@@ -65,7 +65,7 @@ def _uncollected() -> Iterator[None]:
 
 def _gather(school: School) -> Facts:
     state, now = school.state.read(), school.now()
-    stored, problems = tasks.all_tasks(state)
+    problems: list[str] = []
 
     def readable(read: Callable[..., T], *args: object) -> T | None:
         try:
@@ -75,8 +75,12 @@ def _gather(school: School) -> Facts:
         return None
 
     config = readable(_config, school)
+    blobs = {path: oid for path, oid in state.ids(tasks.FOLDER).items() if path.endswith(".json")}
+    streamed = zip(blobs, school.trees.blobs(blobs.values()), strict=True)  # git unpacks while they are parsed
+    stored = [task for path, data in streamed if (task := readable(parse, Task, data, path))]
     rows = [row for path in state.names(ledger.FOLDER) for row in readable(ledger.rows, state, [path]) or ()]
     claims = readable(controls.read_claims, state) or []
+    charges = readable(judging.read, state) or {}
     windows = readable(controls.read_windows, state, now) or {}
     audited, pulse = readable(state.get, audit.Audit, audit.PATH), readable(state.get, Pulse, PULSE)
     name, url = _repository(school.user.folder, school.environ)
@@ -88,9 +92,10 @@ def _gather(school: School) -> Facts:
         config=config,
         problems=[school.sanitiser.text(each, personal=False) for each in [*problems, *browse.unreadable(state)]],
         hold=current_hold(school, state),
-        tasks=stored,
+        tasks=sorted(stored, key=lambda task: task.created),
         claims=claims,
         rows=rows,
+        judged=[(charge.day, charge.usd) for charge in charges.values()],
         windows=windows,
         episodes=browse.episodes(state),
         lessons=browse.lessons(state),

@@ -100,6 +100,7 @@ def board(step: Step) -> int:
     if (address := address_from(step.environ, user)) and user.remote_tip(address.remote, BRANCH):
         user.fetch(address.remote, f"+refs/heads/{BRANCH}:refs/remotes/origin/{BRANCH}")
     command = importlib.import_module("school_actions.cli.board")
-    code = int(command.run(argparse.Namespace(repo=step.repo, out=folder, json=False), step.out))
+    public = step.input("public").lower() not in ("", "false")  # a misspelt `true` must not publish text
+    code = int(command.run(argparse.Namespace(repo=step.repo, out=folder, json=False, public=public), step.out))
     step.output(path=folder)
     return code

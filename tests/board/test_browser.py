@@ -40,7 +40,7 @@ def visit(browser):
 
 
 def test_markup_stays_text_and_fits_a_phone(board, visit):
-    text = f"{MARKUP} {'W' * 150}"
+    text = f"{MARKUP} \u00e9\u65e5 {'W' * 150}"
     page = visit(board(wordy_school(text)), viewport={"width": 340, "height": 700})
     page.click("#needs h3 a")
     page.wait_for_selector(".attempt")
@@ -54,16 +54,32 @@ def test_markup_stays_text_and_fits_a_phone(board, visit):
 
 
 def test_the_keyboard_finds_and_opens_a_folded_task(board, visit):
-    page = visit(board(files_of([make_task(n, f"Title {n}x", state="done") for n in range(1, 301)])))
+    page = visit(board(files_of([make_task(n, f"Title {n}x {MARKUP}", state="done") for n in range(1, 301)])))
     assert page.locator(".task:visible").count() == 5
     page.keyboard.press("/")
     page.keyboard.type("title 117x")
-    assert page.inner_text("#found") == "1 of 300 tasks match."
+    assert page.inner_text("#found") == "Matching tasks: 1"
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     assert "No attempt has ended yet" in page.inner_text("#t-issue-117 .detail")
+    assert page.inner_text("#t-issue-117 .what b") == f"Title 117x {MARKUP}"
     page.fill("#filter", "")
     assert page.locator(".task:visible").count() == 5
+    page.locator("#tasks .more > summary").last.click()
+    page.wait_for_selector("#t-issue-1")
+    assert page.locator("#planted, main img").count() == 0
+
+
+def test_a_link_opens_a_folded_task(board, visit):
+    page = visit(board(files_of([make_task(n, "Title", state="done") for n in range(1, 40)])))
+    page.goto(f"{page.url}#t-issue-1")
+    assert "No attempt has ended yet" in page.inner_text("#t-issue-1 .detail")
+
+
+def test_without_scripts_every_task_is_still_listed(board, visit):
+    built = board(files_of([make_task(n, "Title", state="done") for n in range(1, 40)]))
+    page = visit(built, java_script_enabled=False)
+    assert page.locator(".task").count() == 39
 
 
 def test_the_theme_follows_the_system_until_it_is_switched(board, visit):

@@ -9,7 +9,7 @@ from school_actions.cli.main import main
 from school_actions.core.records import audit
 from school_actions.core.records.claim import Hold, Windows
 from school_actions.core.records.task import PULSE, Owed, Pulse
-from school_actions.state import controls
+from school_actions.state import controls, judging
 from tests.board.reading import MARKUP, Built, wordy_school, wordy_task
 from tests.support.loop import school
 from tests.support.sample_school import CONFIG, files_of, make_attempt, make_task
@@ -41,7 +41,7 @@ def test_what_needs_a_person_comes_first_with_the_next_step(board):
     assert re.findall('<section id="(\\w+)"', built.index)[:2] == ["needs", "tasks"]
     assert built.data["tasks"] == {"held": 2, "working": 1, "queued": 1, "done": 1}
     assert [task.issue.title for task in tasks if task.issue.title in needs] == ["Asks", "Untold"]
-    assert "Which unit? Answer with /fix <your answer>." in needs
+    assert re.search(r"Which unit\? ?Answer with /fix <your answer>", needs)
     assert all(task.issue.title in built.section("tasks") for task in tasks)
 
 
@@ -65,11 +65,12 @@ def test_students_spend_and_windows_come_from_the_ledger(board):
     tries = [("small", "rejected", 0.25), ("medium", "accepted", 0.5), ("gone", "accepted", None)]
     attempts = [make_attempt("issue-1", n, who, how, NOW, usd) for n, (who, how, usd) in enumerate(tries, 1)]
     windows = Windows(until={"large": NOW + timedelta(hours=9), "small": NOW - timedelta(hours=1)})
-    built = board(files_of([make_task(1, "T", attempts)]) | {controls.WINDOWS: windows}, config=CONFIG)
+    more = {controls.WINDOWS: windows, judging.PATH: judging.Charges(charges={"pr": {"day": NOW.date(), "usd": 1}})}
+    built = board(files_of([make_task(1, "T", attempts)]) | more, config=CONFIG)
     assert re.search(r"medium .* large .* small .* gone No longer configured", built.section("students"))
     ends = [float(y) for y in re.findall(r'<polyline points="0.0,85.0 100.0,([\d.]+)"', built.index)]
     assert ends[0] < ends[1] == 85 < ends[2]  # one rose, one has not worked, one fell
-    assert re.search(r"of \$10.00 .*In all\$3.75 .*1 attempt is unknown", built.section("spend"))
+    assert re.search(r"of \$10.00 .*In all\$4.75 .*1 attempt is unknown", built.section("spend"))
     assert re.search(r"large Exhausted.* medium Open small Open", built.section("spend"))
 
 

@@ -1,4 +1,4 @@
-// Timelines, the filter, relative times and the theme. Text from the state only ever becomes text nodes.
+// Timelines, the filter, relative times and the theme. A timeline's text only ever becomes text nodes.
 "use strict";
 
 const schoolBoard = (() => {
@@ -11,9 +11,12 @@ const schoolBoard = (() => {
   const byId = (id) => document.getElementById(id);
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
-  // The one way in which the page's policy lets a script's address be set.
-  const rule = { createScriptURL: (name) => `board-details/${name.replace(/[^0-9a-f]/g, "")}.js` };
-  const addresses = window.trustedTypes?.createPolicy("details", rule) ?? rule;
+  // The page lets nothing else set a script's address or parse markup.
+  const rules = {
+    createScriptURL: (name) => `board-details/${name.replace(/[^0-9a-f]/g, "")}.js`,
+    createHTML: (rowsOfThisPage) => rowsOfThisPage,
+  };
+  const policy = window.trustedTypes?.createPolicy("board", rules) ?? rules;
 
   function make(name, classes, ...children) {
     const element = document.createElement(name);
@@ -95,7 +98,7 @@ const schoolBoard = (() => {
 
   function load(name) {
     if (!loads.has(name)) {
-      const script = Object.assign(document.createElement("script"), { src: addresses.createScriptURL(name) });
+      const script = Object.assign(document.createElement("script"), { src: policy.createScriptURL(name) });
       loads.set(name, new Promise((done) => { script.onload = script.onerror = done; }));
       document.head.append(script);
     }
@@ -109,22 +112,51 @@ const schoolBoard = (() => {
     if (!row.querySelector(".detail")) row.append(make("div", "detail", task ? detail(task) : missing));
   }
 
+  // Old rows wait in the page as text, already escaped by the build.
+  function unfold(sleeping) {
+    const { body } = new DOMParser().parseFromString(policy.createHTML(sleeping.textContent), "text/html");
+    const rows = [...body.children];
+    relate(all("time", body));
+    sleeping.replaceWith(...rows);
+    return rows;
+  }
+
+  function search(words) {
+    const text = (row) => [row.closest(".group").id, row.firstChild.textContent, ...all("i", row).map((dot) => dot.title)];
+    const matches = (row) => words.every((word) => (row.searched ??= text(row).join(" ").toLowerCase()).includes(word));
+    const plain = words.join(" ").match(/[\p{L}\p{N}]+/gu) ?? []; // what escaping leaves as it is
+    const found = [];
+    for (const part of all(".task, .more > noscript")) {
+      if (found.length > MOST_FOUND) break;
+      if (part.matches(".task")) found.push(...[part].filter(matches));
+      else {
+        part.searched ??= `${part.closest(".group").id} ${part.textContent}`.toLowerCase();
+        if (plain.every((word) => part.searched.includes(word))) found.push(...unfold(part).filter(matches));
+      }
+    }
+    return found;
+  }
+
   function filter() {
     const words = byId("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
-    const rows = all(".task");
-    const text = (row) => `${row.closest(".group").id.replace("state-", "")} ${row.firstChild.textContent} ${all("i", row).map((dot) => dot.title)}`;
-    const matches = (row) => words.every((word) => (row.searched ??= text(row).toLowerCase()).includes(word));
-    const found = rows.filter(matches);
-    const shown = new Set(words.length ? found.slice(0, MOST_FOUND) : found);
-    for (const row of rows) row.hidden = !shown.has(row);
-    for (const part of all("#tasks .more, #tasks .group")) part.hidden = !part.querySelector(".task:not([hidden])");
-    for (const more of all("#tasks .more")) more.open = more.firstChild.hidden = words.length > 0;
-    const cut = found.length > shown.size ? `; the first ${MOST_FOUND} are shown` : "";
-    byId("found").textContent = words.length ? `${found.length} of ${rows.length} tasks match${cut}.` : "";
+    const active = words.length > 0;
+    const found = active ? search(words) : [];
+    const shown = new Set(found.slice(0, MOST_FOUND));
+    for (const row of all(".task")) row.hidden = active && !shown.has(row);
+    for (const part of all("#tasks .more, #tasks .group")) part.hidden = active && !part.querySelector(".task:not([hidden])");
+    for (const more of all("#tasks .more")) {
+      more.firstChild.hidden = active;
+      more.open = active && !more.hidden;
+    }
+    const said = found.length > MOST_FOUND ? `The first ${MOST_FOUND} matches are shown.` : `Matching tasks: ${found.length}`;
+    byId("found").textContent = active ? said : "";
   }
 
   function reveal(hash) {
-    const row = hash.startsWith("#t-") && byId(hash.slice(1));
+    if (!hash.startsWith("#t-")) return;
+    const id = hash.slice(1);
+    all(".more > noscript").filter((part) => part.textContent.includes(`id="${id}"`)).forEach(unfold);
+    const row = byId(id);
     if (!row) return;
     if (row.hidden) {
       byId("filter").value = "";
@@ -146,15 +178,15 @@ const schoolBoard = (() => {
   }
 
   function relate(times) {
-    for (const time of times) [time.title, time.textContent] = [time.title || time.textContent, ago(time.dateTime)];
+    for (const time of times) [time.title, time.textContent] = [time.textContent, ago(time.dateTime)];
   }
 
   function opened({ target }) {
     if (target.matches(".task[open]")) fill(target);
-    if (target.matches(".more[open]")) relate(all("time", target));
+    if (target.matches(".more[open]")) all("noscript", target).forEach(unfold);
   }
 
-  relate(all("time:not(.more > details time)")); // there may be thousands, so the folded ones wait
+  relate(all("time"));
   offerTheme(byId("theme"));
   byId("filter").hidden = !document.querySelector(".task");
   byId("filter").addEventListener("input", filter);
