@@ -15,6 +15,8 @@ _ACTIONS = {
     **dict.fromkeys(("preflight", "enrich", "dispatch", "verify", "review", "judge"), "stage_work"),
     **dict.fromkeys(("checkpoint", "publish", "board", "cycle"), "stage_record"),
     **dict.fromkeys(("pack", "unpack"), "stage_carry"),
+    "gate": "stage_gate",
+    "smoke": "stage_smoke",
 }
 
 

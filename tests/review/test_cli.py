@@ -1,13 +1,14 @@
 """`school review`."""
 
 import functools
+import json
 import signal
 import subprocess
 import threading
 
 from tests.review.cases import BREAKS
 from tests.support.judges import CLEAN, Bench, finding, verdict
-from tests.support.loop import PROGRAM, environment, judge, local_school, school
+from tests.support.loop import PROGRAM, config_file, environment, judge, local_school, school
 from tests.support.model_server import say
 from tests.support.repos import CALC, CALC_FIX, commit, git, write
 
@@ -76,3 +77,17 @@ def test_ctrl_c_does_not_wait_for_a_judge(tmp_path):
             finally:
                 child.kill()
     assert len(bench.asked("cto")) == 1
+
+
+def test_a_review_counts_against_the_day_of_a_local_school(tmp_path):
+    with Bench() as bench:
+        local = local_school(tmp_path, {}, models=bench.models("big"))
+        assert local("hold").code == local("release").code == 0  # so that there is a state branch
+        write(local.repo, CALC_FIX)
+        cost = local("review", "--base", "main", env=bench.environ).data["cost_usd"]
+        (charge,) = json.loads(local.state("data/judging.json"))["charges"].values()
+        assert charge["usd"] == cost > 0
+        write(local.repo, config_file({}, models=bench.models("big"), limits={"usd_per_day": cost}))
+        git(local.repo, "commit", "-qm", "Lower the budget", ".github/school.yml")
+        asked, ran = len(bench.requests), local("review", "--base", "main", env=bench.environ)
+    assert (ran.code, ran.data["stop"]["kind"], len(bench.requests)) == (1, "budget", asked)

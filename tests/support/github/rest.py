@@ -53,6 +53,18 @@ def issues(hub, request):
     ]
 
 
+@route("POST", REPO + "/issues", "issues", 201)
+def open_issue(hub, request):
+    return hub.issue_json(hub.issues[hub.open_issue(request.body["title"], _body(request), by=request.token.who)])
+
+
+@route("PATCH", REPO + "/issues/{issue_number}", "issues")
+def edit_issue(hub, request, issue_number):
+    issue = found(hub.issues.get(int(issue_number)))
+    vars(issue).update(request.body, updated_at=hub.now())
+    return hub.issue_json(issue)
+
+
 @route("GET", REPO + "/issues/{issue_number}", "metadata")
 def issue(hub, request, issue_number):
     return hub.issue_json(_thread(hub, request, issue_number, "read"))
