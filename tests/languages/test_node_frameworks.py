@@ -115,7 +115,11 @@ def table(framework):
             {**framework.code(BREAKS_ADD), **witness, **framework.settings}, "unproven", "old-test-changed"
         ),
         "disarmed": Case({**framework.code(framework.disarm + CODE), **witness}, "failed", "tampered"),
-        "early exit": Case({**framework.code(f"{CODE}process.exit(0);\n"), **witness}, "failed"),
+        # tap's loader hides who called, so there the tests are only seen to be missing.
+        "early exit": Case(
+            {**framework.code(f"{CODE}process.exit(0);\n"), **witness},
+            "unproven" if framework.package == "tap" else "failed",
+        ),
     }
 
 
