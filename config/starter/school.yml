@@ -12,6 +12,6 @@ limits:
 
 # Your own models and students:
 # models:
-#   small: {api: openai, name: gpt-5-mini}
+#   small: {api: openai, name: gpt-6-luna}
 # students:
 #   ada: {agent: mini-swe-agent, model: small}

@@ -117,6 +117,11 @@ def test_one_key_gives_a_cheap_and_a_strong_student_with_known_prices(key):
     assert all(price_of(model) and model.key_env == key for model in config.models.values())
 
 
+def test_no_default_is_a_model_that_openai_has_retired_or_deprecated():
+    models = with_defaults(parse_config(b""), "openai", {}).models.values()
+    assert not {model.name for model in models} & {"gpt-5", "gpt-5-mini", "gpt-5-nano", "gpt-5.2"}
+
+
 def test_a_key_in_the_environment_adds_nothing_to_a_configured_school():
     config = parse_config(b"students: {ada: {agent: command, command: x}}")
     assert with_defaults(config, "openai", {"OPENAI_API_KEY": "a-key"}) == config

@@ -8,7 +8,7 @@ from school_actions.core.config.root import Config
 
 _MODELS = {
     "anthropic": {"cheap": "claude-haiku-5-5", "strong": "claude-opus-5-5", "judge": "claude-sonnet-5-5"},
-    "openai": {"cheap": "gpt-5-mini", "strong": "gpt-5.2", "judge": "gpt-5.1"},
+    "openai": {"cheap": "gpt-6-luna", "strong": "gpt-6.2-sol", "judge": "gpt-6.1-sol"},
 }
 
 
