@@ -18,6 +18,7 @@ from school_actions.crew.desk import Desk
 from school_actions.crew.ending import MESSAGE_CHARACTERS
 from school_actions.crew.install import Installed, install
 from school_actions.crew.order import Order
+from school_actions.gateway import endpoint, wires
 from school_actions.gateway.session import Gateway, Purse, open_gateway
 from school_actions.project.site import Site
 from school_actions.project.trees import EXECUTABLE, FILE
@@ -82,7 +83,11 @@ class Shift:
         model = self.site.config.models[self.student.model] if self.student.model else None
         name, api = (model.name, model.api) if model else ("", "")
         program = str(installed.program) if installed else ""
-        launch = self.agent.launch(Seat(self.order, self.student, desk, program, name, api, files, tests))
+        seat = Seat(self.order, self.student, desk, program, name, api, files, tests)
+        if model:
+            responses = api == "openai" and endpoint.is_vendor(model)
+            seat = replace(seat, reply_tokens=wires.reply_tokens(model), responses=responses)
+        launch = self.agent.launch(seat)
         return replace(launch, env={**(self.gateway.env if self.gateway else {}), **desk.env, **launch.env})
 
     def interrupted(self) -> bool:

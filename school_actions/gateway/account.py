@@ -24,6 +24,7 @@ class Account:
         self.key = Key(model, environ)
         self.outage: Outage | None = None
         self.broke: Stop | None = None  # set by the first call that the budget refuses, not by the last that it pays
+        self.unwanted: set[str] = set()  # parameters that the provider has refused for this model
         self._lock = threading.Lock()
         self._spent = Spend()
         self._open: set[Tally] = set()

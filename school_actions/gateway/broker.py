@@ -60,7 +60,9 @@ class Broker:
             return text
         if wires.at(reply, "error", "type") == "timeout" or asker.status is None:
             raise NoAnswer(f"Model {self.account.name} did not answer in {seconds:g} s.")
-        cause = wires.at(reply, "error", "message") or ("no text" if asker.status == 200 else lenient(asker.body))
+        ending = wires.at(reply, "stop_reason") or wires.at(reply, "choices", 0, "finish_reason")
+        empty = f"no text (it stopped with {ending})" if ending else "no text"  # a refusal, or all spent on thinking
+        cause = wires.at(reply, "error", "message") or (empty if asker.status == 200 else lenient(asker.body))
         raise NoAnswer(f"No answer from model {self.account.name}: {one_line(str(cause), 600)}")
 
     def close(self) -> None:

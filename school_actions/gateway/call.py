@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from school_actions.core.limits import KIB, MIB
-from school_actions.gateway import wires
+from school_actions.gateway import parameters, wires
 from school_actions.gateway.account import Account
 from school_actions.gateway.endpoint import url_of
 from school_actions.gateway.faults import Fault, classify, error_in
@@ -121,6 +121,7 @@ class Call:
     def _exchange(self, key: str | None) -> Fault | None:
         """Ask the provider once. None means that the client has its answer."""
         request, model = self._request, self._account.model
+        self._body = parameters.avoiding(self._body, self._account.unwanted)
         data = json.dumps(self._body, separators=(",", ":")).encode()
         tally = self._tally = Tally(request.wire, self._body, len(data))
         self._account.open(tally)
@@ -147,6 +148,10 @@ class Call:
         if status in (400, 422) and b"stream_options" in data and self._body.pop("stream_options", None):
             self._line.release()
             return self._exchange(key)  # a server that does not know the option; its usage may have to be estimated
+        if status == 400 and (name := parameters.refused(self._body, data.decode(errors="replace"))):
+            self._account.unwanted.add(name)
+            self._line.release()
+            return self._exchange(key)
         reply = wires.parse(data)
         error = (reply.get("error") or reply) if reply else data.decode(errors="replace")
         fault = classify(status, headers, error, time.time())

@@ -18,6 +18,7 @@ _DROPPED = _OTHER_MODELS | _OFF_THE_METER | _THROUGH_THE_PROVIDER
 _HOSTED_TOOLS = ("web_", "x_search", "mcp", "code_", "file_search", "image_generation", "advisor", "openrouter:")
 _PASSED_HEADERS = ("anthropic-version", "anthropic-beta", "openai-beta", "user-agent")
 _ANSWER_TOKENS = 8192  # the messages wire demands a limit, and every current model accepts this one
+_CLAUDE_TOKENS = 20_000  # its thinking counts too, and is on unasked; much more would outlast an unstreamed call
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,14 @@ def question(wire: Wire, model: Model, system: str, prompt: str) -> Request:
         return Request(wire, {"messages": ([{"role": "system", "content": system}] if system else []) + messages})
     if wire == "responses":
         return Request(wire, {"instructions": system, "input": messages, "store": False})
-    most = min(_ANSWER_TOKENS, max(1, model.context_tokens // 4)) if model.context_tokens else _ANSWER_TOKENS
-    return Request(wire, {"messages": messages, "max_tokens": most} | ({"system": system} if system else {}))
+    body = {"messages": messages, "max_tokens": reply_tokens(model)}
+    return Request(wire, body | ({"system": system} if system else {}))
+
+
+def reply_tokens(model: Model) -> int:
+    """The limit to name on the messages wire."""
+    most = _CLAUDE_TOKENS if "claude" in model.name.lower() else _ANSWER_TOKENS
+    return min(most, max(1, model.context_tokens // 4)) if model.context_tokens else most
 
 
 def answer(wire: Wire, reply: Json | None) -> str:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from school_actions.gateway import endpoint
 from school_actions.project.environment import prepare
 from tests.support.model_server import KEY, ModelServer, error, say, shell
 from tests.support.repos import CALC, CALC_FIX, CALC_ISSUE
@@ -49,6 +50,17 @@ def test_fixes_a_bug_and_runs_the_tests(tmp_path, agent, api):
     assert "2 passed" in room.steps("output")
     assert agent == "aider" or "sed -i" in room.steps("command")
     assert KEY not in room.trajectory.model_dump_json()
+
+
+@pytest.mark.parametrize(
+    "agent", ["mini-swe-agent", *(pytest.param(agent, marks=pytest.mark.large) for agent in ("hermes", "opencode"))]
+)
+def test_openais_own_endpoint_is_given_tools_on_the_responses_wire(tmp_path, monkeypatch, agent):
+    monkeypatch.setattr(endpoint, "is_vendor", lambda model: True)
+    with ModelServer(*fixing(agent)) as server:
+        work = classroom(tmp_path, agent, "openai", server).attempt()
+    assert (work.ending, work.message, work.paths) == ("done", "fixed", ["calc.py"])
+    assert {request.wire for request in server.requests} == {"responses"}
 
 
 @agents(LARGE)

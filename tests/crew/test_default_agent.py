@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from school_actions.gateway import endpoint
 from tests.support.model_server import ModelServer, error, say, shell, tool
 from tests.support.students import FIX, Classroom
 
@@ -41,7 +42,7 @@ def test_a_scouts_submission_is_its_report(tmp_path):
 
 def test_anthropic_gets_alternating_turns_and_one_cache_mark(tmp_path):
     with ModelServer(shell("ls"), say("Hm."), shell(MARKER)) as server:
-        Classroom(tmp_path, {}, server=server, model={"api": "anthropic"}).attempt()
+        Classroom(tmp_path, {}, server=server, model={"api": "anthropic", "name": "claude-opus-5-5"}).attempt()
     turns = server.requests[2].body["messages"]
     assert [[block["type"] for block in turn["content"]] for turn in turns] == [
         ["text"],
@@ -50,6 +51,7 @@ def test_anthropic_gets_alternating_turns_and_one_cache_mark(tmp_path):
     ]
     assert turns[2]["content"][0]["tool_use_id"] == turns[1]["content"][0]["id"]
     assert json.dumps(turns).count("cache_control") == 1
+    assert server.requests[0].body["max_tokens"] == 20_000
 
 
 def test_a_model_that_takes_tools_only_on_the_responses_wire_gets_it(tmp_path):
@@ -62,6 +64,15 @@ def test_a_model_that_takes_tools_only_on_the_responses_wire_gets_it(tmp_path):
         "function_call",
         "function_call_output",
     ]
+
+
+def test_an_older_model_of_openais_gets_the_chat_wire(tmp_path, monkeypatch):
+    monkeypatch.setattr(endpoint, "is_vendor", lambda model: True)
+    refusal = error(400, "Encrypted content is not supported with this model.")
+    with ModelServer(refusal, shell(FIX), shell(MARKER)) as server:
+        work = Classroom(tmp_path, {}, server=server).attempt()
+    assert (work.ending, work.outage, work.paths) == ("done", None, ["calc.py"])
+    assert [request.wire for request in server.requests] == ["responses", "chat", "chat"]
 
 
 @pytest.mark.large

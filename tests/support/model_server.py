@@ -287,7 +287,9 @@ def _responses(request: Request, reply: Reply, number: int) -> tuple[Any, Iterat
         place = {"item_id": f"msg_{number}", "output_index": 0, "content_index": 0}
         yield from _text(reply, {"type": "response.output_text.delta", **place, "delta": reply.text})
         for index, item in enumerate(items):
-            yield {"type": "response.output_item.done", "output_index": index, "item": item}
+            if item["type"] == "function_call":
+                yield {"type": "response.output_item.added", "output_index": index, "item": {**item, "arguments": ""}}
+            yield {"type": "response.output_item.done", "output_index": index, "item": {**item, "status": "completed"}}
         yield {"type": "response.completed", "response": whole}
 
     return whole, events()

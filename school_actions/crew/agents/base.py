@@ -28,6 +28,8 @@ class Seat:
     api: str
     files: Sequence[str] = ()  # the order's files that the copy holds, and that are small enough to hand over
     tests: Sequence[str] = ()  # shell commands, from the root
+    reply_tokens: int = 0  # the limit of one reply, where the wire demands one
+    responses: bool = False  # OpenAI's own endpoint, whose current models take tools only on the responses wire
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,13 @@ def _launch(seat: Seat) -> Launch:
     endpoint = {
         "base_url": f"${{{prefix}_BASE_URL}}",
         "api_key": f"${{{prefix}_API_KEY}}",
-        "api_mode": _MODES[seat.api],
+        "api_mode": "codex_responses" if seat.responses else _MODES[seat.api],
     }
+    # Only a provider with a name of its own may use the responses wire at an address that is not OpenAI's.
+    provider = {"provider": "gateway"} if seat.responses else {"provider": "custom", **endpoint}
     config = {
-        "model": {"provider": "custom", "default": seat.model, **endpoint},
+        "model": {"default": seat.model, **provider},
+        "providers": {"gateway": endpoint} if seat.responses else {},
         "security": {"allow_lazy_installs": False, "tirith_enabled": False},
         "agent": {"api_max_retries": 2},
     }

@@ -20,7 +20,9 @@ _PINS = (
 def _launch(seat: Seat) -> Launch:
     driver = seat.desk.put("mini_driver.py", Path(__file__).with_name("mini_driver.py").read_text())
     env = {"MSWEA_SILENT_STARTUP": "1", "MSWEA_GLOBAL_CONFIG_DIR": seat.desk.path("mini")}
-    return Launch([seat.program, "-I", driver, seat.api, seat.model, str(MAX_TURNS)], env)
+    env["SCHOOL_REPLY_TOKENS"] = str(seat.reply_tokens)
+    api = "responses" if seat.responses else seat.api
+    return Launch([seat.program, "-I", driver, api, seat.model, str(MAX_TURNS)], env)
 
 
 def _read(desk: Desk, finished: Finished) -> Account:

@@ -104,7 +104,8 @@ def ask_anthropic(model: str, messages: list[Message], tool: Message) -> tuple[M
     turns[-1]["content"][-1]["cache_control"] = {"type": "ephemeral"}  # or each turn pays for all earlier ones again
     shell = tool["function"]
     tools = [{"name": shell["name"], "description": shell["description"], "input_schema": shell["parameters"]}]
-    body = {"model": model, "max_tokens": 8192, "system": messages[0]["content"], "messages": turns, "tools": tools}
+    most = int(os.environ["SCHOOL_REPLY_TOKENS"])
+    body = {"model": model, "max_tokens": most, "system": messages[0]["content"], "messages": turns, "tools": tools}
     headers = {"x-api-key": os.environ["ANTHROPIC_API_KEY"], "anthropic-version": "2023-06-01"}
     answer = post(f"{os.environ['ANTHROPIC_BASE_URL']}/v1/messages", headers, body)
     blocks = [block for block in answer["content"] if block["type"] != "text" or block["text"].strip()]
@@ -120,7 +121,8 @@ def ask_anthropic(model: str, messages: list[Message], tool: Message) -> tuple[M
 
 class Model:
     def __init__(self, api: str, name: str, config: Message) -> None:
-        self.ask = ask_anthropic if api == "anthropic" else ask_chat
+        self.ask = {"anthropic": ask_anthropic, "responses": ask_responses, "openai": ask_chat}[api]
+        self.switched = False
         self.name, self.config = name, config
         self.actions = importlib.import_module("minisweagent.models.utils.actions_toolcall")
 
@@ -128,10 +130,13 @@ class Model:
         try:
             reply, finish = self.ask(self.name, messages, self.actions.BASH_TOOL)
         except Refused as error:
-            # OpenAI's newer models take tools only on its newer wire, and say so in their answer to the first call.
-            if self.ask is not ask_chat or len(messages) > 2 or "v1/responses" not in str(error):
+            # The first answer tells: OpenAI's newer models take tools only on its newer wire, also behind a proxy,
+            # and its older ones have no reasoning to hand back there.
+            newer = self.ask is ask_chat and "v1/responses" in str(error)
+            older = self.ask is ask_responses and "HTTP 400" in str(error)
+            if self.switched or len(messages) > 2 or not (newer or older):
                 raise
-            self.ask = ask_responses
+            self.ask, self.switched = ask_responses if newer else ask_chat, True
             return self.query(messages)
         emit("message", str(reply["content"] or ""))
         calls = [

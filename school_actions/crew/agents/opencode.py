@@ -19,6 +19,7 @@ _PROVIDERS = {
 
 def _launch(seat: Seat) -> Launch:
     library, url, key = _PROVIDERS[seat.api]
+    library = "@ai-sdk/openai" if seat.responses else library
     provider = {"npm": library, "options": {"baseURL": url, "apiKey": key}, "models": {seat.model: {}}}
     config = {
         "provider": {"gateway": provider},
