@@ -3,7 +3,7 @@ description: Install the toolkit, bubblewrap and, where the gate needs it, Nix. 
 
 inputs:
   nix:
-    description: "`true`, `false`, or `auto` for wherever the checked-out `flake.nix` has a `verifyShell`."
+    description: "`true`, `false`, or `auto` for wherever the checked-out flake has a `verifyShell`."
     default: auto
 
 outputs:

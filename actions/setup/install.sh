@@ -56,7 +56,7 @@ if [[ $wanted == *" sandbox "* ]]; then
   prepare_sandbox || echo "::warning title=school::bubblewrap could not be set up on this runner." &
   if command -v nix >/dev/null; then
     echo "has-nix=true" >>"$GITHUB_OUTPUT"
-  elif git grep -q verifyShell HEAD -- flake.nix 2>/dev/null; then
+  elif { git cat-file -e HEAD:flake.nix && git grep -q verifyShell HEAD -- '*.nix'; } 2>/dev/null; then
     echo "lacks-nix=true" >>"$GITHUB_OUTPUT"
   fi
 fi

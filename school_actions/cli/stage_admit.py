@@ -16,6 +16,8 @@ from school_actions.forge.events import BY_LABEL, Ask, Event, Inputs
 from school_actions.host import places
 from school_actions.loop import sweep
 from school_actions.loop.commands import Obeyed, obey
+from school_actions.project.nix import is_offered
+from school_actions.project.source import Source
 from school_actions.stages import admit as admission
 from school_actions.stages.bookbag import Bookbag
 from school_actions.stages.school import School, open_school
@@ -53,8 +55,7 @@ def _claim(step: Step, school: School, request: Request) -> int:
     if admitted.refusal:
         step.note("notice", admitted.refusal.reason)
     if admitted.claim and admitted.bag:
-        flake = school.trees.read(admitted.claim.base, "flake.nix") or b""
-        nix = school.config.verify.env != "host" and b"verifyShell" in flake
+        nix = school.config.verify.env != "host" and is_offered(Source(school.trees, admitted.claim.policy))
         step.output(next=next_stage(admitted.bag.records()), student=admitted.claim.student, nix=nix)
         school.say(f"Attempt {admitted.claim.attempt}: {admitted.claim.why}")
         for problem in settle(school, request.task, kinds=["comment"]).problems:

@@ -11,7 +11,11 @@ from school_actions.host.git import GitError
 
 _MOVE = "mutation($input: UpdateRefsInput!) { updateRefs(input: $input) { clientMutationId } }"
 _REFUSALS = (
-    ("to create or update workflow", "Tokens of Actions may not write workflow files: a person must apply the patch."),
+    (
+        "to create or update workflow",
+        "Tokens of Actions may not write workflow files: a person must apply the patch. "
+        "If the patch changes none, a workflow may have changed on the default branch since the attempt began.",
+    ),
     ("Authentication failed", "The token is wrong or has expired. Replace it."),
     ("could not read Username", "The token is wrong or has expired. Replace it."),
     ("returned error: 403", "The token needs `contents: write`."),

@@ -31,9 +31,7 @@ def shell_for(site: Site) -> Fittings:
     wanted = site.config.verify.env
     if wanted == "host":
         return Fittings()
-    policy = Source(site.trees, site.policy)
-    offered = "flake.nix" in policy and any(_mentions(text) for _, text in policy.texts(policy.named(r"\.nix$")))
-    if not offered:
+    if not is_offered(Source(site.trees, site.policy)):
         if wanted == "auto":
             return Fittings()
         message = f"verify.env is `nix`, but the default branch has no flake.nix with a {SHELL}."
@@ -55,6 +53,11 @@ def shell_for(site: Site) -> Fittings:
         mounts=[layer.mount(), *([Mount(store, str(store))] if store.is_dir() else [])],
         prelude=_ENTER.format(script=shlex.quote(f"{layer.inside}/shell.sh")),
     )
+
+
+def is_offered(policy: Source) -> bool:
+    """A flake may import its shells from any other file."""
+    return "flake.nix" in policy and any(_mentions(text) for _, text in policy.texts(policy.named(r"\.nix$")))
 
 
 def _mentions(text: str) -> bool:

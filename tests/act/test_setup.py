@@ -1,6 +1,7 @@
 """What a job installs, and the locks that it installs from."""
 
 import re
+import shutil
 import subprocess
 import tomllib
 
@@ -10,7 +11,7 @@ from packaging.utils import canonicalize_name
 
 from tests.support.act import toolkit
 from tests.support.act.toolkit import ROOT
-from tests.support.repos import write
+from tests.support.repos import make_repo, write
 
 LOCKS = {path.stem: path.read_text() for path in (ROOT / "requirements").glob("*.txt")}
 
@@ -36,11 +37,24 @@ def test_the_locks_meet_pyproject(lock):
     assert locked.items() <= pins("dev").items()  # jobs run the versions that were tested
 
 
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [({"flake.nix": "import ./nix/all.nix"}, "lacks-nix=true\n"), ({}, "")],
+)
+def test_set_up_asks_for_nix_where_the_flake_imports_its_shell(tmp_path, files, said):
+    repo = make_repo(tmp_path / "repo", {"nix/all.nix": "{ verifyShell = 1; }", **files})
+    for program in ("git", "dirname"):  # no Nix, and no Python either, so that it stops before installing
+        (tmp_path / program).symlink_to(shutil.which(program))
+    (output := tmp_path / "output").touch()
+    command = [shutil.which("bash"), ROOT / "actions/setup/install.sh", "sandbox"]
+    env = {"PATH": str(tmp_path), "GITHUB_OUTPUT": str(output)}
+    done = subprocess.run(command, cwd=repo, env=env, capture_output=True, text=True, check=False)
+    assert (output.read_text(), "Python 3.11 or newer is needed" in done.stderr) == (said, True)
+
+
 @pytest.mark.large
 def test_a_cold_job_gets_a_program_that_the_checkout_cannot_replace(tmp_path):
-    write(
-        tmp_path, dict.fromkeys(("pip.py", "venv.py", "yaml.py", "pydantic.py"), "raise SystemExit('replaced')\n")
-    )
+    write(tmp_path, dict.fromkeys(("pip.py", "venv.py", "yaml.py", "pydantic.py"), "raise SystemExit('replaced')\n"))
     school = toolkit.install(toolkit.copy_to(tmp_path / "a toolkit"), tmp_path, tmp_path / "cache", "mail")
     done = subprocess.run(
         [school, "verify", "--base", "main"], cwd=tmp_path, capture_output=True, text=True, check=False

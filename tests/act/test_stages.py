@@ -22,6 +22,12 @@ def admitted(hub):
     return event, Job(hub, "issues", event).steps("admit")
 
 
+def test_nix_is_installed_for_a_shell_that_the_flake_imports(rig_with):
+    hub = rig_with({"ada": FIXES}).hub
+    hub.push("main", {"flake.nix": "{ outputs = import ./nix/all.nix; }", "nix/all.nix": "_: { verifyShell = 1; }"})
+    assert admitted(hub)[1].outputs["nix"] == "true"
+
+
 def test_a_job_that_is_run_again_spends_nothing(rig_with):
     hub = rig_with({"ada": FIXES}).hub
     event, admit = admitted(hub)

@@ -115,6 +115,24 @@ def test_no_expression_is_pasted_into_a_script_and_no_checkout_keeps_its_token()
             assert step["with"]["persist-credentials"] is False, path
 
 
+@pytest.mark.parametrize("path", action_files(), ids=lambda path: str(path.relative_to(ROOT)))
+def test_an_action_has_only_what_the_real_runner_allows_in_a_composite(path):
+    """The runner refuses to load an action for any of these, and act runs it."""
+    action = load(path)
+    keys = {"name", "id", "if", "env", "continue-on-error"}
+    for step in action["runs"]["steps"]:
+        own = {"run", "shell", "working-directory"} if "run" in step else {"uses", "with"}
+        assert set(step) <= keys | own and ("uses" in step or "shell" in step)
+        assert "${{" not in step.get("uses", "") + step.get("id", "")
+    described = [action, *action.get("inputs", {}).values(), *action.get("outputs", {}).values()]
+    assert not [each for each in described if "${{" in each["description"]]
+    expressions = re.findall(r"\$\{\{(.*?)\}\}", path.read_text(), re.DOTALL)
+    expressions += [step.get("if", "") for step in action["runs"]["steps"]]
+    assert not [each for each in expressions if re.search(r"(?<![\w.-])(secrets|vars|needs|jobs)\b", each)]
+    defaults = [str(each.get("default", "")) for each in action.get("inputs", {}).values()]
+    assert not [each for each in defaults if re.search(r"\$\{\{.*\b(inputs|steps|env)\.", each)]
+
+
 def test_the_source_reads_no_variable_that_only_act_sets():
     assert not [path for path in ROOT.glob("school_actions/**/*.py") if re.search(r"\bINPUT_[A-Z{]", path.read_text())]
 
