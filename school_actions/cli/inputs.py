@@ -8,6 +8,7 @@ from school_actions.core.errors import InputError
 from school_actions.core.issue_file import parse_issue
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.issue import Issue
+from school_actions.core.text import storable
 from school_actions.stages.school import School
 
 
@@ -21,7 +22,7 @@ def read_file(path: Path, limit: int, what: str) -> bytes:
 
 
 def read_issue(path: Path) -> Issue:
-    return parse_issue(read_file(path, limits.ISSUE_BYTES, "issue file"), path.name)
+    return parse_issue(read_file(path, limits.ISSUE_BYTES, "issue file"), storable(path.name))
 
 
 def gate_change(school: School, args: argparse.Namespace) -> Gate:

@@ -25,8 +25,6 @@ from school_actions.stages.settle import settle
 from school_actions.state import controls, tasks
 from school_actions.state.snapshot import Unreadable
 
-_YOUNG = 1800  # seconds for which another task's claim is taken on trust, to save API calls
-
 
 def admit(step: Step) -> int:
     places.remove(step.bookbag)
@@ -48,7 +46,7 @@ def admit(step: Step) -> int:
 
 
 def _claim(step: Step, school: School, request: Request) -> int:
-    sweep.sweep(school, 0 if _is_claimed(school, request.task) else _YOUNG)
+    sweep.sweep(school, 0 if _is_claimed(school, request.task) else sweep.YOUNG)
     admitted = admission.admit(school, request, Bookbag(step.bookbag))
     if admitted.task:
         step.output(task=admitted.task.id, state=admitted.task.state, owed=True)

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from school_actions.core.flow import without_candidate
+from school_actions.core.records.review import Review
 from school_actions.core.records.task import Attempt, Cause, Owed, Task
 from school_actions.core.roster import Outlook, Stuck, Wait, next_move
 
@@ -56,7 +57,7 @@ def give_up(task: Task, stuck: Stuck) -> Task:
     candidate = task.attempt(task.candidate) if task.candidate else None
     shown = task.published and task.published.attempt == task.candidate
     if candidate and candidate.round == task.round and not shown:
-        return publish_next(task)
+        return publish_next(task if stuck.cause == "attempts" else notify(task, stuck.reason))
     return hold(task, stuck.cause, stuck.reason)
 
 
@@ -71,15 +72,22 @@ def new_round(task: Task) -> Task:
     return queue(paid(task, "publish").but(round=task.round + 1, candidate=None), "A person asked for a new round.")
 
 
+def learn(task: Task, review: Review | None) -> Task:
+    """Keep the exam, and each test that has shown a fault, for the task's later attempts."""
+    if review is None:
+        return task
+    shown = [finding for finding in review.findings if finding.proof == "demonstrated" and finding.test]
+    new = [finding for finding in shown if all(finding.test != old.test for old in task.required)]
+    return task.but(exam=review.exam or task.exam, required=[*task.required, *new])
+
+
 def after(task: Task, attempt: Attempt, outlook: Outlook) -> Task:
     """The task once an attempt has ended."""
-    work, review = attempt.work, attempt.review
-    unjudged = not attempt.counts and work and without_candidate(work, scout=task.kind == "scout") is None
+    work, for_a_person = attempt.work, attempt.stop and attempt.stop.kind == "person"
+    finished = work and without_candidate(work, scout=task.kind == "scout") is None
+    unjudged = finished and not attempt.counts and not for_a_person
     task = task.but(attempts=[*task.attempts, attempt], resume=attempt.number if unjudged else None)
-    if review:
-        shown = [f for f in review.findings if f.proof == "demonstrated" and f.test]
-        new = [finding for finding in shown if all(finding.test != old.test for old in task.required)]
-        task = task.but(exam=review.exam or task.exam, required=[*task.required, *new])
+    task = learn(task, attempt.review)
     if attempt.stop:
         cause = "paused" if attempt.stop.kind == "hold" and task.paused else _STOPS[attempt.stop.kind]
         return hold(task, cause, attempt.summary)

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from school_actions.core import limits
 from school_actions.core.config.models import Price
@@ -67,7 +67,7 @@ def failures(task: Task) -> int:
 def next_move(task: Task, issue: Issue, outlook: Outlook, only: str | None = None) -> Route | Wait | Stuck:
     """`only` names the student, as practice does; the rules still apply."""
     outages = list(itertools.takewhile(lambda attempt: attempt.outcome == "unavailable", reversed(task.this_round)))
-    if sum(not _ends_by_itself(attempt) for attempt in outages) >= limits.OUTAGES_IN_A_ROW:
+    if sum(not _ends_by_itself(attempt, outlook) for attempt in outages) >= limits.OUTAGES_IN_A_ROW:
         return Stuck("outage", f"Unavailable {limits.OUTAGES_IN_A_ROW} times in a row. {outages[0].summary}")
     if task.resume is not None:
         return _resume(task, outages, outlook)
@@ -77,7 +77,7 @@ def next_move(task: Task, issue: Issue, outlook: Outlook, only: str | None = Non
     if not names:
         fix = "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or list `students` in .github/school.yml."
         return Stuck("policy", f"There is no student. {fix}")
-    names = [name for name in names if not task.sensitive or may_see_sensitive(config, name)]
+    names = [name for name in names if not task.sensitive or config.trusts(name)]
     if not names:
         fix = "Give a student a model with `retention: zero`, or do it by hand."
         return Stuck("policy", f"This task is sensitive, and no student has a zero-retention model. {fix}")
@@ -101,12 +101,6 @@ def next_move(task: Task, issue: Issue, outlook: Outlook, only: str | None = Non
     stuck = _used_up(counted)
     risky = " The gate leaks here, so one more attempt is likelier to cost a wrong PR than to help."
     return stuck if any(a.outcome == "declined" for a in counted) else Stuck(stuck.cause, stuck.reason + risky)
-
-
-def may_see_sensitive(config: Config, name: str) -> bool:
-    """A student with neither model nor network has nowhere to send anything."""
-    student = config.students[name]
-    return config.models[student.model].retention == "zero" if student.model else not student.network
 
 
 def _choose(task: Task, issue: Issue, outlook: Outlook, names: list[str], counted: list[Attempt]) -> Route | None:
@@ -140,9 +134,13 @@ def _resume(task: Task, outages: list[Attempt], outlook: Outlook) -> Route | Wai
     return Route(student, f"The patch that {student} made is kept, so no student is paid again.")
 
 
-def _ends_by_itself(attempt: Attempt) -> bool:
+def _ends_by_itself(attempt: Attempt, outlook: Outlook) -> bool:
+    """A window that is being waited for, or has been. Any other outage counts, or retries could go on for ever."""
     outage = attempt.outage
-    return bool(outage and outage.kind == "window" and outage.until and outage.until > attempt.ended)
+    if outage is None or outage.kind != "window":
+        return False
+    waited = outage.until is not None and attempt.ended + timedelta(minutes=1) < outage.until <= outlook.now
+    return waited or outlook.closed_until(outage.model) is not None
 
 
 def _wait(until: datetime) -> Wait:

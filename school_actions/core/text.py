@@ -48,6 +48,11 @@ def lenient(data: bytes) -> str:
     return data.decode(_encoding(data), "replace").replace("\r\n", "\n")
 
 
+def storable(name: str) -> str:
+    """A file's name that is not UTF-8, in a form that JSON can hold."""
+    return name.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def printable(text: str) -> str:
     """Drop terminal escapes, control characters and direction overrides."""
     return _CONTROLS.sub("", _ESCAPES.sub("", text))

@@ -10,7 +10,7 @@ from school_actions.core.config.crew import Student
 from school_actions.core.records.spend import Outage
 from school_actions.core.records.work import Trajectory, Work
 from school_actions.core.sanitise import Sanitiser
-from school_actions.core.text import clip, one_line
+from school_actions.core.text import clip, one_line, storable
 from school_actions.crew import copy
 from school_actions.crew.agents.base import Agent, Launch, Seat
 from school_actions.crew.agents.table import AGENTS
@@ -43,7 +43,7 @@ class Shift:
 
     @property
     def hidden(self) -> Sequence[str]:
-        return self.site.config.hidden_from(self.student.model)
+        return self.site.config.hidden_from_student(self.order.student)
 
     @property
     def seconds(self) -> float:
@@ -114,7 +114,7 @@ class Shift:
         clean = self.sanitiser.record(
             work.but(
                 tree=None,
-                paths=[_storable(path) for path in work.paths],
+                paths=[storable(path) for path in work.paths],
                 notes=self.notes,
                 outage=None if stop else (gateway.outage if gateway else None) or work.outage,
                 stop=stop,
@@ -127,11 +127,6 @@ class Shift:
     def billed(self, work: Work) -> Work:
         """Call once the gateway has closed: only then is a call that was cut off charged."""
         return work.but(spend=self.gateway.spend) if self.gateway else work
-
-
-def _storable(path: str) -> str:
-    """A name that is not UTF-8, in a form that JSON can hold."""
-    return path.encode(errors="surrogateescape").decode(errors="replace")
 
 
 @contextlib.contextmanager

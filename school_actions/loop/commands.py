@@ -10,10 +10,10 @@ from school_actions.core.records.claim import Guidance
 from school_actions.core.records.task import Task
 from school_actions.core.text import inline, one_line
 from school_actions.forge.base import Pull
-from school_actions.loop import approval, fates, holds
+from school_actions.loop import approval, fates, holds, sweep
 from school_actions.stages import door
 from school_actions.stages.school import School
-from school_actions.state import tasks
+from school_actions.state import controls, tasks
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,15 @@ def obey(school: School, command: Command) -> Obeyed:
 
 
 def _carry_out(school: School, command: Command) -> Obeyed:
-    first, _, rest = command.text.partition(" ")
-    if command.name in ("hold", "release") and (first.lower() == "all" or not (command.task or command.number)):
-        if command.name == "release":
-            return Obeyed(True, f"The school's hold is lifted; {len(holds.release_school(school))} queued.")
-        holds.hold_school(school, rest if first.lower() == "all" else command.text, command.who)
-        return Obeyed(True, "The school is on hold: nothing is spent or published until it is released.")
+    word, rest = [*command.text.split(None, 1), "", ""][:2]
+    for_all = word.lower() == "all" and (command.name == "hold" or not rest)
+    if command.name in ("hold", "release") and (for_all or not (command.task or command.number)):
+        return _switch(school, command, rest if for_all else command.text)
     pull = school.forge.pull(command.number) if command.on_pull and command.number else None
     task = _task_of(school, command, pull)
+    if task and task.state == "working" and command.name not in ("hold", "release"):
+        sweep.sweep(school)  # its run may be gone
+        task = _task_of(school, command, pull)
     if task and command.event and command.event in task.events:
         return Obeyed(True, "That was already done.", task.id, Request("resume", task.id))
     if command.name == "approve" and (task or pull):
@@ -70,6 +71,16 @@ def _carry_out(school: School, command: Command) -> Obeyed:
     if event := command.event:
         school.amend(task.id, f"Obeyed for {task.id}", lambda t: t.but(events=[*t.events, event][-50:]))
     return Obeyed(True, message, task.id, Request("resume", task.id) if command.name == "release" else None)
+
+
+def _switch(school: School, command: Command, reason: str) -> Obeyed:
+    if command.name == "hold":
+        holds.hold_school(school, reason, command.who)
+        return Obeyed(True, "The school is on hold: nothing is spent or published until it is released.")
+    hold = controls.read_hold(school.state.read())
+    if hold and hold.at and command.at and hold.at.replace(microsecond=0) > command.at:  # an old job, run again
+        raise InputError("The hold is newer than that comment. To lift it, say `/release all` again.")
+    return Obeyed(True, f"The school's hold is lifted; {len(holds.release_school(school))} queued.")
 
 
 def _task_of(school: School, command: Command, pull: Pull | None) -> Task | None:

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
 
+from school_actions.core import progress
 from school_actions.core.commands import Request
 from school_actions.core.errors import SchoolError
 from school_actions.core.records.task import Task
+from school_actions.forge.base import Refused
 from school_actions.loop import fates, holds, intake, replies, sweep
 from school_actions.loop.run import run_task
 from school_actions.stages import door
@@ -45,6 +47,10 @@ def by_dispatch(school: School, task: Task) -> None:
     school.amend(task.id, f"Dispatch {task.id}", lambda t: t.but(dispatched=school.now()) if t == task else t)
     try:
         school.forge.dispatch(task.workflow or CALLER, task.id)
+    except Refused as error:
+        reason = f"Its next attempt could not be started. {error}"
+        school.amend(task.id, f"Hold {task.id}", lambda t: progress.hold(t, "policy", reason))
+        raise SchoolError(" ".join([reason, *settle(school, task.id).problems])) from error
     except SchoolError:
         school.amend(task.id, f"Could not dispatch {task.id}", lambda t: t.but(dispatched=None))
         raise

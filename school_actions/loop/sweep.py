@@ -29,23 +29,26 @@ def is_alive(school: School, runner: Runner) -> bool | None:
         return None
 
 
-def sweep(school: School, older_than: float = 0) -> int:
-    """Returns how many claims are known to be at work. Younger claims than `older_than` seconds are not asked about."""
+def sweep(school: School, older_than: float = 0) -> None:
+    """Younger claims than `older_than` seconds are not asked about."""
     try:
         claims = controls.read_claims(school.state.read())
     except Unreadable:  # admission reports it
-        return 0
-    running = 0
+        return
     for claim in claims:
         young = (school.now() - claim.started).total_seconds() < older_than
         alive = True if young else is_alive(school, claim.runner)
-        running += alive is True
         if alive is False or (alive is None and school.now() > claim.expires):
             try:
                 abandon(school, claim)
             except SchoolError as error:
                 school.say(f"warning: the dead claim on {claim.task} could not be closed. {error}")
-    return running
+
+
+def may_end_soon(school: School) -> bool:
+    """False if all claims are another machine's, as in a clone of a busy school: their end would never be seen."""
+    claims = controls.read_claims(school.state.read())
+    return bool(school.forge.remote) or not claims or any(is_alive(school, c.runner) is not None for c in claims)
 
 
 def abandon(school: School, claim: Claim) -> None:

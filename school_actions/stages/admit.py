@@ -14,15 +14,13 @@ from school_actions.core.records.claim import Admission, Claim, Kind
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.task import Task
 from school_actions.core.roster import Outlook, Route, Stuck, Wait
-from school_actions.stages import door, groundwork, resume
+from school_actions.stages import door, groundwork, resume, shelf
 from school_actions.stages.bookbag import Bookbag
-from school_actions.stages.door import may_spend
 from school_actions.stages.groundwork import Groundwork
 from school_actions.stages.school import School
-from school_actions.state import controls, ledger, tasks
+from school_actions.state import controls, judging, ledger, tasks
 from school_actions.state.snapshot import Changes, Unreadable
 
-__all__ = ["Admitted", "admit", "may_spend"]
 _GRACE = timedelta(hours=4)  # on top of the student's time, for a claim whose runner cannot be asked
 
 
@@ -46,11 +44,14 @@ def admit(school: School, request: Request, bag: Bookbag | None = None, *, claim
         return Admitted(None, refusal=refusal)
     ground = groundwork.lay(school, request, tasks.read_task(state, request.task))
     decided = school.state.update(f"Admit {request.task}", lambda new: _decide(school, new, request, ground, claim))
+    guidance = decided.task.guidance if decided.task else []
+    if decided.task and decided.task.sensitive:
+        said = [*shelf.read(school, request.task).guidance, *request.guidance]
+        guidance = shelf.write(school, request.task, guidance=list(dict.fromkeys(said))).guidance
     if decided.claim is None or decided.task is None:
         return decided
     assert ground.issue
     bag = bag or Bookbag(school.bag_folder(decided.claim))
-    guidance = list(request.guidance) if decided.task.sensitive else decided.task.guidance
     snapshot = school.sanitiser.record(
         Admission(claim=decided.claim, issue=ground.issue, guidance=guidance), personal=False
     )
@@ -79,6 +80,9 @@ def _decide(school: School, state: Changes, request: Request, ground: Groundwork
     except Unreadable as error:
         decided = Admitted(progress.hold(task, "state", str(error)), refusal=Refusal("blocked", str(error)))
     assert decided.task
+    if task.sensitive and request.action == "fix" and school.forge.remote and decided.claim is None:
+        lost = f"A sensitive task's /fix text is not stored, and no attempt could start now. {decided.task.reason}"
+        decided = Admitted(progress.hold(task, "question", lost), refusal=Refusal("blocked", lost))
     if decided.task != stored:
         decided = replace(decided, task=school.save(state, decided.task))
     return decided
@@ -134,17 +138,17 @@ def _held(task: Task, refusal: Refusal) -> Admitted:
 def _claim(school: School, state: Changes, request: Request, ground: Groundwork, task: Task) -> Admitted:
     summary, claims = ledger.summary(state), controls.read_claims(state)
     outlook = door.outlook(school, state, summary)
+    if ground.problem:
+        return Admitted(progress.hold(task, "policy", ground.problem), refusal=Refusal("blocked", ground.problem))
+    if ground.attempts != len(task.attempts):
+        return Admitted(task, refusal=Refusal("full", "Another run has just made an attempt. Queued for the next."))
     task = task if ground.resumable == task.resume else task.but(resume=None)
-    move = (
-        Stuck("policy", ground.problem)
-        if ground.problem
-        else roster.next_move(task, ground.text, outlook, request.student)
-    )
+    move = roster.next_move(task, ground.text, outlook, request.student)
     if isinstance(move, Stuck):
         return Admitted(progress.give_up(task, move), refusal=Refusal("blocked", move.reason))
     if isinstance(move, Wait):
         return Admitted(progress.queue(task, move.reason, move.until), refusal=Refusal("idle", move.reason))
-    charged = summary.charged.get(outlook.now.date(), 0)
+    charged = summary.charged.get(outlook.now.date(), 0) + judging.charged(state, outlook.now.date())
     reserved = admission.reserve(limits_of(school), claims, charged, bool(school.config.models), outlook.now)
     if isinstance(reserved, Refusal):
         if reserved.kind == "blocked":
@@ -160,11 +164,8 @@ def _new_claim(school: School, task: Task, ground: Groundwork, outlook: Outlook,
     config, now = school.config, outlook.now
     if task.resume is not None:
         earlier = task.attempt(task.resume).claim
-        agent, model, model_name = (
-            earlier.agent,
-            earlier.model if earlier.model in config.models else None,
-            earlier.model_name,
-        )
+        agent, model_name = earlier.agent, earlier.model_name
+        model = earlier.model if earlier.model in config.models else None
     else:
         student = config.students[route.student]
         agent, model, model_name = student.agent, student.model, outlook.candidate(route.student).model

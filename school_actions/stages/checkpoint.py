@@ -16,7 +16,7 @@ from school_actions.core.roster import Outlook
 from school_actions.core.standings import Standings
 from school_actions.memory.sleep import sleep
 from school_actions.project.trees import DoesNotApply
-from school_actions.stages import door
+from school_actions.stages import door, shelf
 from school_actions.stages.bookbag import PATCH, Bookbag
 from school_actions.stages.episode import episode_of, is_private
 from school_actions.stages.school import School
@@ -42,8 +42,11 @@ def checkpoint(school: School, bag: Bookbag) -> Checkpoint:
     records = consistent(school, records, patch)
     attempt = flow.conclude(records, 0, school.now())
     private = is_private(school, attempt)
+    if private:
+        earlier = shelf.read(school, claim.task).attempts
+        shelf.write(school, claim.task, attempts={**earlier, claim.cycle: attempt})
     place = None
-    if patch and _worth_keeping(attempt) and len(patch) <= _LARGEST_KEPT:
+    if patch and records.work and records.work.tree and len(patch) <= _LARGEST_KEPT:
         place = patches.place_for(school.state, f"{claim.task}.{claim.attempt}", patch, private)
     remembered = attempt.counts or (claim.resumes is None and bag.trajectory is not None)
     episode = episode_of(school, bag, records, attempt) if remembered else None
@@ -59,7 +62,7 @@ def checkpoint(school: School, bag: Bookbag) -> Checkpoint:
             task = _close(school, state, stored, claim, kept, place)
             notes[:] = _remember(state, episode, existing) if episode else []
         if stored is None or task == stored:
-            return task, ()
+            return task, {place or ""} - set(task.patches.values())
         task = tidy_patches(state, task)
         if place and patch and place in task.patches.values() and not patches.aside(place):
             state.write(place, patch.decode())
@@ -94,14 +97,11 @@ def tidy_patches(state: Changes, task: Task) -> Task:
     """Keep the patches that something still needs, and a held task's last one for a person."""
     needed = {task.resume, task.candidate if task.state != "done" else None}
     needed |= {len(task.attempts)} if task.state == "held" else set()
-    for number, place in task.patches.items():
-        if number not in needed and not patches.aside(place):
+    kept = {number: place for number, place in task.patches.items() if number in needed}
+    for place in set(task.patches.values()) - set(kept.values()):  # two attempts may share one
+        if not patches.aside(place):
             state.delete(place)
-    return task.but(patches={number: place for number, place in task.patches.items() if number in needed})
-
-
-def _worth_keeping(attempt: Attempt) -> bool:
-    return attempt.work is not None and attempt.work.tree is not None
+    return task.but(patches=kept)
 
 
 def _close(
@@ -126,9 +126,8 @@ def _close(
     if claim.resumes is not None and attempt.work is None:  # the run died, but the patch that it took up is safe
         attempt = attempt.but(work=task.attempt(claim.resumes).work)
         place = task.patches.get(claim.resumes)
-    task = progress.after(
-        task.but(patches={**task.patches, claim.attempt: place} if place else task.patches), attempt, outlook
-    )
+    task = task.but(patches={**task.patches, claim.attempt: place}) if place else task
+    task = progress.after(task, attempt, outlook)
     if task.cause in ("hold", "paused") and door.ask(school, state, "publish", task) is None:
         return progress.queue(progress.paid(task, "notice"), "The hold that stopped it has been lifted.")
     return task

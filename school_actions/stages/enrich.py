@@ -4,6 +4,7 @@ from school_actions.core.flow import Records
 from school_actions.core.prose.brief import write_brief
 from school_actions.crew.protocol import instructions
 from school_actions.memory.recall import Query, recall, render
+from school_actions.stages import shelf
 from school_actions.stages.bookbag import BRIEF, Bookbag
 from school_actions.stages.school import School
 from school_actions.state.tasks import read_task
@@ -21,7 +22,7 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
         role="scout" if claim.kind == "scout" else claim.role.lower(),
         task=claim.task,
         cycle=claim.cycle,
-        hidden=config.hidden_from(claim.model),
+        hidden=config.hidden_from_student(claim.student),
         amnesia=claim.kind == "practice",
         sensitive=claim.sensitive,
     )
@@ -29,6 +30,6 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
     for note in context.notes:
         school.say(f"warning: {note}")
     last_words = instructions(config.students[claim.student], scout=claim.kind == "scout")
-    brief = write_brief(admission, task, render(context), last_words, query.hidden)
+    brief = write_brief(admission, shelf.restored(school, task), render(context), last_words, config)
     bag.write(BRIEF, school.sanitiser.text(brief, personal=False).encode(errors="replace"))
     bag.add(school.sanitiser.record(context, personal=False))

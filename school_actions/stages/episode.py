@@ -19,7 +19,7 @@ def is_private(school: School, attempt: Attempt) -> bool:
 
 def episode_of(school: School, bag: Bookbag, records: Records, attempt: Attempt) -> Episode:
     claim, issue = attempt.claim, records.admission.issue
-    saw_sensitive_paths = school.config.sensitive.paths and not school.config.hidden_from(claim.model)
+    saw_sensitive_paths = school.config.sensitive.paths and not school.config.hidden_from_student(claim.student)
     return Episode(
         task=claim.task,
         attempt=claim.attempt,

@@ -8,7 +8,7 @@ from school_actions.core.commands import Request
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.task import Task
 from school_actions.project.trees import DoesNotApply
-from school_actions.stages.bookbag import Bookbag
+from school_actions.stages import shelf
 from school_actions.stages.school import School
 from school_actions.state import patches
 
@@ -22,6 +22,7 @@ class Groundwork:
     parent: str | None = None
     resumable: int | None = None  # the attempt whose saved patch applies to `base`
     problem: str = ""  # why no attempt can start
+    attempts: int = 0  # how many the task had made when this was found out
 
     @property
     def text(self) -> Issue:
@@ -51,32 +52,23 @@ def lay(school: School, request: Request, task: Task | None) -> Groundwork:
             base = fork if fork and fork != parent else earlier
     if task and task.resume is not None and request.action != "fix":
         base, resumable = _resumption(school, task, base, parent)
-    return Groundwork(issue, sensitive, base, branch, parent, resumable)
+    return Groundwork(issue, sensitive, base, branch, parent, resumable, attempts=len(task.attempts) if task else 0)
 
 
 def _exact_issue(school: School, request: Request, task: Task | None) -> Issue | None:
     """The stored copy is sanitised or withheld. The source serves instead, but only while it says the same."""
-    shelf = Bookbag(school.state.folder / "issues" / request.task)
     if request.issue and (request.action != "resume" or task is None or request.issue.digest == task.digest):
-        if request.issue.number is None and (
-            school.sanitiser.text(request.issue.text) != request.issue.text or _has_rules(school)
-        ):
-            shelf.write("issue.json", request.issue.model_dump_json().encode())
+        if request.issue.number is None:  # nothing else has its text
+            shelf.write(school, request.task, issue=request.issue)
         return request.issue
     if task is None or task.issue.digest == task.digest:
         return task.issue if task else None
-    kept = shelf.read("issue.json")
-    source = Issue.model_validate_json(kept) if kept else None
+    source = shelf.read(school, request.task).issue
     if task.issue.number and school.forge.remote:
         source = school.forge.issue(task.issue.number)
     if source and source.digest == task.digest:
         return source.but(labels=task.issue.labels)
     return None if task.sensitive else task.issue
-
-
-def _has_rules(school: School) -> bool:
-    rules = school.config.sensitive
-    return bool(rules.all or rules.labels or rules.paths)
 
 
 def _resumption(school: School, task: Task, base: str, parent: str | None) -> tuple[str, int | None]:

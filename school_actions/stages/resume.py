@@ -3,6 +3,7 @@
 from school_actions.core.records.claim import Claim
 from school_actions.core.records.spend import Spend
 from school_actions.core.records.task import Task
+from school_actions.core.text import storable
 from school_actions.stages.bookbag import PATCH, Bookbag
 from school_actions.stages.school import School
 from school_actions.state import patches
@@ -17,7 +18,7 @@ def refill(school: School, bag: Bookbag, task: Task, claim: Claim) -> None:
     assert earlier.work and patch is not None
     tree = school.trees.apply(claim.base, patch)
     bag.write(PATCH, patch)
-    paths = [change.path for change in school.trees.changes(claim.base, tree)]
+    paths = [storable(change.path) for change in school.trees.changes(claim.base, tree)]
     bag.add(earlier.work.but(tree=tree, paths=paths, spend=Spend(), seconds=0))
     gate = earlier.gate
     unchanged = gate and (gate.base, gate.tree, earlier.claim.policy) == (claim.base, tree, claim.policy)

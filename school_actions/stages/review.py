@@ -10,7 +10,7 @@ from school_actions.memory.sleep import slipped
 from school_actions.review.case import Case
 from school_actions.review.entire import run_entire
 from school_actions.sandbox.base import NoSandbox
-from school_actions.stages import door
+from school_actions.stages import door, shelf
 from school_actions.stages.bookbag import CHECKPOINTS, PATCH, Bookbag
 from school_actions.stages.school import School
 from school_actions.state import ledger
@@ -34,6 +34,7 @@ def case_of(school: School, bag: Bookbag, records: Records) -> Case:
     claim, state, config = records.admission.claim, school.state.read(), school.config
     task = read_task(state, claim.task)
     assert task and records.gate
+    task = shelf.restored(school, task)
     school.trees.apply(claim.base, bag.read(PATCH) or b"")  # in a job of its own, this makes the candidate's tree
     summary = ledger.Summary()
     with contextlib.suppress(Unreadable):  # it only orders the judges

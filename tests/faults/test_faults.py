@@ -109,3 +109,13 @@ def test_a_really_full_disk_is_one_message_and_loses_nothing(tmp_path):
     assert (full.returncode, "Traceback" in full.stderr) == (1, False), full.stderr
     assert {row["score"] for row in school.rows()} == {None}
     assert school.run().outcomes == ["accepted"]
+
+
+@pytest.mark.parametrize("state", ["done"])
+def test_a_resumed_run_that_dies_too_keeps_the_patch(harness, state):
+    harness.run(13, raising(Killed()), lasting=True)  # after the gate
+    harness.passed.clear()
+    harness.run(5, raising(Killed()), lasting=True)  # with its claim made and nothing uploaded
+    harness.recover()
+    harness.check(state)
+    assert [attempt.outcome for attempt in harness.remote.task().attempts] == ["unavailable"] * 2 + ["accepted"]

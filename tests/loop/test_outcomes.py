@@ -1,6 +1,6 @@
 """Every outcome that a `command` student can have, through `school run`."""
 
-from tests.support.loop import BREAKS, DECLINES, FIXES, IDLE, NO_TEST, REFUSES, judge, local_school, script
+from tests.support.loop import BREAKS, DECLINES, FIXES, IDLE, NO_TEST, REFUSES, judge, local_school, script, student
 from tests.support.repos import CALC_FIX, git, write
 
 
@@ -131,7 +131,8 @@ def test_direct_pr_waits_for_a_person_in_the_judges_place(tmp_path):
 def test_a_sensitive_tasks_text_stays_off_the_state_branch(tmp_path):
     says = 'echo "working: $(grep -o "heron-[0-9]*" "$SCHOOL_BRIEF" | head -1)" >> "$SCHOOL_STATUS"'
     asks = 'echo "blocked: $(grep -o "heron-[0-9]*" "$SCHOOL_BRIEF" | head -1)?" >> "$SCHOOL_STATUS"'
-    command = f'{says}\nif grep -q "Go on" "$SCHOOL_BRIEF" && grep -q heron-7 "$SCHOOL_BRIEF"; then\n{FIXES}\nelse\n{asks}\nfi'
+    knows = " && ".join(f'grep -q {words} "$SCHOOL_BRIEF"' for words in ("heron-78", "declined:.heron-77"))
+    command = f"{says}\nif {knows}; then\n{FIXES}\nelse\n{asks}\nfi"
     school = local_school(
         tmp_path, {"ada": command}, issue="Leak heron-77\n\nmean() and heron-77\n", sensitive={"all": True}
     )
@@ -140,3 +141,11 @@ def test_a_sensitive_tasks_text_stays_off_the_state_branch(tmp_path):
     assert school("fix", ran.data["task"], "Go on with heron-78.").outcomes == ["accepted"]
     assert "heron" not in school.history() + git(school.repo, "log", "--format=%B", ran.data["branch"] or "--all")
     assert "sum(values)" not in school.history()
+
+
+def test_what_a_trusted_student_said_of_a_sensitive_path_stays_out_of_anothers_brief(tmp_path):
+    quotes = 'echo "failed: $(cat vault/plans.txt)" >> "$SCHOOL_STATUS"'
+    looks = 'echo "failed: saw $(cat "$SCHOOL_BRIEF" vault/* | grep -c egret)" >> "$SCHOOL_STATUS"'
+    roster = {"ada": quotes, "bob": student(looks, network=["docs.example.invalid"])}
+    ran = local_school(tmp_path, roster, {"vault/plans.txt": "egret"}, sensitive={"paths": ["vault/**"]}).run()
+    assert {a["summary"][-5:] for a in ran.data["attempts"] if a["student"] == "bob"} == {"saw 0"}

@@ -54,7 +54,7 @@ def test_a_killed_run_resumes_without_paying_the_student_again(tmp_path):
     with school.start() as running:
         wait_for(running, "The gate is testing")
         running.kill()
-    ran = school.run()
+    ran = school("retry", json.loads(school.state("data/crew_runs.json"))["claims"][0]["task"])
     assert (ran.code, ran.outcomes) == (0, ["accepted"])
     assert "The student is at work" not in ran.stderr
     assert [(row["outcome"], row["score"] is None) for row in school.rows()] == [
@@ -71,6 +71,9 @@ def test_work_kept_through_a_judges_outage_moves_to_the_commit_that_mends_the_ju
     first = school.run()
     assert (first.outcomes, first.data["state"], school.branches()) == (["unavailable"] * 3, "held", [])
     assert first.stderr.count("The student is at work") == first.stderr.count("The gate is testing") == 1
+    commit(school.repo, config_file({"ada": FIXES}, publish={"base_branch": "a-typo"}))
+    assert "a-typo" in school.run().data["reason"]
+    git(school.repo, "revert", "--no-edit", "HEAD")
     mended = commit(school.repo, {"judge.sh": judge()["command"]})
     second = school.run()
     assert (second.outcomes, "The student is at work" in second.stderr) == (["accepted"], False)

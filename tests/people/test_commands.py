@@ -45,7 +45,7 @@ def test_approve_is_tied_to_the_head_and_never_says_verified(tmp_path):
 
 
 def test_fix_continues_the_pull_request_with_its_writers_review_comments(tmp_path):
-    hears = 'grep -q "Add top" "$SCHOOL_BRIEF" && grep -q "the largest" "$SCHOOL_BRIEF" && ! grep -q "mine coins" "$SCHOOL_BRIEF"'
+    hears = " && ".join(f'{test} "$SCHOOL_BRIEF"' for test in ("grep -q Add.top", "grep -q largest", "! grep -q coins"))
     with remote_school(
         tmp_path, {"ada": f"if {hears}; then\n{ADDS_TOP}{ends('done', 'added')}else\n{FIXES}fi"}
     ) as remote:
@@ -105,3 +105,21 @@ def test_the_cycle_starts_only_writers_lost_labels_and_only_as_many_as_it_may(tm
         before = len(hub.api_calls)
         assert remote.cycle(by_dispatch).started == []
         assert (len(hub.dispatches), len(hub.api_calls) - before <= 5) == (2, True)
+
+
+def test_the_whole_schools_hold_takes_a_reason_and_only_a_bare_release(tmp_path):
+    with remote_school(tmp_path, {"ada": DECLINES}) as remote:
+        remote.say("hold", "all\nThe bill is odd.")
+        assert "The bill is odd" in remote.label().task.reason
+        remote.say("release", "all good now")
+        assert remote.task().cause == "hold"
+        remote.say("release", "all")
+        assert remote.task().state == "queued"
+
+
+def test_a_retry_that_cannot_be_dispatched_tells_a_person(tmp_path):
+    with remote_school(tmp_path, {"ada": DECLINES}) as remote:
+        remote.hub.push("main", {".github/workflows/school.yml": None})
+        remote.hub.label(1, "school")
+        assert remote.cycle(by_dispatch).problems
+        assert (remote.task().state, len(remote.mentions())) == ("held", 1)

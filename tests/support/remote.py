@@ -11,6 +11,7 @@ from school_actions.loop.run import run_task
 from school_actions.stages.school import open_school
 from school_actions.stages.settle import settle
 from school_actions.state import controls, ledger, tasks
+from tests.support.act import CALLERS
 from tests.support.github import FakeGitHub
 from tests.support.loop import config_file
 
@@ -72,7 +73,12 @@ class Remote:
 @contextlib.contextmanager
 def remote_school(tmp_path, roster, files=None, environ=None, **config):
     """On the audit's small project, whose gate is quick. Issue 1 is open."""
-    everything = {**students.PROJECT, **(files or {}), **config_file(roster, verify=students.VERIFY, **config)}
+    everything = {
+        **students.PROJECT,
+        **CALLERS,
+        **(files or {}),
+        **config_file(roster, verify=students.VERIFY, **config),
+    }
     with FakeGitHub(tmp_path / "github", everything) as hub:
         hub.open_issue("mean() rounds down", "`mean([1, 2])` gives 1. Fixes #99, cc @trish", by="trish")
         yield Remote(hub, environ)

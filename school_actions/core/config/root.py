@@ -39,5 +39,13 @@ class Config(Section):
             return []
         return self.sensitive.paths
 
+    def trusts(self, student: str) -> bool:
+        """Whether a student may see what is sensitive. One with neither model nor network can send it nowhere."""
+        section = self.students[student]
+        return self.models[section.model].retention == "zero" if section.model else not section.network
+
+    def hidden_from_student(self, student: str) -> list[str]:
+        return [] if student in self.students and self.trusts(student) else self.sensitive.paths
+
     def window_of(self, model: str) -> str:
         return self.models[model].window or model
