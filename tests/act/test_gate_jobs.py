@@ -12,6 +12,8 @@ import pytest
 from school_actions.cli import stage_gate
 from school_actions.core.commands import Command, Request
 from school_actions.core.records.gate import Gate, Reason
+from school_actions.forge.events import Event
+from school_actions.forge.subjects import locate
 from school_actions.loop.commands import obey
 from school_actions.loop.holds import hold_school
 from school_actions.loop.run import run_task
@@ -104,6 +106,7 @@ def test_real_a_fork_is_held_to_the_default_branchs_policy_and_even_a_hold_stops
     assert "test_add" in (run.jobs["verify"].folder / "summary.md").read_text()
 
 
+@pytest.mark.large
 def test_real_a_branch_is_not_blamed_for_what_its_base_gained_since(hub_with):
     hub = hub_with()
     pull = propose(hub, CALC_FIX, by=BOT)
@@ -160,6 +163,7 @@ def test_a_commit_is_an_agents_if_any_of_its_pull_requests_is(hub_with, scripted
     assert states(hub, agents.head) == ("pending", "success")
 
 
+@pytest.mark.large
 def test_real_the_schools_verdict_stands_until_a_person_pushes(hub_with, request):
     hub = hub_with()
     issue = hub.forge().issue(hub.open_issue("mean() rounds down"))
@@ -254,3 +258,13 @@ def test_a_hold_stops_the_judges_but_not_the_tests(hub_with, scripted):
     assert "review" not in gated(hub, pull).jobs
     assert states(hub, pull.head) == ("success", "pending")
     assert "Lunch" in words(hub, pull.head, REVIEW)
+
+
+def test_a_caller_of_ones_own_may_pass_on_the_pull_request_or_merge_group_event(hub_with):
+    hub = hub_with()
+    pull = propose(hub, CALC_FIX)
+    queued, event = enqueue(hub, pull)
+    group = {"head_sha": queued, "head_ref": f"refs/heads/{event['workflow_run']['head_branch']}"}
+    for name, said, head in (("pull_request", hub.pull_json(pull), pull.head), ("merge_group", group, queued)):
+        subject = locate(hub.forge(), Event(name, {name: said}, None, None), "", "")
+        assert (subject.head, subject.pull.number, subject.queued) == (head, pull.number, head == queued)
