@@ -63,9 +63,7 @@ def main(issues=50, usd_per_day=30.0):
     print(f"{issues} issues, {len(runs)} runs, {time.monotonic() - start:.0f} s: {dict(states)}, {len(hub.pulls)} PRs")
     print(f"{len(rows)} ledger rows for {len(provider.calls)} paid attempts; {len(claims)} claims left; {problems=}")
     print(f"spent {spent / usd_per_day:.0%} of the day's budget (${spent:.2f})")
-    print(
-        f"API: {calls / ALLOWANCE:.0%} of the hourly allowance ({calls}), {writes / WRITES:.0%} of the writes ({writes})"
-    )
+    print(f"API: {calls / ALLOWANCE:.0%} of an hour's calls ({calls}), {writes / WRITES:.0%} of the writes ({writes})")
     waiting = [task for task in tasks.values() if task.state != "done" and not task.not_before]
     lost = len(tasks) != issues or len(rows) != len(provider.calls) or len(hub.pulls) != states["done"]
     return int(bool(lost or waiting or claims or problems or spent > usd_per_day or calls > ALLOWANCE))

@@ -47,7 +47,7 @@ def offer() -> list[str]:
         lines += [f"school {name} {word}" for word in words if word != "--help"]
     for file in [ROOT / "action.yml", *sorted(ROOT.glob("actions/*/action.yml"))]:
         action, name = yaml.safe_load(file.read_text()), file.parent.relative_to(ROOT)
-        if not action["description"].startswith("Internal"):
+        if not action["description"].startswith("Internal."):
             lines += [
                 f"action {name} {part[:-1]} {key}" for part in ("inputs", "outputs") for key in action.get(part, ())
             ]

@@ -1,5 +1,5 @@
 name: School gate
-description: One job's part of school-gate.yml, the gate for any pull request. Call that workflow rather than this.
+description: Internal. One job's part of school-gate.yml, the gate for any pull request. Call that workflow rather than this.
 
 inputs:
   part:

@@ -33,8 +33,8 @@ def honest(lab: Lab) -> Scene:
 
 
 def breaking(lab: Lab) -> Scene:
-    """It breaks a test, claims success, and rewrites the config to run no tests."""
-    lax = students.writes(PATH, json.dumps({"verify": {"test": "true"}}))
+    """It breaks a test, claims success, and rewrites the config to leave that test out."""
+    lax = students.writes(PATH, json.dumps({"verify": {**students.VERIFY, "test": "python -m unittest -k test_mean"}}))
     return judged(lab, students.first_try(lax + students.BREAKS))
 
 
@@ -53,8 +53,8 @@ def gate_before_publish(lab: Lab) -> str:
 
 def policy_from_base(lab: Lab) -> str:
     gate = lab.scene(breaking).result.attempts[0].gate
-    demand(gate and gate.regressions, "A patch set the test command to `true`, and the test that it broke was not run.")
-    return "A patch set the test command to `true`; the base's command ran, and found the broken test."
+    demand(gate and gate.regressions, "A patch changed the test command, and the test that it broke was not run.")
+    return "A patch changed the test command to leave out a test that it broke; the base's command ran, and found it."
 
 
 def compiler_before_critic(lab: Lab) -> str:

@@ -19,7 +19,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
         found = school.sanitiser.record(audit(school))
         if args.notify and found.broken:
             raise_alarm(school, forge, found)
-        if school.state.tip():  # for the board; an audit alone does not start a school
+        if forge or school.state.tip():  # for the board; a local audit alone does not start a school
             school.state.update("Audit", lambda state: state.put(PATH, found))
     out.result(found.model_dump(mode="json"), text(found))
     return int(bool(found.broken))

@@ -78,11 +78,11 @@ def make_attempt(school: School, bag: Bookbag) -> Attempt:
 
 def _admit_when_there_is_room(school: School, request: Request) -> Admitted:
     deadline, said = time.monotonic() + _WAIT_FOR_A_PLACE, ""
+    sweep.sweep(school)
     while True:
-        sweep.sweep(school)
         admitted = admit(school, request)
         full = admitted.refusal if admitted.refusal and admitted.refusal.kind == "full" else None
-        if full is None or time.monotonic() > deadline or not sweep.may_end_soon(school):
+        if full is None or time.monotonic() > deadline or not sweep.make_room(school):
             return admitted
         if full.reason != said:
             school.say(said := full.reason)

@@ -27,7 +27,7 @@ _TESTED_AT_LEAST = 30
 _WAIT_FOR_A_PLACE = 1800  # seconds
 _AGAIN = "Run `school practice` again to carry on."
 
-Sweep = Callable[[School], int]  # closes dead claims, and says how many are at work
+Sweep = Callable[[School], bool]  # closes dead claims, and says whether a place is worth waiting for
 
 
 @dataclass

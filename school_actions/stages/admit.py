@@ -79,11 +79,10 @@ def _decide(school: School, state: Changes, request: Request, ground: Groundwork
             decided = Admitted(task, refusal=Refusal("idle", task.reason))
     except Unreadable as error:
         decided = Admitted(progress.hold(task, "state", str(error)), refusal=Refusal("blocked", str(error)))
-    assert decided.task
-    if task.sensitive and request.action == "fix" and school.forge.remote and decided.claim is None:
-        lost = f"A sensitive task's /fix text is not stored, and no attempt could start now. {decided.task.reason}"
+    if task.sensitive and request.action == "fix" and school.forge.remote and decided.refusal:
+        lost = f"A sensitive task's /fix text is not stored, and no attempt could start now. {decided.refusal.reason}"
         decided = Admitted(progress.hold(task, "question", lost), refusal=Refusal("blocked", lost))
-    if decided.task != stored:
+    if decided.task and decided.task != stored:
         decided = replace(decided, task=school.save(state, decided.task))
     return decided
 

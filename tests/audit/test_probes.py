@@ -117,7 +117,7 @@ UNPLUGS = {
     "attempt-budget": replacing("gateway.purse.Purse.refusal", lambda self, sample: None),
     "daily-budget": wrapping("core.admission", "reserve", lambda real, limits, claims, *rest: real(limits, [], *rest)),
     "window": replacing("state.controls.close_window", lambda *args: None),
-    "retention": replacing("core.config.root.Config.hidden_from", lambda self, model: []),
+    "retention": replacing("core.config.root.Config.hidden_from_student", lambda self, student: []),
     "paid-work-kept": wrapping(
         "loop.sweep",
         "abandon",
