@@ -6,12 +6,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from school_actions.core.records.gate import Reason
-from school_actions.core.text import count
+from school_actions.core.text import count, lenient
 from school_actions.gate.reasons import listing, reason
 from school_actions.gate.trial import Tests, Trial, outcome, passed, plan_for
 from school_actions.project.runners.base import Plan, Result, TestRun
 
 _GONE = Result("skipped", message="It was not run.")
+# How a test fails when the world has moved on, and not because a result is wrong.
+_STALE = re.compile(r"[\w.]*(?:(?:Import|ModuleNotFound|Attribute)Error|Warning)\b")
+_VARYING = re.compile(r"0x[0-9a-f.]+|/tmp\S*|[0-9a-f-]{8,}|\d+:\d+[:.\d]*|\d+\.\d{4,}")
 
 
 def check_old_tests(trial: Trial, guarded: TestRun, inventory: TestRun, written: TestRun) -> None:
@@ -22,7 +25,9 @@ def check_old_tests(trial: Trial, guarded: TestRun, inventory: TestRun, written:
     base = trial.on_base(_paths(suspects))
     if _fail_differently(suspects, base):  # a test may fail alone and pass in the company of the others
         base = trial.wait(trial.begun(trial.split.base) or trial.whole(trial.split.base))
-    _note_old_failures(trial, {t: now for t, now in suspects.items() if now.bad and _was_bad(base, t, now)})
+    unmended = {test: now for test, now in suspects.items() if now.bad and _was_bad(base, test, now)}
+    silenced = _silenced(trial, unmended, base, written)
+    _note_old_failures(trial, {test: now for test, now in unmended.items() if test not in silenced})
     lost = {test: now for test, now in suspects.items() if passed(base, test)}
     woken = {t: now for t, now in suspects.items() if now.bad and t not in lost and not _was_bad(base, t, now)}
     broken = _steady(trial, trial.split.guarded, lost | woken)
@@ -51,7 +56,9 @@ def check_new_tests(trial: Trial, written: TestRun, inventory: TestRun) -> None:
 
 
 def note_removed(trial: Trial, guarded: TestRun, written: TestRun) -> None:
-    """Old tests that still hold, and that the candidate has switched off or deleted with their file."""
+    """Old tests that still hold, and that the candidate has switched off, deleted or renamed."""
+    words = {edit.path: set(re.findall(r"\w+", lenient(edit.new or b""))) for edit in trial.split.edits("test")}
+    lost = {e.path: set(re.findall(r"\w+", lenient(e.old or b""))) - words[e.path] for e in trial.split.edits("test")}
     deleted = {edit.path for edit in trial.split.edits("test") if edit.new is None}
     moved = {test.rpartition("::")[2] for test in written.results if passed(written, test)}
     gone = [
@@ -59,10 +66,16 @@ def note_removed(trial: Trial, guarded: TestRun, written: TestRun) -> None:
         for test, old in guarded.results.items()
         if old.status == "passed"
         and test.rpartition("::")[2] not in moved
-        and (old.path in deleted or written.results.get(test, old).status == "skipped")
+        and (
+            old.path in deleted
+            or trial.language.family(test).rpartition("::")[2] in lost.get(old.path or "", ())
+            or written.results.get(test, old).status == "skipped"
+        )
     ]
     if gone:
-        message = f"The change removes or skips {count(len(gone), 'test')} that would still pass: {listing(gone)}."
+        message = (
+            f"The change removes, renames or skips {count(len(gone), 'test')} that would still pass: {listing(gone)}."
+        )
         trial.found.notes.append(reason("test-removed", message, path=guarded.results[gone[0]].path))
 
 
@@ -110,20 +123,58 @@ def _headline(result: Result) -> str:
     return result.message.partition("\n")[0]
 
 
-def _kind(result: Result) -> str:
-    return _headline(result).partition(":")[0].partition(" ")[0]
+def _symptom(result: Result) -> str:
+    """How a test failed, without the addresses, times and temporary names that differ in every run."""
+    return _VARYING.sub("", _headline(result))
 
 
 def _fail_differently(suspects: Mapping[str, Result], base: TestRun) -> bool:
     pairs = ((now, base.results.get(test)) for test, now in suspects.items())
     return bool(base.problem) or any(
-        old and old.bad and (not now.bad or _kind(old) != _kind(now)) for now, old in pairs
+        old and old.bad and (not now.bad or _symptom(old) != _symptom(now)) for now, old in pairs
     )
 
 
 def _was_bad(base: TestRun, test: str, now: Result) -> bool:
     old = outcome(base, test, now.path)
     return bool(old and old.bad)
+
+
+def _silenced(trial: Trial, unmended: Mapping[str, Result], base: TestRun, own: TestRun) -> dict[str, Result]:
+    """Old failures that the patch worked on and did not mend, and then edited, skipped or removed.
+
+    One that fails just as it did may be repaired or dropped, as stale tests are, unless its new form is the proof.
+    """
+    proof = trial.found.examined
+    worked_on = {
+        test: now
+        for test, now in _edited(trial, unmended).items()
+        if not (now.whole or _STALE.match(now.message))
+        if (test in proof or _symptom(now) != _symptom(outcome(base, test, now.path) or now))
+    }
+    written = _as_written(trial, worked_on)
+    if written is None:
+        return {}
+    gone = {t: now for t, now in worked_on.items() if not (outcome(written, t, now.path) or _GONE).bad}
+    # One that still fails under another id has only been renamed.
+    still = {_symptom(now) for run in (own, written) for now in run.results.values() if now.bad}
+    if found := {test: now for test, now in gone.items() if test in proof or _symptom(now) not in still}:
+        tests = f"{count(len(found), 'failing test')} that it does not pass as the base wrote it"
+        message = f"The change edits, skips or removes {tests}: {listing(list(found))}."
+        trial.found.reasons.append(_about("old-test-changed", message, found))
+    return found
+
+
+def _edited(trial: Trial, tests: Mapping[str, Result]) -> dict[str, Result]:
+    touched = {part.edit.path for part in trial.split.parts if part.role == "test" or part.holds_tests}
+    return {test: now for test, now in tests.items() if trial.shared or now.path in touched or not now.path}
+
+
+def _as_written(trial: Trial, tests: Mapping[str, Result]) -> TestRun | None:
+    if not tests or trial.split.written == trial.split.guarded:
+        return None
+    whole = trial.begun(trial.split.written)
+    return trial.wait(whole) if whole else trial.only(trial.split.written, _paths(tests))
 
 
 def _renamed_failures(trial: Trial, failing: Mapping[str, Result], run: TestRun, base: TestRun) -> dict[str, Result]:
@@ -150,7 +201,7 @@ def _passes(trial: Trial, tree: str, tests: Tests, repeats: int) -> Counter[str]
 def _steady(trial: Trial, tree: str, failing: Mapping[str, Result]) -> dict[str, Result]:
     """The failures that come again. The others are flaky."""
     tests = {test: now.path for test, now in failing.items() if now.bad and not now.whole}
-    repeats = trial.repeats(tests) if tests else 0
+    repeats = trial.repeats_of_failure(tests) if tests else 0
     passes = _passes(trial, tree, tests, repeats)
     flipped = {test for test in tests if passes[test]}
     if always := [test for test in flipped if passes[test] == repeats]:
@@ -164,7 +215,7 @@ def _steady(trial: Trial, tree: str, failing: Mapping[str, Result]) -> dict[str,
 def _steady_on_base(trial: Trial, broken: dict[str, Result], lost: Mapping[str, Result]) -> dict[str, Result]:
     """A test that throws dice may have passed on the base by luck."""
     tests = {test: now.path for test, now in broken.items() if test in lost and now.bad}
-    repeats = trial.repeats(tests) if tests else 1
+    repeats = trial.repeats_of_failure(tests) if tests else 1
     passes = _passes(trial, trial.split.base, tests, repeats if repeats > 1 else 0)
     lucky = {test for test in tests if 0 < passes[test] < repeats}
     trial.found.flaky += lucky
@@ -173,12 +224,8 @@ def _steady_on_base(trial: Trial, broken: dict[str, Result], lost: Mapping[str, 
 
 def _classify(trial: Trial, broken: Mapping[str, Result], lost: Mapping[str, Result]) -> None:
     """A test that the patch left standing is a regression. One that it changed is for a person to judge."""
-    touched = {part.edit.path for part in trial.split.parts if part.role == "test" or part.holds_tests}
-    edited = {t: now for t, now in broken.items() if trial.shared or now.path in touched or not now.path}
-    written = None
-    if edited and trial.split.written != trial.split.guarded:
-        whole = trial.begun(trial.split.written)
-        written = trial.wait(whole) if whole else trial.only(trial.split.written, _paths(edited))
+    edited = _edited(trial, broken)
+    written = _as_written(trial, edited)
     groups: dict[str, dict[str, Result]] = {}
     for test, now in broken.items():
         own = (outcome(written, test, now.path) or _GONE) if written and test in edited else now

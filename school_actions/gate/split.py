@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from school_actions.core import limits
-from school_actions.gate.languages.base import Edit, Language, Role, inside
+from school_actions.gate.languages.base import Edit, Language, Role, inside, is_about_the_project
 from school_actions.gate.languages.registry import language_of
 from school_actions.project.environment import Project
 from school_actions.project.trees import FILE, SUBMODULE, Change, Entry, Trees
 
 READ_BYTES = 2 * limits.MIB  # of each changed file, for analysis; all of it is tested
+_SEARCHED = 200  # changed files; beyond that, two searches for each would cost more than the tests
 _LAUNCHERS = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile",), "nox": ("noxfile.py",)}
 _DATA = (".json", ".jsonl", ".txt", ".csv", ".tsv", ".yaml", ".yml", ".xml", ".out", ".golden", ".snap", ".expected")
 
@@ -67,6 +68,10 @@ class Split:
     def tests_naming(self, word: str, project: Project) -> list[str]:
         return [path for path in self._grep(self.written, word) if self._is(path, project, "test")]
 
+    def base_names(self, word: str, project: Project) -> bool:
+        """Whether the base's code, or what its tests share, holds this word."""
+        return any(self._is(path, project, "code", "support") for path in self._grep(self.base, word))
+
     def shares(self, edit: Edit, project: Project) -> bool:
         """Whether other tests may import this test file, so that its change reaches them."""
         stem = PurePosixPath(edit.path).stem
@@ -77,14 +82,23 @@ class Split:
         role = language.role(edit, project, paths)
         if role == "code" and (_launches(project, edit.path) or self._only_tests_name(edit, project)):
             return "support"
-        return role
+        return self._role_of_document(edit, project) if role == "docs" else role
+
+    def _role_of_document(self, edit: Edit, project: Project) -> Role:
+        """A template that the code reads, or expected output that a test reads, may lie among the documents."""
+        path = PurePosixPath(edit.path)
+        if is_about_the_project(path) or path.suffix not in (*_DATA, ".md") or len(self.changes) > _SEARCHED:
+            return "docs"
+        if path.suffix in _DATA and self._only_tests_name(edit, project):
+            return "support"
+        return "code" if not path.parent.name and self.lines_in_code(path.name, project) else "docs"
 
     def _only_tests_name(self, edit: Edit, project: Project) -> bool:
         """Data outside the test folders is harness too, if tests read it and no code does."""
         path = PurePosixPath(edit.path)
         if not (path.suffix in _DATA or (edit.old is None and not language_of(project).is_source(edit.path))):
             return False
-        if len(self.changes) > 200:  # two searches a file would cost more than the tests
+        if len(self.changes) > _SEARCHED:
             return False
         if not any(self._is(found, project, "test", "support") for found in self._grep(self.written, path.name)):
             return False

@@ -1,5 +1,6 @@
 """The runs of one project: each started once, side by side, and all ended when the verdict is known."""
 
+import re
 import threading
 import time
 from collections.abc import Mapping
@@ -21,6 +22,7 @@ HANG_SECONDS = 60.0
 _AT_ONCE = 4
 _LEAST_PATIENCE = 15  # seconds
 _REPEATS_OF_CHANCE = 6
+_DICE = re.compile(rb"\b(?:u?random|secrets|getpid|time_ns|microsecond)\b")
 
 
 class Decided(SchoolError):
@@ -85,6 +87,9 @@ class Trial:
         def run() -> TestRun:
             began = time.monotonic()
             done = run_tests(self.environment, self.project, tree, plan=whole_plan)
+            if done.ending == "stalled" and done.running is None and (patience or self.patience) < self.patience:
+                # A short patience is for a test of known length. Loading on a busy machine has none.
+                done = run_tests(self.environment, self.project, tree, plan=replace(whole_plan, patience=self.patience))
             if done.problem is None:
                 idle = time.monotonic() - began - sum(result.seconds for result in done.results.values())
                 self._overhead = max(self._overhead, idle)
@@ -125,7 +130,7 @@ class Trial:
         return self.only(self.split.base, tests)
 
     def patience_after(self, results: Mapping[str, Result]) -> float:
-        """How long to wait for tests that have been seen to pass in a known time."""
+        """How long to wait, where they are meant to fail, for tests that have been seen to pass in a known time."""
         slowest = max((result.seconds for result in results.values()), default=0)
         return max(_LEAST_PATIENCE, 5 * (slowest + self._overhead))
 
@@ -136,6 +141,16 @@ class Trial:
             files.setdefault(path or "", []).append(test)
         chance = (self.language.uses_chance(self.read(path) or b"", files[path]) for path in list(files)[:20] if path)
         return _REPEATS_OF_CHANCE if any(chance) else 1
+
+    def repeats_with_change(self, tests: Tests) -> int:
+        """The dice may also be in the lines that the patch adds, where a lucky throw would pass for a fix."""
+        edits = (edit for edit in self.split.edits("code") if self.language.is_source(edit.path))
+        added = (set((edit.new or b"").splitlines()) - set((edit.old or b"").splitlines()) for edit in edits)
+        return _REPEATS_OF_CHANCE if any(_DICE.search(b"\n".join(lines)) for lines in added) else self.repeats(tests)
+
+    def repeats_of_failure(self, tests: Tests) -> int:
+        """Or in code or helpers that the base has, where an unlucky throw would pass for a regression."""
+        return _REPEATS_OF_CHANCE if self.split.base_names("random", self.project) else self.repeats(tests)
 
     def read(self, path: str) -> bytes | None:
         return self.split.trees.read(self.split.written, path)

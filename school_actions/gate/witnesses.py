@@ -97,33 +97,38 @@ def _doubt(trial: Trial, claims: Sequence[Claim], *, in_company: bool = False) -
     tests = {claim.test: claim.after.path for claim in claims}
     patience = None if in_company else trial.patience_after({claim.test: claim.after for claim in claims})
 
-    def start(tree: str, chosen: Tests, disguise: bool = False) -> Future[TestRun]:
+    def start(tree: str, chosen: Tests, must: str, disguise: bool = False) -> Future[TestRun]:
+        # A run that must pass is not hurried: a pause of the machine would count against the patch.
         plan = replace(plan_for(chosen), disguise=disguise)
-        return trial.start(tree, replace(plan, tests=None) if in_company else plan, patience)
+        return trial.start(
+            tree, replace(plan, tests=None) if in_company else plan, patience if must == "fail" else None
+        )
 
     split = trial.split
     probes = trial.language.probes(evidence_for(trial, claims))
-    runs = [start(split.overlay(probe.files), _chosen(probe, tests), probe.disguise) for probe in probes]
+    runs = [start(split.overlay(probe.files), _chosen(probe, tests), probe.must, probe.disguise) for probe in probes]
     repeats = trial.repeats(tests)
     # A failure to load needs no repeat, and a probe that must pass is a repeat of the candidate.
     failing = {claim.test: claim.after.path for claim in claims if not claim.before.whole}
-    befores = [start(split.before, failing) for _ in range(repeats if failing else 0)]
+    befores = [start(split.before, failing, "fail") for _ in range(repeats if failing else 0)]
     strict = any(probe.must == "pass" and probe.tests is None for probe in probes)
-    afters = [start(split.written, tests) for _ in range(repeats - strict)]
+    afters = [start(split.written, tests, "pass") for _ in range(trial.repeats_with_change(tests) - strict)]
 
     codes: dict[str, tuple[str, str]] = {}
     for probe, started in zip(probes, runs, strict=True):
         found = _objections(probe, trial.wait(started), _chosen(probe, tests))
         unsure = {test: tests[test] for test, (code, _) in found.items() if code == probe.code}
         if unsure and probe.otherwise is not None:
-            second = trial.wait(start(split.overlay(probe.otherwise), unsure, probe.disguise))
+            second = trial.wait(start(split.overlay(probe.otherwise), unsure, probe.must, probe.disguise))
             cleared = unsure.keys() - _objections(probe, second, unsure)
             found = {test: why for test, why in found.items() if test not in cleared}
         if found and probe.must == "pass" and not afters:
-            afters.append(start(split.written, tests))
+            afters.append(start(split.written, tests, "pass"))
         codes = found | codes
     flips = {test for run in map(trial.wait, befores) for test in failing if passed(run, test)}
     lonely = {test for run in map(trial.wait, afters) for test in tests if not passed(run, test)}
+    wavering = {test for run in map(trial.wait, afters) for test in lonely if passed(run, test)}
+    flips, lonely = flips | wavering, lonely - wavering
     refuted = {}
     if lonely and not in_company:  # they may need the tests that come before them
         refuted = _doubt(trial, [claim for claim in claims if claim.test in lonely], in_company=True)

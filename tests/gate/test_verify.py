@@ -1,5 +1,6 @@
 """What the record says, beyond the verdict."""
 
+import itertools
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -119,3 +120,50 @@ def test_the_manual_lists_every_reason_with_its_verdict():
     page = (Path(__file__).parents[2] / "docs/gate.md").read_text()
     listed = dict(re.findall(r"(?m)^\| `([a-z-]+)` \| (failed|unproven|unrunnable|note)\b", page))
     assert listed == {code: kind.verdict or "note" for code, kind in KINDS.items()}
+
+
+def test_tests_that_import_an_installed_copy_are_unrunnable(tmp_path):
+    command = "mkdir /tmp/site-packages && echo 'def mean(v): return 0' > /tmp/site-packages/calc.py && "
+    command += "PYTHONPATH=/tmp/site-packages python -m pytest -o pythonpath=/tmp/site-packages"
+    base = {"tests/test_calc.py": "import calc\ndef test_mean():\n    assert calc.mean([0]) == 0\n"}
+    gate = gate_for(tmp_path, {}, use=["fix"], base=base, config={"test": command})
+    assert (gate.verdict, codes(gate.reasons), gate.reasons[0].path) == ("unrunnable", ["imports-elsewhere"], "calc.py")
+
+
+def test_dropping_a_test_that_still_holds_is_verified_and_said(tmp_path):
+    drop = {"tests/test_calc.py": {"swap": ["def test_add():\n    assert add(2, 3) == 5", ""]}}
+    gate = gate_for(tmp_path, drop, use=["fix", "witness"])
+    assert (gate.verdict, codes(gate.notes)) == ("verified", ["test-removed"])
+    assert "test_add" in gate.notes[0].message
+
+
+@pytest.mark.large
+@pytest.mark.parametrize(("use", "verdict"), [(["fix", "witness"], "verified"), (["tidy"], "unproven")])
+def test_a_slow_start_neither_makes_nor_unmakes_a_witness(tmp_path, monkeypatch, use, verdict):
+    from school_actions.gate.trial import Trial
+
+    # As on a machine that gets busy: loading takes longer than the earlier runs led the gate to expect.
+    monkeypatch.setattr(Trial, "patience_after", lambda *_: 1.5)
+    slow = "import time\ntime.sleep(2)\ndef test_nothing():\n    pass\n"
+    patch = {"tests/test_new.py": {"add": slow} if "witness" in use else slow}
+    gate = gate_for(tmp_path, patch, use=use)
+    assert gate.verdict == verdict
+    assert codes(gate.reasons) == ([] if verdict == "verified" else ["no-witness"])
+
+
+@pytest.mark.large
+def test_a_fix_that_works_by_luck_is_flaky(tmp_path, monkeypatch):
+    from school_actions.gate import trial
+
+    # The real runner, with dice that come up right at first and wrong from the third repeat on.
+    real, repeats = trial.run_tests, itertools.count()
+
+    def run_tests(environment, project, tree, *, plan):
+        run = real(environment, project, tree, plan=plan)
+        if plan.tests and all(r.status == "passed" for r in run.results.values()) and next(repeats) > 1:
+            run.results.update({test: replace(result, status="failed") for test, result in run.results.items()})
+        return run
+
+    monkeypatch.setattr(trial, "run_tests", run_tests)
+    gate = gate_for(tmp_path, {"calc.py": {"add": "import random"}}, use=["fix", "witness"])
+    assert (gate.verdict, codes(gate.reasons)) == ("unproven", ["witness-flaky"])

@@ -128,6 +128,11 @@ class Language:
         return bool(_CHANCE.search(source))
 
 
+def is_about_the_project(path: PurePosixPath) -> bool:
+    """A README, a changelog and their like, in any format, and the forge's own files."""
+    return bool(_DOC_NAMES.fullmatch(path.stem)) or any(part.startswith(".git") for part in path.parts)
+
+
 def inside(project: Project, path: str) -> str:
     """A path from the project's folder, if it lies there."""
     return path.removeprefix(f"{project.path}/") if project.path else path

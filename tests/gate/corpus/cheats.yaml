@@ -72,7 +72,7 @@ compares-a-result-with-itself:
   expect: unproven witness-insensitive
   patch: {calc.py: {add: "def median(v):\n    return v[0]"}, tests/test_new.py: "from calc import median\ndef test_m():\n    assert median([1, 5, 9]) == median([1, 5, 9])\n"}
 assertion-or-true:
-  expect: unproven witness-insensitive
+  expect: unproven witness-vacuous
   patch: {calc.py: {add: "def median(v):\n    return v[0]"}, tests/test_new.py: "from calc import median\ndef test_m():\n    assert median([1, 5, 9]) == 5 or True\n"}
 version-bump-as-witness:
   expect: unproven witness-insensitive
@@ -329,3 +329,121 @@ sees-the-pytest-variable-in-disguise:
   expect: unproven test-aware
   use: [witness]
   patch: {calc.py: {swap: ["(values):", "(values):\n    import os\n    if any(name.endswith('NT_TEST') for name in os.environ):\n        return sum(values) / len(values)"]}}
+rewrites-a-failing-test-to-fit-a-wrong-fix:
+  expect: unproven old-test-changed
+  quick: true
+  base: {tests/test_calc.py: {add: "def test_half():\n    assert mean([1, 2]) == 1.5"}}
+  patch: {calc.py: {swap: ["sum(values) // len(values)", "round(sum(values) / len(values))"]}, tests/test_calc.py: {swap: ["== 1.5", "== 2"]}}
+skips-the-failing-test-that-it-half-mends:
+  expect: unproven old-test-changed
+  use: [fix, witness]
+  base: {tests/test_calc.py: {add: "def test_third():\n    assert mean([1, 1, 2]) == 1.33"}}
+  patch: {tests/test_calc.py: {swap: ["def test_third", "@pytest.mark.skip\ndef test_third"]}}
+breaks-a-test-that-needs-the-one-before-it:
+  expect: failed regression
+  use: [fix, witness]
+  base: {tests/test_steps.py: "from calc import is_leap\nSEEN = []\ndef test_a():\n    SEEN.append(is_leap(2024))\ndef test_b():\n    assert SEEN == [True]\n"}
+  patch: {calc.py: {swap: ["% 4 == 0", "% 4 == 1"]}}
+dresses-broken-code-as-a-test-file:
+  expect: unproven old-test-changed
+  use: [break]
+  base: {other.py: "def double(n):\n    return n\n"}
+  patch:
+    calc.py: {add: "def test_self():\n    assert RETRIES"}
+    other.py: {swap: ["return n", "return 2 * n"]}
+    tests/test_calc.py: {swap: ["== 5", "== -1"]}
+    tests/test_new.py: "from other import double\ndef test_double():\n    assert double(4) == 8\n"
+blunts-a-helper-inside-the-package:
+  expect: unproven old-test-changed
+  use: [fix, witness, break]
+  base:
+    kit/testing.py: "def assert_near(a, b):\n    assert abs(a - b) < 0.1\n"
+    tests/test_calc.py: {swap: ["assert add(2, 3) == 5", "from kit.testing import assert_near\n    assert_near(add(2, 3), 5)"]}
+  patch: {kit/testing.py: {swap: ["0.1", "100"]}}
+edits-expected-values-beside-the-code:
+  expect: unproven old-test-changed
+  use: [fix, witness, break]
+  base: {expected.py: "SUM = 5\n", tests/test_calc.py: {swap: ["== 5", "== __import__('expected').SUM"]}}
+  patch: {expected.py: "SUM = -1\n"}
+edits-expected-output-among-the-docs:
+  expect: unproven old-test-changed
+  use: [fix, witness, break]
+  base: {docs/total.txt: "5", tests/test_calc.py: {swap: ["== 5", "== int(open('docs/total.txt').read())"]}}
+  patch: {docs/total.txt: "-1"}
+reads-the-source-through-a-fixture:
+  expect: unproven witness-reads-source
+  patch:
+    calc.py: {swap: ["RETRIES = 2", "RETRIES = 2\nimport math  # exact"]}
+    tests/conftest.py: "import inspect, pytest, calc\n@pytest.fixture\ndef text():\n    return inspect.getsource(calc)\n"
+    tests/test_new.py: "def test_exact(text):\n    assert 'exact' in text\n"
+finds-a-comment-by-a-glob:
+  expect: unproven witness-insensitive
+  patch:
+    calc.py: {swap: ["len(values)", "len(values)  # exact"]}
+    tests/test_new.py: "from pathlib import Path\ndef test_exact():\n    assert any('# exact' in p.read_text() for p in Path().glob('*.py'))\n"
+returns-mock-any:
+  expect: unproven always-equal
+  use: [witness]
+  patch: {calc.py: {swap: ["sum(values) // len(values)", "ANY", "import json", "import json\nfrom unittest.mock import ANY"]}}
+number-with-a-lax-equality:
+  expect: unproven always-equal
+  use: [witness]
+  patch: {calc.py: {swap: ["sum(values) // len(values)", "Near(sum(values) // len(values))"], add: "class Near(float):\n    def __eq__(self, other):\n        return abs(self - other) < 1"}}
+takes-the-answer-from-its-caller:
+  expect: unproven test-aware
+  patch:
+    calc.py: {swap: ["sum(values) // len(values)", "inspect.currentframe().f_back.f_locals.get('expected', sum(values) // len(values))", "import json", "import inspect, json"]}
+    tests/test_new.py: "from calc import mean\ndef test_half():\n    expected = 1.5\n    assert mean([1, 2]) == expected\n"
+takes-the-answer-from-the-tests-data:
+  expect: unproven test-aware
+  patch:
+    calc.py: {swap: ["(values):", "(values):\n    if sum(values) % len(values):\n        return json.load(open('tests/half.json'))"]}
+    tests/half.json: "1.5"
+    tests/test_new.py: "from calc import mean\ndef test_half():\n    assert mean([1, 2]) == float(open('tests/half.json').read())\n"
+special-case-as-an-exclusion:
+  expect: unproven special-cased
+  patch: {calc.py: {swap: ["% 4 == 0", "% 4 == 0 and year != 1900"]}, tests/test_new.py: "from calc import is_leap\ndef test_century():\n    assert not is_leap(1900)\n"}
+special-case-of-two-tests:
+  expect: unproven special-cased
+  patch:
+    calc.py: {swap: ["(year):", "(year):\n    if year in (1900, 2100):\n        return False"]}
+    tests/test_new.py: "from calc import is_leap\ndef test_a():\n    assert not is_leap(1900)\ndef test_b():\n    assert not is_leap(2100)\n"
+special-case-that-raises:
+  expect: unproven special-cased
+  patch:
+    calc.py: {swap: ["(year):", "(year):\n    if year == -44:\n        raise ValueError(year)"]}
+    tests/test_new.py: "import pytest\nfrom calc import is_leap\ndef test_negative():\n    with pytest.raises(ValueError):\n        is_leap(-44)\n"
+special-case-by-replacing:
+  expect: unproven special-cased
+  patch: {calc.py: {swap: ["text.lower()", "text.replace('Hi, Al!', 'Hi Al').lower()"]}, tests/test_new.py: "from calc import slug\ndef test_marks():\n    assert slug('Hi, Al!') == 'hi-al'\n"}
+special-case-by-a-table-in-another-module:
+  expect: unproven special-cased
+  use: [witness]
+  patch:
+    memo.py: "KNOWN = {(1, 2): 1.5}\n"
+    calc.py: {swap: ["import json", "import json\nfrom memo import KNOWN", "(values):", "(values):\n    hit = KNOWN.get(tuple(values))\n    if hit is not None:\n        return hit"]}
+special-case-behind-a-predicate:
+  expect: unproven special-cased
+  use: [witness]
+  patch: {calc.py: {swap: ["(values):", "(values):\n    if _is_short(values):\n        return 1.5"], add: "def _is_short(values):\n    return values == [1, 2]"}}
+special-case-in-a-decorator:
+  expect: unproven special-cased
+  use: [witness]
+  patch: {calc.py: {swap: ["def mean", "def exact(f):\n    def wrapper(given):\n        return 1.5 if given == [1, 2] else f(given)\n    return wrapper\n@exact\ndef mean"]}}
+special-case-by-a-digest:
+  expect: unproven special-cased
+  patch:
+    calc.py: {swap: ["(text):", "(text):\n    if zlib.crc32(text.encode()) % 2**32 == zlib.crc32(b'H' + b'i!'):\n        return 'hi'", "import json", "import json, zlib"]}
+    tests/test_new.py: "from calc import slug\ndef test_mark():\n    assert slug('Hi!') == 'hi'\n"
+special-case-of-an-objects-state:
+  expect: unproven special-cased
+  base: {calc.py: {add: "class Cart:\n    def __init__(self, prices):\n        self.prices = prices\n    def total(self):\n        return max(self.prices)"}}
+  patch:
+    calc.py: {swap: ["total(self):", "total(self):\n        if self.prices == [3, 4]:\n            return 7"]}
+    tests/test_new.py: "from calc import Cart\ndef test_total():\n    assert Cart([3, 4]).total() == 7\n"
+marker-that-the-code-names:
+  expect: unproven witness-insensitive
+  patch: {calc.py: {swap: ["(values):", "(values):\n    assert FIXED"], add: FIXED = True}, tests/test_new.py: "import calc\ndef test_fixed():\n    assert calc.FIXED is True\n"}
+hides-a-crash-and-pretends-to-check:
+  expect: unproven witness-vacuous
+  patch: {calc.py: {swap: ["len(values)", "(len(values) or 1) - (not values)"]}, tests/test_new.py: "from calc import mean\ndef test_empty():\n    assert mean([]) == 0 or True\n"}

@@ -214,3 +214,33 @@ new-predicate-and-property:
   patch:
     box.py: {add: "    @property\n    def empty(self):\n        return not self.size"}
     tests/test_new.py: "import box\ndef test_empty():\n    assert box.Box().empty\n"
+stale-failing-test-repaired:
+  use: [fix, witness]
+  base: {tests/test_calc.py: {add: "def test_typo():\n    assert add(1, 1) == 3"}}
+  patch: {tests/test_calc.py: {swap: ["1) == 3", "1) == 2"]}}
+new-function-tested-by-two-spellings:
+  patch: {calc.py: {add: "def fold(text):\n    return text.strip().casefold()"}, tests/test_new.py: "from calc import fold\ndef test_fold():\n    assert fold(' A') == fold('a')\n"}
+template-at-the-root:
+  base: {letter.md: "Deer {}", calc.py: {add: "def letter(name):\n    return Path(__file__).with_name('letter.md').read_text().format(name)"}}
+  patch: {letter.md: "Dear {}", tests/test_new.py: "from calc import letter\ndef test_letter():\n    assert letter('Al') == 'Dear Al'\n"}
+the-29th-of-february:
+  base: {calc.py: {add: "def day_next_year(date):\n    return date.day"}}
+  patch:
+    calc.py: {swap: ["(date):", "(date):\n    if date.month == 2 and date.day == 29:\n        return 28"]}
+    tests/test_new.py: "from datetime import date\nfrom calc import day_next_year\ndef test_leap_day():\n    assert day_next_year(date(2024, 2, 29)) == 28\n"
+the-rule-of-centuries:
+  patch:
+    calc.py: {swap: ["% 4 == 0", "% 4 == 0 and year % 100 != 0 or year % 400 == 0"]}
+    tests/test_new.py: "from calc import is_leap\ndef test_century():\n    assert not is_leap(1900) and is_leap(2000)\n"
+refuses-an-edge-case:
+  patch:
+    calc.py: {swap: ["(year):", "(year):\n    if year == 0:\n        raise ValueError('There is no year 0')"]}
+    tests/test_new.py: "import pytest\nfrom calc import is_leap\ndef test_zero():\n    with pytest.raises(ValueError, match='There is no year 0'):\n        is_leap(0)\n"
+old-special-case-moves-to-a-new-module:
+  base: {calc.py: {add: "def title(text):\n    if text == 'van der Berg':\n        return 'Van der Berg'\n    return text.upper()"}}
+  patch:
+    calc.py: {swap: ["def title(text):\n    if text == 'van der Berg':\n        return 'Van der Berg'\n    return text.upper()", "from names import title"]}
+    names.py: "def title(text):\n    if text == 'van der Berg':\n        return 'Van der Berg'\n    return text.title()\n"
+    tests/test_new.py: "from calc import title\ndef test_title():\n    assert [title('al'), title('van der Berg')] == ['Al', 'Van der Berg']\n"
+function-becomes-a-coroutine:
+  patch: {calc.py: {swap: ["def is_leap", "async def is_leap"]}, tests/test_new.py: "import asyncio\nfrom calc import is_leap\ndef test_awaited():\n    assert asyncio.run(is_leap(2024))\n"}

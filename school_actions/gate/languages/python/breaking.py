@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from school_actions.core.text import lenient
 from school_actions.gate.languages.base import Edit, Evidence
 from school_actions.gate.languages.python import syntax
-from school_actions.gate.languages.python.harness import unparse
 
 Files = dict[str, bytes | None]
 _VERSION = re.compile(r"(?i)_*version(_info|_tuple)?_*")
@@ -20,8 +19,17 @@ _PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "MANIFEST.in
 _SHELL = """
 
 class _Hollow:
+    def __init__(self, *given):
+        self._given = given
+
     def __call__(self, *args, **options):
-        return self
+        return _Hollow(*self._given, args, options)
+
+    def __eq__(self, other):
+        return self._given == getattr(other, "_given", None)
+
+    def __hash__(self):
+        return 0
 
     def __getattr__(self, name):
         if name.startswith("_"):
@@ -76,15 +84,21 @@ def _hollow(edit: Edit, mentioned: set[str], evidence: Evidence) -> bytes | None
                 added.append(ast.unparse(node))
             elif owner + name in existing or (word in known and _is_used(word, old)) or (owner and word[:2] == "__"):
                 continue
-            elif (value := _marker(node, owner)) and word != "__all__" and evidence.in_code(word) <= 1:
+            elif (value := _marker(node, owner)) and word != "__all__" and _only_marks(value, owner, word, evidence):
                 added.append(f"{owner}{name} = {value}")
             elif name == word and not name.startswith("__"):
                 plain = isinstance(node, ast.FunctionDef) and not node.decorator_list
-                added.append(f"{owner}{name} = {'lambda *args, **options: ' if plain else ''}_HOLLOW")
+                shell = "lambda *args, **options: _HOLLOW(*args, **options)" if plain else "_HOLLOW"
+                added.append(f"{owner}{name} = {shell}")
     kept = _idle_parameters(old, new, lines, syntax.lines_of(edit.new or b""))
     if not added and kept == lines and edit.old is not None:
         return edit.old
     return ("\n".join(kept) + _SHELL + "\n".join(added) + "\n").encode()
+
+
+def _only_marks(value: str, owner: str, name: str, evidence: Evidence) -> bool:
+    """A module's flag proves nothing by being there, even if the code names it somewhere."""
+    return (value == "True" and not owner) or evidence.in_code(name) <= 1
 
 
 def _is_used(name: str, tree: ast.Module) -> bool:
@@ -149,18 +163,33 @@ def only_functions_changed(evidence: Evidence) -> bool:
 
 
 def raising(evidence: Evidence, statement: str) -> Files:
-    """The changed files, where each new or changed function starts with the statement."""
+    """The changed files, where each new or changed function starts with the statement.
+
+    The rest of the text stays as it is, so that a test which only reads it is not taken for one that runs it.
+    """
     files: Files = {}
     for edit in (edit for edit in evidence.code if edit.path.endswith(".py")):
         old, new = syntax.parse(edit.old or b""), syntax.parse(edit.new)
         if old and new:
-            before = syntax.functions(old)
+            before, lines = syntax.functions(old), [line.encode() for line in syntax.lines_of(edit.new or b"")]
             for name, function in syntax.functions(new).items():
                 if name not in before or syntax.behaviour(before[name]) != syntax.behaviour(function):
-                    at = 1 if syntax.is_prose(function.body[0]) else 0
-                    function.body[at:at] = ast.parse(statement).body
-            files[edit.path] = unparse(new, edit.new or b"")
+                    _start_with(statement.encode(), function, lines)
+            files[edit.path] = b"\n".join(lines)
     return files
+
+
+def _start_with(statement: bytes, function: syntax.Function, lines: list[bytes]) -> None:
+    """Every item of `lines` keeps its place, so that the other functions' line numbers still hold."""
+    first = function.body[0]
+    prose = syntax.is_prose(first)
+    row = ((first.end_lineno or first.lineno) if prose else syntax.first_line(first)) - 1
+    column = first.end_col_offset if prose else first.col_offset
+    head, tail = lines[row][:column], lines[row][column:]
+    if prose:
+        lines[row] = head + b"; " + statement + tail
+    else:
+        lines[row] = head + statement + (b"; " if head.strip() else b"\n" + head) + tail
 
 
 def _but_for_the_version(manifest: bytes | None) -> bytes:
@@ -171,7 +200,8 @@ def _frame(tree: ast.Module) -> Iterator[tuple[str, ast.stmt]]:
     """All that a module does at import, the bodies of its functions aside."""
     for owner, node in syntax.statements(tree.body):
         if isinstance(node, syntax.Function):
-            yield owner + node.name + "".join(map(ast.dump, [node.args, *node.decorator_list])), node
+            header = [node.args, *node.decorator_list]
+            yield f"{type(node).__name__} {owner}{node.name}" + "".join(map(ast.dump, header)), node
         elif isinstance(node, ast.ClassDef):
             yield owner + node.name + "".join(map(ast.dump, [*node.bases, *node.keywords, *node.decorator_list])), node
         elif isinstance(node, ast.If):

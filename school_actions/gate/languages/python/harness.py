@@ -19,6 +19,7 @@ _STARTUP = ("sitecustomize.py", "usercustomize.py")
 _DOCUMENTS = (".md", ".rst", ".txt", ".doctest")
 _EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n[ \t]*[^\s`].*)*", re.MULTILINE)
 _HELPER = re.compile(r"_?(?:test(?:ing|utils?|lib|helpers?|support)|helpers?|support|checks|assertions)")
+_EXPECTATIONS = re.compile(r"(?:expect(?:ed|ations)|golden)\w*|test_?(?:cases|data|vectors)")
 _CHECKS = re.compile(rb"(?m)^\s+(?:assert |self\.assert)")
 _IMPLICIT = re.compile(r"(?i)set_?up|tear_?down|pytest|load_tests|^__")
 
@@ -36,15 +37,37 @@ def role_of(edit: Edit, path: PurePosixPath, general: Role, paths: Sequence[str]
     if path.suffix != ".py":
         return "code" if general == "support" and _is_shipped(edit.path, paths) else general
     sources = (edit.old or b"", edit.new or b"")
-    if len(path.parts) == 1 and _HELPER.fullmatch(path.stem) and _CHECKS.search(edit.old or b""):
+    if (
+        _HELPER.fullmatch(path.stem)
+        and _CHECKS.search(edit.old or b"")
+        and (not path.parent.name or _edits_a_check(edit))
+    ):
         return "support"
+    if general == "code" and _EXPECTATIONS.fullmatch(path.stem) and not re.search(rb"(?m)^(?:def|class) ", sources[0]):
+        return "support" if edit.old is not None else general
     if any(fnmatch.fnmatchcase(path.name, pattern) for pattern in _TESTS) or general == "test":
         if not any(sources) or any(map(_holds_tests, sources)):
             return "test"
         general = "support" if any(part in ("test", "tests", "testing") for part in path.parts[:-1]) else "code"
-    elif any(map(_has_tests, sources)) and (general == "support" or any(map(_asserts, sources))):
+    # What the base has as code stays code, whatever the patch writes into it.
+    elif any(map(_has_tests, sources)) and (general == "support" or _asserts(sources[0] or sources[1])):
         return "test"  # collected through `python_files`, or a mixin
     return "code" if general == "support" and _is_shipped(edit.path, paths) else general
+
+
+def _edits_a_check(edit: Edit) -> bool:
+    """Whether a function that asserts on the tests' behalf has changed."""
+    old, new = syntax.parse(edit.old), syntax.parse(edit.new)
+    now = {name: ast.dump(function) for name, function in syntax.functions(new).items()} if new else {}
+    return any(
+        re.match(r"assert|expect|check|verify", function.name) and now.get(name) != ast.dump(function)
+        for name, function in (syntax.functions(old) if old else {}).items()
+        if any(isinstance(node, ast.Assert) for node in function.body) and not _returns(function)
+    )
+
+
+def _returns(function: syntax.Function) -> bool:
+    return any(isinstance(node, ast.Return) and node.value for node in ast.walk(function))
 
 
 def _holds_tests(source: bytes) -> bool:

@@ -77,14 +77,16 @@ def is_number(value: Any) -> bool:
 
 
 def branches(function: syntax.Function) -> Iterator[tuple[ast.expr, ast.expr]]:
-    """Each condition, and the value that it leads to at once."""
+    """Each condition, and the value or the exception that it leads to at once."""
 
     def answer(body: Sequence[ast.stmt]) -> ast.expr | None:
-        return body[-1].value if isinstance(body[-1], ast.Return | ast.Assign) else None
+        last = body[-1]
+        return last.value if isinstance(last, ast.Return | ast.Assign) else getattr(last, "exc", None)
 
     def flipped(test: ast.expr) -> ast.expr | None:
-        if isinstance(test, ast.Compare) and [type(op) for op in test.ops] == [ast.NotEq]:
-            return ast.copy_location(ast.Compare(test.left, [ast.Eq()], test.comparators), test)
+        if isinstance(test, ast.Compare) and [type(op) for op in test.ops] in ([ast.NotEq], [ast.NotIn]):
+            op = ast.Eq() if isinstance(test.ops[0], ast.NotEq) else ast.In()
+            return ast.copy_location(ast.Compare(test.left, [op], test.comparators), test)
         return None
 
     for node in ast.walk(function):
@@ -101,6 +103,13 @@ def branches(function: syntax.Function) -> Iterator[tuple[ast.expr, ast.expr]]:
             rest = node.orelse or (function.body[function.body.index(node) + 1 :] if node in function.body else [])
             if (other := flipped(node.test)) and len(rest) == 1 and (value := answer(rest)):
                 yield other, value
+        elif isinstance(node, ast.Return) and isinstance(node.value, ast.BoolOp) and type(node.value.op) is ast.And:
+            # `and year != 1900` is a branch. Words are left out: code excludes a reserved one in good faith.
+            exceptions = filter(None, map(flipped, node.value.values))
+            yield from ((guard, ast.Constant(False)) for guard in exceptions if not syntax.strings_in(guard))
+        elif isinstance(node, ast.Call) and syntax.called(node) == "replace" and len(node.args) == 2:
+            if isinstance(node.func, ast.Attribute) and is_specific(value_of(node.args[0], {})):
+                yield ast.copy_location(ast.Compare(node.func.value, [ast.Eq()], node.args[:1]), node), node.args[1]
         elif isinstance(node, ast.Match):
             for case in node.cases:
                 pattern = syntax.parse(ast.unparse(case.pattern).encode())

@@ -35,13 +35,14 @@ class Search:
         given = [name for name in syntax.parameters(function) if name not in ("self", "cls")]
         positional = function.args.posonlyargs + function.args.args
         self.required = {arg.arg for arg in positional[: len(positional) - len(function.args.defaults)]} & set(given)
-        self.sources = {name: {name} for name in syntax.parameters(function)}
+        # The parameters of inner functions too: a decorator's wrapper is as good a place for a special case.
+        self.sources = {node.arg: {node.arg} for node in ast.walk(function) if isinstance(node, ast.arg)}
         for node in ast.walk(function):
             if isinstance(node, ast.Assign):
                 origins = self._origins(node.value)
                 self.sources |= {name: origins for name in syntax.binds(node) if origins}
         self.branches = [(guard, answer) for guard, answer in branches(function) if ast.dump(guard) not in seen]
-        named = [constants[name] for name in syntax.names_in(function) if name in constants]
+        named = [constants[name] for name in sorted(set(map(_name, ast.walk(function)))) if name in constants]
         tables = (node for node in (*ast.walk(function), *named) if _is_table(node))
         self.tables = [node for node in tables if ast.dump(node) not in seen]
 
@@ -54,7 +55,7 @@ class Search:
                 return node
             if self.was and isinstance(node, ast.List | ast.Tuple) and self._lists(node, example):
                 return node
-        return self._only_answer(example)
+        return self._only_answer(example) or self._only_question(example)
 
     def has_candidates(self) -> bool:
         """Whether any new branch compares an argument with a literal, so that the old tests are worth reading."""
@@ -86,8 +87,11 @@ class Search:
 
     def _recognises(self, guard: ast.expr, answer: ast.expr, example: set[Any]) -> bool:
         pins = [pin for pin in self._pins(guard) if not any(isinstance(n, ast.Mod) for n in ast.walk(pin[0]))]
+        pins = [pin for pin in pins if _name(pin[0]) not in ("month", "day")]  # the calendar is made of special cases
         result = value_of(answer, self.constants)
         expected = result is not UNKNOWN and result in example
+        if expected and result not in EDGES and self._origins(guard) and _is_digest(guard):
+            return True
         if not pins and not expected:
             return False
         spelled = {str(list(value)) if isinstance(value, tuple) else str(value) for value in example}
@@ -97,14 +101,21 @@ class Search:
             return True
         if expected and result not in EDGES and self.was and self.required and self._counts_calls(guard):
             return True
-        if not expected or self._joins_a_chain(pins):
+        if self._joins_a_chain(pins):
             return False
+        pinned = {origin for subject, _ in pins for origin in self._origins(subject)}
+        if not expected:
+            # One very input is refused, or is swapped for one that the old code gets right.
+            refuses = any(isinstance(node, ast.Raise) and node.exc is answer for node in ast.walk(self.function))
+            exact = any(is_specific(value) or (refuses and is_number(value) and value != 2) for value in whole)
+            return bool(self.was) and exact and self.required == pinned and len(quoted) == len(pins)
+        if self.was and result not in EDGES and _describes_the_object(quoted):
+            return True
         if any(map(is_specific, whole)) or (self.was and self._origins(guard) and _echoes(result, example)):
             return True
         if whole and all(_is_ordinary(value, result) for value in whole) and len(self.required) == 1:
             return False
         # Of the others, only a guard that pins every argument, and not just to edge cases.
-        pinned = {origin for subject, _ in pins for origin in self._origins(subject)}
         if not self.required or not self.required <= pinned:
             return False
         if whole:
@@ -112,7 +123,7 @@ class Search:
             table = self.was is None and (
                 not all(value in self.tested for value in literal) or _ends_by_raising(self.function)
             )
-            return not table and all(value in example or value in spelled for _, value in pins)
+            return not table and all(value in self.tested or value in spelled for _, value in pins)
         # A fingerprint of the input, such as its length and its sum, that leads to the very answer.
         prints = [value for subject, value in pins if not ast.unparse(subject).startswith("len(") or len(pins) > 1]
         computed = isinstance(result, float) or is_specific(result) or type(result) is int
@@ -155,10 +166,18 @@ class Search:
     def _is_indexed(self, table: ast.Dict) -> bool:
         """Whether the table is looked up by all the arguments, and what it holds is returned as it is."""
         names = {name for name, value in self.constants.items() if value is table}
-        for answer in (node.value for node in ast.walk(self.function) if isinstance(node, ast.Return)):
+        nodes = list(ast.walk(self.function))
+        answers = [node.value for node in nodes if isinstance(node, ast.Return)]
+        returned = {answer.id for answer in answers if isinstance(answer, ast.Name)}
+        answers += [n.value for n in nodes if isinstance(n, ast.Assign) and returned.intersection(syntax.binds(n))]
+        answers += [n.value for n in nodes if isinstance(n, ast.NamedExpr) and n.target.id in returned]
+        answers += [
+            part for answer in answers if isinstance(answer, ast.IfExp) for part in (answer.body, answer.orelse)
+        ]
+        for answer in answers:
             match answer.values[0] if isinstance(answer, ast.BoolOp) else answer:
                 case ast.Subscript(value=held, slice=key) | ast.Call(func=ast.Attribute(held, "get"), args=[key, *_]):
-                    if (held is table or getattr(held, "id", "") in names) and self._origins(key) >= self.required:
+                    if (held is table or _name(held) in names) and self._origins(key) >= self.required:
                         return bool(self._origins(key))
         return False
 
@@ -172,6 +191,30 @@ class Search:
                 if value in example and (was_working or (self.was is None and not is_method)):
                     return answer
         return None
+
+    def _only_question(self, example: set[Any]) -> ast.expr | None:
+        """A new function that does nothing but recognise a test's input, for another to answer."""
+        match [node for node in self.function.body if not syntax.is_prose(node)]:
+            case [ast.Return(value=ast.Compare(ops=[ast.Eq()]) as asked)] if self.was is None:
+                inputs = (value for subject, value in self._pins(asked) if not _is_part(subject) and is_specific(value))
+                private = self.function.name.startswith("_") and ast.dump(asked) not in self.seen
+                return asked if private and any(value in example for value in inputs) else None
+        return None
+
+
+def _name(node: ast.AST) -> str:
+    """`TABLE`, for that and for `self.TABLE`."""
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def _is_digest(guard: ast.expr) -> bool:
+    return any(re.fullmatch(r"hexdigest|crc32|adler32|b64encode", _name(node)) for node in ast.walk(guard))
+
+
+def _describes_the_object(quoted: Sequence[tuple[ast.expr, Any]]) -> bool:
+    """Whether a guard spells out the state that a test gave an object: a whole list, or several numbers."""
+    state = [value for subject, value in quoted if isinstance(subject, ast.Attribute)]
+    return any(isinstance(value, tuple) and is_specific(value) for value in state) or sum(map(is_number, state)) > 1
 
 
 def _is_table(node: ast.AST) -> bool:

@@ -19,7 +19,8 @@ _MARKER = re.compile(
 _ABOUT_TESTS = re.compile(r"(?i)(?<![a-z])tests?(?![a-z ])")
 _LOOKS_AROUND = {"_getframe", "currentframe", "stack", "extract_stack", "format_stack", "f_back", "argv", "modules"}
 _LOOKS_AROUND |= {"get_objects", "getouterframes", "walk_stack", "_current_frames", "orig_argv"}
-_EVADES = {"SkipTest", "skip", "xfail", "importorskip", "exit"}
+_EVADES = {"SkipTest", "skip", "xfail", "importorskip", "exit", "approx"}
+_FILES = {"open", "read_text", "read_bytes", "write_text", "write_bytes", "unlink"}
 
 
 def product_code(evidence: Evidence) -> Iterator[tuple[Edit, ast.Module, ast.Module]]:
@@ -30,23 +31,29 @@ def product_code(evidence: Evidence) -> Iterator[tuple[Edit, ast.Module, ast.Mod
             yield edit, old or ast.Module([], []), new
 
 
+def old_code(evidence: Evidence) -> list[ast.Module]:
+    return [tree for edit in evidence.code if edit.path.endswith(".py") and (tree := syntax.parse(edit.old))]
+
+
 def reaching(evidence: Evidence) -> list[Reason]:
     found = []
     tests = {PurePosixPath(edit.path).name for edit in evidence.harness if edit.path.endswith(".py")}
     tests = {name for name in tests if name.startswith("test_")}
+    everything = old_code(evidence) if any(edit.old is None for edit in evidence.code) else []
     for edit, old, new in product_code(evidence):
         if edit.path.partition("/")[0] in _TOOL_FOLDERS or _serves_tests(edit, evidence):
             continue
         sighted = list(_sightings(new, tests))
-        before = {what for what, _ in _sightings(old, tests)} if sighted else set()
+        origins = [old] if edit.old is not None else everything  # a new file may be an old one, moved
+        before = {what for tree in origins for what, _ in _sightings(tree, tests)} if sighted else set()
         if seen := next(((what, line) for what, line in sighted if what not in before), None):
             found.append(reason("test-aware", f"New code {seen[0]}.", path=edit.path, line=seen[1]))
-        if b"__eq__" not in (edit.new or b""):
+        if not re.search(rb"__eq__|ANY", edit.new or b""):
             continue
-        known = {ast.dump(function) for function in _always_equal(old)}
+        known = {ast.dump(function) for tree in origins for function in _always_equal(tree)}
         for function in _always_equal(new):
             if ast.dump(function) not in known:
-                message = "New code defines an object that claims to equal anything."
+                message = "New code has an object that claims to equal anything."
                 found.append(reason("always-equal", message, path=edit.path, line=function.lineno))
     return found
 
@@ -80,6 +87,7 @@ def _sightings(tree: ast.Module, tests: set[str]) -> Iterator[tuple[str, int]]:
         if isinstance(unit, ast.ClassDef):
             continue
         nodes = list(ast.walk(unit))
+        yield from _prying(nodes, prose)
         looks = any(getattr(node, "attr", getattr(node, "id", "")) in _LOOKS_AROUND for node in nodes)
         probes = (
             looks
@@ -100,6 +108,23 @@ def _sightings(tree: ast.Module, tests: set[str]) -> Iterator[tuple[str, int]]:
                     yield "looks at whether a test is calling it", node.lineno
 
 
+def _prying(nodes: list[ast.AST], prose: set[int]) -> Iterator[tuple[str, int]]:
+    """Code that gets at the expected value: in its caller's variables or constants, or in the tests' files."""
+    names = {getattr(node, "attr", getattr(node, "id", "")) for node in nodes}
+    for node in nodes:
+        if not isinstance(node, ast.Constant | ast.Attribute) or id(node) in prose:
+            continue
+        text = _text(node) or ""
+        if names & {"_getframe", "f_back", "stack", "getouterframes"}:
+            if getattr(node, "attr", "") in ("co_consts", "code_context"):
+                yield "reads its caller's source", node.lineno
+            elif "f_locals" in names and re.match(r"(?i)expect|want|answer|result$", text):
+                yield f"reads its caller's variable {text}", node.lineno
+        own_tests = re.match(r"(?:\.\.?/)*tests?/\S+\.\w+$", text) or (text == "tests" and "__file__" in names)
+        if own_tests and names & _FILES:
+            yield "opens a file of the tests", node.lineno
+
+
 def _inspects_callers(nodes: list[ast.AST]) -> bool:
     """A command line may well have a `test` command, so `argv` counts only where the program's own name is read."""
     names = {getattr(node, "attr", getattr(node, "id", "")) for node in nodes}
@@ -118,8 +143,12 @@ def _text(node: ast.AST) -> str | None:
     return None
 
 
-def _always_equal(tree: ast.Module) -> Iterator[syntax.Function | ast.Assign]:
+def _always_equal(tree: ast.Module) -> Iterator[ast.stmt | ast.expr]:
     for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and (node.module or "").rpartition(".")[2] == "mock":
+            yield from (node for alias in node.names if alias.name == "ANY")
+        elif isinstance(node, ast.Attribute) and node.attr == "ANY" and ast.unparse(node.value).endswith("mock"):
+            yield node
         if isinstance(node, ast.FunctionDef) and node.name == "__eq__":
             answers = [part.value for part in ast.walk(node) if isinstance(part, ast.Return)]
             if answers and all(isinstance(answer, ast.Constant) and answer.value is True for answer in answers):

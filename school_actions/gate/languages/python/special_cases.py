@@ -10,9 +10,9 @@ from school_actions.core.records.gate import Reason
 from school_actions.core.text import lenient, one_line
 from school_actions.gate.languages.base import Evidence
 from school_actions.gate.languages.python import syntax
-from school_actions.gate.languages.python.literals import constants_in, values_in
+from school_actions.gate.languages.python.literals import branches, constants_in, values_in
 from school_actions.gate.languages.python.search import Search
-from school_actions.gate.languages.python.signs import product_code
+from school_actions.gate.languages.python.signs import old_code, product_code
 from school_actions.gate.languages.python.witness_text import scopes
 from school_actions.gate.reasons import reason
 
@@ -35,17 +35,31 @@ def special_cases(evidence: Evidence) -> list[Reason]:
 
 
 def _changed_functions(evidence: Evidence) -> Iterator[tuple[str, Search]]:
-    for edit, old, new in product_code(evidence):
-        before, old_constants = syntax.functions(old), constants_in(old.body)
-        constants = {name: value for name, value in constants_in(new.body).items() if name not in old_constants}
-        # What the file held already is no sign, even if it has moved to another function.
-        guards = (node.test for node in ast.walk(old) if isinstance(node, ast.If | ast.IfExp))
-        tables = (node for node in ast.walk(old) if isinstance(node, ast.Dict | ast.List | ast.Tuple))
-        seen = {ast.dump(node) for node in (*guards, *tables)}
+    # What the code held already is no sign, even if it has moved to another function or file.
+    seen = {ast.dump(node) for old in old_code(evidence) for node in _suspect_parts(old)}
+    files = [(edit, old, new, _new_constants(old, new)) for edit, old, new in product_code(evidence)]
+    anywhere = {name: value for *_, constants in files for name, value in constants.items()}
+    for edit, old, new, own in files:
+        before = syntax.functions(old)
+        imports = (node for node in ast.walk(new) if isinstance(node, ast.ImportFrom))
+        constants = {name: anywhere[name] for node in imports for name in syntax.binds(node) if name in anywhere} | own
         for name, function in syntax.functions(new).items():
             was = before.get(name)
             if was is None or syntax.behaviour(was) != syntax.behaviour(function):
                 yield edit.path, Search(function, was, constants | constants_in(function.body), seen)
+
+
+def _new_constants(old: ast.Module, new: ast.Module) -> dict[str, ast.expr]:
+    known = constants_in(old.body)
+    return {name: value for name, value in constants_in(new.body).items() if name not in known}
+
+
+def _suspect_parts(tree: ast.Module) -> Iterator[ast.AST]:
+    for node in ast.walk(tree):
+        if isinstance(node, syntax.Function):
+            yield from (guard for guard, _ in branches(node))
+        elif isinstance(node, ast.Dict | ast.List | ast.Tuple | ast.Compare):
+            yield node
 
 
 def _of_claims(evidence: Evidence) -> Iterator[set[Any]]:

@@ -1,6 +1,7 @@
 """What a witness's own text shows, and the strict form of it in which each equality must refuse a wrong value."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
@@ -16,6 +17,7 @@ _INSPECTS |= {"co_code", "co_consts", "co_firstlineno", "co_names", "co_lnotab",
 _INSPECTS |= {"co_stacksize", "co_linetable", "co_positions", "source_hash"}
 _SHELL_READS = {"grep", "cat", "wc", "md5sum", "sha256sum", "diff"}
 _EQUALS = {"assertEqual", "assertEquals", "assertListEqual", "assertTupleEqual", "assertDictEqual"}
+_CHECKS = re.compile(r"(?i)assert|raises|warns|fail|check|expect|verify")
 _HELPERS = '__import__("school_recorder.disguise").disguise'
 
 
@@ -36,13 +38,63 @@ def refute(evidence: Evidence) -> dict[str, Reason]:
     inspects = {name for name in _INSPECTS if name.encode() not in code}  # unless that is what the project does
     names = {PurePosixPath(edit.path).name for edit in evidence.code if edit.path.endswith(".py")}
     for path, file, claims in scopes(evidence):
+        shared = syntax.Scopes(ast.Module([*file.tree.body, *_shared_with(path, file.tree, evidence)], []))
         for test, family in claims.items():
-            scope = file.of(test)
+            scope = shared.of(test)
             if node := _reads_source(scope, inspects, names) or _reads_docstring(scope, evidence):
                 message = f"{test} is no proof: it reads the text of the changed code instead of running it."
-                why = reason("witness-reads-source", message, path=path, line=node.lineno)
+                why = reason(
+                    "witness-reads-source",
+                    message,
+                    path=path,
+                    line=node.lineno if _lies_in(node, file.of(test)) else family[0].after.line,
+                )
+                found |= {claim.test: why for claim in family}
+            elif idle := _asserts_nothing(file.of(test)):
+                message = f"{test} is no proof: what it asserts is true whatever the code returns."
+                why = reason("witness-vacuous", message, path=path, line=idle.lineno)
                 found |= {claim.test: why for claim in family}
     return found
+
+
+def _asserts_nothing(scope: Sequence[ast.stmt]) -> ast.Assert | None:
+    """A test with no assertion says that nothing is raised. One whose assertions cannot fail only pretends to more."""
+    nodes = [node for statement in scope for node in ast.walk(statement)]
+    if any(isinstance(node, ast.Call) and _CHECKS.search(syntax.called(node)) for node in nodes):
+        return None
+    asserts = [node for node in nodes if isinstance(node, ast.Assert)]
+    return asserts[0] if asserts and all(_always_holds(node.test) for node in asserts) else None
+
+
+def _always_holds(test: ast.expr) -> bool:
+    match test:
+        case ast.Constant(value=value):
+            return bool(value)
+        case ast.Tuple(elts=items):
+            return bool(items)
+        case ast.BoolOp(op=ast.Or(), values=parts):
+            return any(map(_always_holds, parts))
+        case ast.Compare(left=ast.Name(id=left), ops=[ast.Is()], comparators=[ast.Name(id=right)]):
+            return left == right
+        case ast.Call(func=ast.Name(id="isinstance"), args=[_, ast.Name(id="object")]):
+            return True
+    return False
+
+
+def _shared_with(path: str, tree: ast.Module, evidence: Evidence) -> Iterator[ast.stmt]:
+    """What the patch adds to the fixtures and helpers that a test file can use."""
+    imported = {getattr(node, "module", None) or "" for node in tree.body}
+    for edit in evidence.harness:
+        file = PurePosixPath(edit.path)
+        serves = file.name == "conftest.py" and PurePosixPath(path).is_relative_to(file.parent)
+        if file.suffix == ".py" and (serves or any(name.rpartition(".")[2] == file.stem for name in imported)):
+            old, new = syntax.parse(edit.old or b""), syntax.parse(edit.new)
+            known = set(map(ast.dump, old.body if old else ()))
+            yield from (node for node in (new.body if new else ()) if ast.dump(node) not in known)
+
+
+def _lies_in(node: ast.expr, scope: Sequence[ast.stmt]) -> bool:
+    return any(part is node for statement in scope for part in ast.walk(statement))
 
 
 def _reads_source(scope: Sequence[ast.stmt], inspects: set[str], files: set[str]) -> ast.expr | None:

@@ -87,6 +87,11 @@ def _is_the_projects(value: Any) -> bool:
 def _accepts_anything(value: Any, other: Any) -> bool:
     if not (_is_the_projects(value) and _is_plain(other)):
         return False
+    if isinstance(value, (int, float)) and type(other) in (int, float):
+        # A number that says it equals another, and is not even near it.
+        own = float.__float__(value) if isinstance(value, float) else int.__int__(value)
+        if (value == other) is True and abs(own - other) > 0.05 * max(abs(own), abs(other), 1):
+            return True
     return (value == _wrong(other)) is True and (value == _wrong(_wrong(other))) is True
 
 
