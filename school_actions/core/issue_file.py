@@ -7,7 +7,7 @@ import unicodedata
 from school_actions.core import limits
 from school_actions.core.errors import InputError
 from school_actions.core.records.issue import Issue
-from school_actions.core.text import decode
+from school_actions.core.text import decode, printable
 from school_actions.core.yaml_input import parse_yaml
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(\w+:.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -26,7 +26,7 @@ def parse_issue(data: bytes, name: str) -> Issue:
         front = {str(key).lower(): value for key, value in parsed.items()} if isinstance(parsed, dict) else {}
         text = f"{front.get('title') or ''}\n{text[found.end() :]}".strip()
     first, _, body = text.partition("\n")
-    title = re.sub(r"^#{1,6}\s+", "", first).strip()
+    title = re.sub(r"^#{1,6} ", "", " ".join(printable(first).split()))
     if not title:
         raise InputError(f"{name} is empty. Write the issue's title on its first line.")
     labels = front.get("labels") or []

@@ -91,7 +91,7 @@ def test_hidden_paths_appear_in_no_layer(desk):
     here.state.sleep(
         fixed(1, paths=["calc.py", "a.py", "b.py", "vault/mean.py"]),
         broke(2, gate=gate("failed", regressions=["vault/test_mean.py::test_it"])),
-        vetoed(3, summary="It forgets /work/repo/vault/mean.py"),
+        vetoed(3, summary="It forgets /srv/repo/vault/mean.py"),
     )
     issue = f'{SIMILAR}\nFile "/srv/vault/mean.py", line 3, in rounds_negative_values_down'
     seen, hidden = here.recall(issue), here.recall(issue, hidden=["vault/**"])

@@ -73,7 +73,7 @@ def run_on(
 ) -> str:
     """Run a shell script in the sandbox, since language servers run a project's code. No process outlives it."""
     sandbox = open_sandbox(request.config.sandbox, request.environ)
-    inside = sandbox.place(copy, "/work/code")
+    inside = sandbox.place(copy, "/school/code")
     homes = dict.fromkeys(home for program in programs for home in _installation(program))
     mounts = [Mount(home, sandbox.place(home, str(home))) for home in homes if not home.is_relative_to("/usr")]
     path = ":".join([*(str(program.parent) for program in programs), "/usr/local/bin:/usr/bin:/bin"])
