@@ -31,6 +31,7 @@ from school_actions.core.standings import Standings, fold
 Task = list[tuple[bool, float]]  # for each student: resolved, dollars
 FIRST = 50
 AT = datetime(2026, 1, 1, tzinfo=UTC)
+DIFFICULTIES = [estimate(Issue(title=""), failures) for failures in range(ATTEMPTS_PER_TASK)]
 SCORES = {
     True: score_attempt("accepted", Gate(verdict="verified", base="", tree=""), None),
     False: score_attempt("rejected", Gate(verdict="failed", base="", tree=""), None),
@@ -74,8 +75,7 @@ def replay(tasks: list[Task], setting: Setting, seed: int, delay: int) -> list[R
     for number, task in enumerate(tasks):
         standings = fold(standings, words.pop(number, []))
         left, spent, resolved, passed = roster, 0.0, False, False
-        for failures in range(ATTEMPTS_PER_TASK):
-            difficulty = estimate(Issue(title=""), failures)
+        for failures, difficulty in enumerate(DIFFICULTIES):
             choice = choose(
                 left,
                 standings,

@@ -12,18 +12,19 @@ from operator import mul
 
 from school_actions.core.records.base import Difficulty
 
-ABILITIES = tuple(0.75 * step for step in range(-8, 8))
+ABILITIES = tuple(0.5 * step for step in range(-12, 12))
 HARDNESSES = tuple(2.0 * step for step in range(-4, 5))
-TYPICAL = 0.0  # solves half of medium tasks
 
-_TASK_SPREAD = 2.8
+_EASES = tuple(math.exp(-hardness) for hardness in HARDNESSES)
+_TASK_SPREAD = 3.5
 _CENTRES: dict[Difficulty, float] = {"easy": -2.0, "medium": 0.0, "hard": 1.5, "blocker": 3.0}
-_FAILED_BY = (1.0, 1.4, 2.4)  # the presumed ability of those who failed first, second and third: the school escalates
+_FAILED_BY = 1.0  # the presumed ability of those who failed a task before
 
 
 def misses(ability: float) -> list[float]:
     """The chance of failing, at each hardness."""
-    return [1 / (1 + math.exp(ability - hardness)) for hardness in HARDNESSES]
+    odds = math.exp(ability)
+    return [1 / (1 + odds * ease) for ease in _EASES]
 
 
 @cache
@@ -32,8 +33,7 @@ def task_belief(difficulty: Difficulty, failures: int) -> tuple[float, ...]:
     # The rating already rose with the failures, which must not count twice.
     centre = _CENTRES[difficulty] - 1.5 * (failures // 2)
     weights = [math.exp(-(((hardness - centre) / _TASK_SPREAD) ** 2) / 2) for hardness in HARDNESSES]
-    for ability in _FAILED_BY[:failures]:
-        weights = list(map(mul, weights, misses(ability)))
+    weights = [weight * miss**failures for weight, miss in zip(weights, misses(_FAILED_BY), strict=True)]
     total = sum(weights)
     return tuple(weight / total for weight in weights)
 
@@ -51,8 +51,12 @@ def evidence_of(solved: bool, difficulty: Difficulty, failures: int) -> tuple[fl
 
 @lru_cache(maxsize=256)  # between two choices, one student's evidence changes
 def posterior(evidence: tuple[float, ...], mean: float, spread: float) -> tuple[float, float]:
-    """The mean and the standard deviation of ability, from a normal prior and summed evidence."""
-    logs = [seen - ((ability - mean) / spread) ** 2 / 2 for ability, seen in zip(ABILITIES, evidence, strict=True)]
+    """The mean and the standard deviation of ability, from a prior and summed evidence.
+
+    The prior has heavy tails (Student's t, 5 degrees of freedom), so that results soon overrule a bad guess.
+    """
+    gaps = [(ability - mean) / spread for ability in ABILITIES]
+    logs = [seen - 3 * math.log(1 + gap * gap / 5) for gap, seen in zip(gaps, evidence, strict=True)]
     top = max(logs)
     weights = [math.exp(value - top) for value in logs]
     total = sum(weights)

@@ -4,27 +4,34 @@ import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
-from school_actions.core.ability import TYPICAL, chance, misses, posterior, task_belief
+from school_actions.core.ability import chance, posterior, task_belief
 from school_actions.core.config.models import Price
 from school_actions.core.difficulty import FAILURES_PER_LEVEL, LEVELS
 from school_actions.core.limits import ATTEMPTS_PER_TASK
 from school_actions.core.planning import Option, Stakes, plan
 from school_actions.core.records.base import Difficulty
 from school_actions.core.roles import ROLES, START, role_of
-from school_actions.core.standings import RETRY_COST, Standing, Standings
+from school_actions.core.standings import RETRY_COST, RUNNER_USD, Standing, Standings
 from school_actions.core.text import count, dollars
 
-UNSOLVED_USD = 6.0  # what it is worth that a task does not come back to a person
-_RUNNER_USD = 0.005  # no attempt is quite free, so among free students the ablest goes first
+UNSOLVED_USD = 5.0  # what it is worth that a task does not come back to a person
 _UNPRICED_USD = 0.25  # the guess for a model with no price and no record
 _TOKENS = (0.15, 0.01)  # millions in and out: the guess for an attempt, with cached input counted at its discount
-_SPREAD = 1.3  # of ability, before any attempt
-_PER_PRICE = 0.2  # the ability presumed for each factor of e in cost
-# Exploring is hoping: for more ability, in standard deviations, and for a lower cost, in factors of e.
-_HOPE_ABLE = 0.4
-_HOPE_CHEAP = 0.4
-_HOPE_UNPRICED = 2.5
+# Results take dozens of attempts to tell two good students apart. Their bills hint at it much sooner: a dearer student
+# tends to be abler, and one that now gives up at once and now goes round in circles tends to be weaker.
+_TYPICAL = 1.0  # the ability presumed of a steady student at a middling price
+_SPREAD = 0.7  # of ability, around what is presumed
+_PER_PRICE = 0.6  # more for each factor of e in cost,
+_PRICE_FLOOR = 0.1  # though hardly any below these dollars
+_PER_SCATTER = 4.0  # less for each factor of e by which the standard deviation of log cost exceeds
+_STEADY = 0.5  # this one,
+_STEADY_ATTEMPTS = 3  # which everyone is credited with for so many attempts
+# Exploring is hoping: for more ability, in standard deviations, and for a low unknown price, in factors of e.
+_HOPE_ABLE = 0.5
+_HOPE_UNPRICED = 2.0
+_HARM = 3  # a last attempt is not made if it would do so many times more harm than good
 _FAILING = START / 2  # below this score, a Student is given only easy tasks
 _TRIALS = 0.1  # the share of tasks that are open to those one role short
 
@@ -45,7 +52,7 @@ class Choice:
     reason: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class _View:
     """What the Principal believes of a candidate."""
 
@@ -55,10 +62,8 @@ class _View:
     ability: float
     doubt: float  # the standard deviation of `ability`
     usd: float
-
-    @property
-    def rank(self) -> int:
-        return ROLES.index(role_of(self.score))
+    priced: bool  # `usd` is more than a blind guess
+    rank: int  # of its role
 
 
 def choose(
@@ -75,7 +80,7 @@ def choose(
     """The first attempt of the plan with the lowest expected cost.
 
     None if nobody is left who is stronger than those who declined, or if the gate leaks so much that the task's last
-    attempt would do twice as much harm as good.
+    attempt would do far more harm than good.
     """
     views = [_view(candidate, standings, domain) for candidate in candidates]
     bar = max((view.ability for view in views if view.candidate.declined), default=-math.inf)
@@ -95,13 +100,13 @@ def choose(
         why = f"takes this {LEVELS[level]} task as a stretch, being the best available with no {ROLES[level]} free"
         return _choice(best, why, belief)
 
-    daring = hope / (1 + leak * wrong_pr_usd)  # behind a leaky gate, people pay for a failed experiment
-    options = [_option(view, failures, hope, daring, opens=view in (able or fresh)) for view in views]
-    stakes = Stakes(belief, leak, wrong_usd=max(wrong_pr_usd, UNSOLVED_USD), unsolved_usd=UNSOLVED_USD)
-    first = plan(options, attempts_left, stakes)[0]
-    chosen = next(view for view, option in zip(views, options, strict=True) if vars(option) == vars(first))
+    opening = set(able or fresh)
+    options = [_option(view, failures, hope, opens=view in opening) for view in views]
+    # A wrong PR takes a person's time, and leaves the task unsolved too.
+    stakes = Stakes(belief, leak, wrong_usd=wrong_pr_usd + UNSOLVED_USD, unsolved_usd=UNSOLVED_USD)
+    chosen = views[options.index(plan(options, attempts_left, stakes)[0])]  # of equals, the first listed
     solves = chance(chosen.ability, belief)
-    if failures and attempts_left == 1 and (1 - solves) * leak * wrong_pr_usd > 2 * solves * UNSOLVED_USD:
+    if failures and attempts_left == 1 and (1 - solves) * leak * wrong_pr_usd > _HARM * solves * UNSOLVED_USD:
         return None
     why = "is the only student available for" if len(views) == 1 else "has the lowest expected cost for"
     why += f" this {difficulty} task" + (f" after {count(failures, 'failed attempt')}" if failures else "")
@@ -123,10 +128,20 @@ def _view(candidate: Candidate, standings: Standings, domain: str) -> _View:
     else:
         guess, weight = _UNPRICED_USD if candidate.model else 0.0, 0.05
     usd = (standing.priced_usd + weight * guess) / (standing.priced + weight)
-    presumed = TYPICAL + _PER_PRICE * math.log(((guess if candidate.price else usd) + 0.02) / _UNPRICED_USD)
+    presumed = _presumed(guess if candidate.price else usd, standing.priced, standing.scatter)
     ability, doubt = posterior(standing.evidence, presumed, _SPREAD)
     score = standing.score_in(domain)
-    return _View(candidate, standing, score, ability + (score - standing.score) / 25, doubt, usd)
+    ability += (score - standing.score) / 25
+    priced = bool(candidate.price or standing.priced or not candidate.model)
+    return _View(candidate, standing, score, ability, doubt, usd, priced, ROLES.index(role_of(score)))
+
+
+@lru_cache(maxsize=256)
+def _presumed(usd: float, priced: int, scatter: float) -> float:
+    """Ability, going by the bills alone. Steadiness earns nothing, or failing at a fixed price would."""
+    variance = (scatter / _STEADY**2 + _STEADY_ATTEMPTS) / (max(0, priced - 1) + _STEADY_ATTEMPTS)
+    erratic = math.log(max(1.0, variance)) / 2
+    return _TYPICAL + _PER_PRICE * math.log((usd + _PRICE_FLOOR) / _UNPRICED_USD) - _PER_SCATTER * erratic
 
 
 def _escalated(views: Sequence[_View]) -> list[_View]:
@@ -142,17 +157,14 @@ def _qualifies(view: _View, level: int, trial: bool) -> bool:
     return view.rank >= level
 
 
-def _option(view: _View, failures: int, hope: float, daring: float, *, opens: bool) -> Option:
-    priced = view.standing.priced
-    discount = hope * (_HOPE_CHEAP if view.candidate.price or priced else _HOPE_UNPRICED) / math.sqrt(priced + 1)
-    usd = _RUNNER_USD + view.usd * (RETRY_COST if failures else 1) * math.exp(-discount)
-    return Option(usd, misses(view.ability + daring * _HOPE_ABLE * view.doubt), opens)
+def _option(view: _View, failures: int, hope: float, *, opens: bool) -> Option:
+    usd = view.usd * (RETRY_COST if failures else 1) * (1 if view.priced else math.exp(-hope * _HOPE_UNPRICED))
+    return Option(RUNNER_USD + usd, view.ability + hope * _HOPE_ABLE * view.doubt, opens)
 
 
 def _choice(view: _View, why: str, belief: Sequence[float]) -> Choice:
     candidate, standing = view.candidate, view.standing
     record = f"{role_of(view.score)}, {count(standing.attempts, 'attempt')}" if standing.attempts else "new"
-    known = candidate.price or standing.priced or not candidate.model
     odds = f"about {chance(view.ability, belief):.0%} likely to solve it, "
-    odds += f"for about {dollars(view.usd)}" if known else "at an unknown price"
+    odds += f"for about {dollars(view.usd)}" if view.priced else "at an unknown price"
     return Choice(candidate.name, f"{candidate.name} ({record}) {why}: {odds}.")

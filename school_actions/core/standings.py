@@ -1,8 +1,10 @@
 """What the ledger says about each student and about the gate, as a fold that can be cached and continued."""
 
 import json
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from pydantic import Field
 
@@ -12,10 +14,11 @@ from school_actions.core.records.base import Record
 from school_actions.core.records.ledger import Fate, Row
 from school_actions.core.roles import START, Role, moved, role_of
 
-METHOD = 1  # raise it with any change to the maths here, in roles.py or in ability.py
+METHOD = 2  # raise it with any change to the maths here, in roles.py or in ability.py
 MAX_RECORDS = 256  # of student, agent and model; the one that has been idle longest goes first
 MAX_DOMAINS = 32  # for each record, likewise
-RETRY_COST = 1.4  # a task that someone has failed costs more to attempt, whoever does
+RETRY_COST = 1.3  # a task that someone has failed costs more to attempt, whoever does
+RUNNER_USD = 0.005  # no attempt is quite free
 
 _SOLVED: dict[Fate, float] = {"merged": 1.0, "edited": 0.5, "closed": 0.0, "reverted": 0.0}
 _DECLINE = 0.25  # of a failure
@@ -35,6 +38,8 @@ class Standing:
     evidence: tuple[float, ...] = (0.0,) * len(ABILITIES)
     priced: int = 0  # whole attempts whose cost is known
     priced_usd: float = 0.0  # their cost, as if each had been a task's first
+    log_usd: float = 0.0  # the mean of those costs' logarithms
+    scatter: float = 0.0  # and the sum of their squared distances from it
 
     @property
     def role(self) -> Role:
@@ -59,7 +64,7 @@ class Leak:
         """The share of wrong patches that pass. Zero until a person has turned one down."""
         # PRs that still wait for a person are presumed to go as the others did, but cautiously.
         slipped = self.wrong * (1 + max(0, self.passed - self.judged) / (self.judged + 5))
-        return max(0.0, slipped / (slipped + self.caught + 6))
+        return max(0.0, slipped / (slipped + self.caught + 4))
 
 
 class Standings(Record):
@@ -71,6 +76,7 @@ class Standings(Record):
         return self.students.get(key_of(student, agent, model)) or Standing()
 
 
+@lru_cache(maxsize=MAX_RECORDS)
 def key_of(student: str, agent: str, model: str | None) -> str:
     """A change of agent or model starts a new record."""
     return json.dumps([student, agent, model])
@@ -119,11 +125,18 @@ def _add_attempt(standing: Standing, leak: Leak, row: Row) -> None:
     standing.accepted += accepted
     _observe(standing, row, solved=accepted, weight=_DECLINE if row.outcome == "declined" else 1.0)
     if spend.usd is not None and row.outcome != "declined":
-        standing.priced += 1
-        standing.priced_usd += spend.usd / (RETRY_COST if row.failures_before else 1)
+        _add_cost(standing, spend.usd / (RETRY_COST if row.failures_before else 1))
     if not row.practice:  # no person ever sees a practice patch
         leak.passed += accepted
         leak.caught += row.outcome == "rejected"
+
+
+def _add_cost(standing: Standing, usd: float) -> None:
+    standing.priced += 1
+    standing.priced_usd += usd
+    gap = math.log(max(0.0, usd) + RUNNER_USD) - standing.log_usd  # Welford's running variance
+    standing.log_usd += gap / standing.priced
+    standing.scatter += gap * gap * (1 - 1 / standing.priced)
 
 
 def _add_fate(standing: Standing, leak: Leak, row: Row, fate: Fate) -> None:

@@ -91,6 +91,28 @@ def test_it_notices_a_better_or_a_cheaper_newcomer(solves, price):
     assert picks[-30:].count("new") > 24
 
 
+def test_erratic_costs_count_against_a_student_and_steady_failure_earns_nothing():
+    def billed(student, costs):
+        return [row(outcome, student, usd) for outcome in ("accepted", "rejected") for usd in costs * 3]
+
+    roster = [candidate("ada"), candidate("bob")]
+    assert chosen(roster, after(billed("ada", [0.01, 0.39]) + billed("bob", [0.2, 0.2]))) == {"bob"}
+    free = [candidate("ada", 0), candidate("bob", 0)]
+    assert chosen(free, after(record("ada", 0, 3, 0))) == {"bob"}
+
+
+@pytest.mark.parametrize("students", [1, 2, 3, 9])
+@pytest.mark.parametrize("difficulty", LEVELS)
+def test_every_attempt_is_made_while_nothing_is_known_to_leak(students, difficulty):
+    tried, standings = Counter(), after(record("0", 0, 40, 5))
+    for failures in range(min(4, 2 * students)):
+        roster = [candidate(str(n), n + 1, tried=tried[str(n)]) for n in range(students) if tried[str(n)] < 2]
+        name = ask(roster, standings, difficulty, failures, wrong_pr_usd=1000).student
+        tried[name] += 1
+        standings = fold(standings, [row("rejected", name, 5, failures_before=failures)])
+    assert tried.total() == min(4, 2 * students)
+
+
 def test_the_reason_is_one_sentence_and_the_seed_decides():
     choice = ask([CHEAP, DEAR], seed=7)
     assert choice == ask([CHEAP, DEAR], seed=7)

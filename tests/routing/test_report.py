@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from school_actions.core.records.spend import Spend
+from school_actions.core.roles import START
 from tests.routing.rows import row
 from tests.support.loop import FIXES, IDLE, local_school, school, student
 from tests.support.repos import commit, git
@@ -24,8 +25,9 @@ def test_the_school_learns_who_goes_first(tmp_path):
     report = local("report").data
     assert [(s["name"], s["role"], s["attempts"], s["cost_usd"], s["escalation_rate"]) for s in report["students"]] == [
         ("ada", "Student", 1, 0, 1),
-        ("bob", "Senior", 2, 0, 0),
+        ("bob", "Student", 2, 0, 0),
     ]
+    assert report["students"][0]["score"] < START < report["students"][1]["score"]
     assert [(task["title"], task["state"]) for task in report["tasks"]][1] == ("The mean of 1 and 2 is not 1", "done")
     assert report["hold"] is None
 
