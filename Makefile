@@ -3,7 +3,7 @@ export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
 VENV := .venv/.installed
-WORKERS ?= 2
+WORKERS ?= 3
 
 .PHONY: demo test test-all lint lock tools
 

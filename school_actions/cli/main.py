@@ -1,5 +1,6 @@
 """The `school` program, and the one place where errors become messages and exit codes."""
 
+import gc
 import importlib
 import signal
 import sys
@@ -10,6 +11,8 @@ from school_actions.core.errors import SchoolError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Imports and large states make many long-lived objects, which the default would scan again and again.
+    gc.set_threshold(100_000)
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         args = arguments.build().parse_args(words or ["--help"])

@@ -65,10 +65,11 @@ def gather(trees: Trees, settings: Memory, query: Query, likely: Sequence[str]) 
 
 def _guides(entries: Mapping[str, Entry], settings: Memory, likely: Sequence[str]) -> Iterator[tuple[str, Genre]]:
     vaults = tuple({path.partition(".obsidian/")[0] for path in entries if "/.obsidian/" in f"/{path}"})
+    above_likely = {path.lower().rsplit("/", up)[0] for path in likely for up in range(1, path.count("/") + 1)}
     room = _ALL_BYTES
     for path in sorted(entries, key=lambda path: path.count("/")):
         folder, name = posixpath.split(path.lower())
-        applies = folder in _SHARED_FOLDERS or any(each.lower().startswith(folder + "/") for each in likely)
+        applies = folder in _SHARED_FOLDERS or folder in above_likely
         genre = next((genre for genre, pattern in _GENRES if pattern.fullmatch(name)), None)
         if _AGENTS.fullmatch(name):
             genre = "agents"

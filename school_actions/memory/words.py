@@ -76,6 +76,12 @@ class Tally:
         self._seen: set[bytes] = set()
         self._useful: dict[bytes, list[str]] = {}
         self._of_part = lru_cache(_VOCABULARY)(_terms_of_part)
+        # A stem is the start of its word, but for a last `y`.
+        self._starts = tuple({encode(term.rstrip("_").removesuffix("y")[:4]) for term in wanted})
+
+    def _may_matter(self, word: bytes) -> bool:
+        """Most words are plain ones, which a glance rules out."""
+        return not (word.isalpha() and word[1:].islower()) or word.lower().startswith(self._starts)
 
     def count(self, words: Sequence[bytes]) -> dict[str, int]:
         counted = Counter(words)
@@ -84,7 +90,7 @@ class Tally:
             self._useful.clear()
         new = list(filterfalse(self._seen.__contains__, counted))
         self._seen.update(new)
-        for word in filterfalse(bytes.isdigit, new):
+        for word in filter(self._may_matter, filterfalse(bytes.isdigit, new)):
             if hits := list(filter(self._wanted.__contains__, terms_of(word.decode(errors="replace"), self._of_part))):
                 self._useful[word] = hits
         found: dict[str, int] = {}

@@ -1,7 +1,10 @@
 """The supervisor's own git directory. It borrows the user's objects and none of their config, hooks or filters."""
 
 import contextlib
+import fcntl
+import functools
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -52,6 +55,7 @@ class Trees:
     def __init__(self, user: Git, folder: Path) -> None:
         self.user = user
         self.folder = folder
+        self._listed = functools.lru_cache(maxsize=4)(self._list)
         facts = user.text("rev-parse", "--show-object-format", "--path-format=absolute", "--git-common-dir")
         hashing, common = facts.split("\n", 1)
         self.user_git_dir = Path(common)
@@ -72,6 +76,10 @@ class Trees:
         return self.git.text("rev-parse", f"{commit}^{{tree}}")
 
     def entries(self, tree: str) -> dict[str, Entry]:
+        by_id = re.fullmatch("[0-9a-f]{40,64}", tree)  # what an id names never changes
+        return dict(self._listed(tree)) if by_id else self._list(tree)
+
+    def _list(self, tree: str) -> dict[str, Entry]:
         found = {}
         for row in self.git.run("ls-tree", "-rzl", tree).split(b"\0")[:-1]:
             facts, path = row.split(b"\t", 1)
@@ -92,6 +100,8 @@ class Trees:
             command, env = self.git.command("cat-file", "--batch", "--buffer"), self.git.environment()
             with subprocess.Popen(command, env=env, stdin=names, stdout=subprocess.PIPE, bufsize=limits.MIB) as reader:
                 assert reader.stdout
+                with contextlib.suppress(OSError, AttributeError):  # where allowed, let git work ahead on another core
+                    fcntl.fcntl(reader.stdout, fcntl.F_SETPIPE_SZ, limits.MIB)
                 for oid in wanted:
                     header = reader.stdout.readline().split()
                     if len(header) != 3:

@@ -36,6 +36,7 @@ def judged_rig(rig_with, bench):
     )
 
 
+@pytest.mark.large
 def test_a_fork_is_verified_in_a_job_with_no_secret_and_the_app_posts(rig_with):
     with Bench() as bench:
         rig = judged_rig(rig_with, bench)

@@ -116,6 +116,7 @@ def test_real_a_branch_is_not_blamed_for_what_its_base_gained_since(hub_with):
     assert words(hub, pull.head).startswith(f"Verified on {base[:7]}")
 
 
+@pytest.mark.large
 def test_an_approval_is_for_one_commit_and_outlives_late_runs_and_the_queue(hub_with, scripted):
     hub = hub_with()
     pull = propose(hub, {"verdict": "unproven"}, by=BOT)
@@ -218,6 +219,7 @@ def test_a_fork_meets_keys_only_on_a_writers_word_for_its_very_commit(hub_with, 
     assert (run.outputs["verify"], run.outputs["judge"]) == ("private", "true")
 
 
+@pytest.mark.large
 def test_judges_are_paid_once_a_commit_and_never_for_failed_work(hub_with, scripted):
     with Bench(cto=verdict(finding())) as bench:
         hub = hub_with(models=bench.models("small"), review={"pulls": "agents", "entire": "off"})

@@ -130,6 +130,7 @@ def test_case_07_other_labels_and_comments_start_no_runner(rig_with):
     assert not hub.calls
 
 
+@pytest.mark.large
 def test_with_no_token_the_loop_is_local_and_leaves_the_patch(rig_with, tmp_path):
     check_without_a_token(rig_with({"ada": LEARNS}), tmp_path, {"admit": "success", "attempt": "success"})
 

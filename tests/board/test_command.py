@@ -143,6 +143,7 @@ def test_out_must_be_a_folder(tmp_path, capsys):
     assert "Give --out a folder" in capsys.readouterr().err
 
 
+@pytest.mark.large
 def test_the_demo_ends_with_its_board(tmp_path):
     ran = school("demo", "--out", tmp_path / "site", env={"TMPDIR": str(tmp_path)})
     assert (ran.code, ran.stdout.split()[-1]) == (0, str(tmp_path / "site/index.html"))

@@ -101,6 +101,7 @@ def test_case_06_work_is_published_on_the_commit_that_it_was_tested_on(tmp_path)
     assert "main has moved" in err
 
 
+@pytest.mark.large
 def test_case_20_a_persons_commits_survive_and_fix_builds_on_them(tmp_path):
     more = {"tests/test_top.py": "from calc import top\n\n\ndef test_top():\n    assert top([1, 5, 2]) == 5\n"}
     second = script(more, before="printf '\\n\\ndef top(values):\\n    return max(values)\\n' >> calc.py")
@@ -129,6 +130,7 @@ def test_case_20_a_branch_of_that_name_that_is_not_ours_is_left_alone(tmp_path):
     assert git(school.repo, "rev-parse", f"school/{name}") == git(school.repo, "rev-parse", "main")
 
 
+@pytest.mark.large
 def test_a_merge_and_then_a_revert_correct_the_ledger(tmp_path):
     school = local_school(tmp_path, {"ada": FIXES})
     git(school.repo, "merge", "-q", "--ff-only", school.run().data["branch"])

@@ -67,6 +67,7 @@ def test_the_answer_is_out_of_reach_also_after_another_student_found_it(tmp_path
     assert ran.data["attempts"][1]["summary"].endswith("sealed")
 
 
+@pytest.mark.large
 def test_shards_share_the_commits(tmp_path):
     local, fix = history(tmp_path, {"ada": script(status="done: nothing")})
     more = {"calc.py": FIXED + "\n\ndef double(x):\n    return 2 * x\n"}

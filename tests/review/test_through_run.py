@@ -79,6 +79,7 @@ def test_a_refuted_finding_only_advises(tmp_path):
     assert git(local.repo, "diff", "--name-only", "main", ran.data["branch"]).split() == sorted(CALC_FIX)
 
 
+@pytest.mark.large
 def test_a_demonstrated_test_binds_later_attempts_and_its_kind_later_judges(tmp_path):
     ada = if_told("Attempt 2", if_told("def test_empty", HANDLES_EMPTY, BREAKS), FIXES)
     with Bench(cto=[verdict(finding(test=EMPTY_TEST, kind="empty input")), CLEAN]) as bench:
@@ -91,6 +92,7 @@ def test_a_demonstrated_test_binds_later_attempts_and_its_kind_later_judges(tmp_
     assert "empty input" not in first.text and "empty input" in later.text
 
 
+@pytest.mark.large
 def test_the_pull_request_shows_the_evidence_and_advice_is_one_review_with_inline_comments(tmp_path):
     advice = verdict(finding("MEDIUM", "0 for no values may surprise @alice"), finding("LOW", "no docstring"))
     with Bench(cto=[verdict(finding(test=EMPTY_TEST)), advice]) as bench:
@@ -108,6 +110,7 @@ def test_the_pull_request_shows_the_evidence_and_advice_is_one_review_with_inlin
     assert "@alice" not in json.dumps(review) + pull.body
 
 
+@pytest.mark.large
 def test_the_exam_catches_a_fix_that_fits_only_the_example_and_stays_hidden(tmp_path):
     ruling = verdict(finding(summary="longer lists still round: mean([1, 1, 1, 2]) == 1.25 fails", test=HOLDS))
     peek = "grep -rqE '1, 1, 1, [2]|test_quarter[s]' \"$SCHOOL_BRIEF\" . && exit 1\n"
@@ -141,6 +144,7 @@ web.urlopen(web.Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", bod
     assert [len(bench.asked(role)) for role in (None, "cto", "examiner")] == [1, 1, 1]
 
 
+@pytest.mark.large
 def test_entires_findings_share_the_veto(tmp_path):
     refusal = entire_report("request changes", "- [high] calc.py:6 — no values at all")
     fake = f"if grep -q 'max(1' calc.py; then {printing(entire_report('approve'))}; else {printing(refusal)}; fi"
