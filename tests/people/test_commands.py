@@ -1,7 +1,11 @@
 """Steering a task from its issue and its pull request."""
 
+from dataclasses import replace
+
 from school_actions.audit.students import DECLINES, FIXES, PROJECT, ends, writes
+from school_actions.core.commands import Request
 from school_actions.loop.cycle import by_dispatch
+from school_actions.loop.run import run_task
 from tests.support.loop import judge, school
 from tests.support.remote import remote_school
 
@@ -123,3 +127,18 @@ def test_a_retry_that_cannot_be_dispatched_tells_a_person(tmp_path):
         remote.hub.label(1, "school")
         assert remote.cycle(by_dispatch).problems
         assert (remote.task().state, len(remote.mentions())) == ("held", 1)
+
+
+def test_a_hold_on_github_stops_a_student_at_work_without_the_api(tmp_path):
+    with remote_school(tmp_path, {"ada": f"{ends('working', 'busy now')}sleep 300"}) as remote:
+        hub, calls = remote.hub, []
+
+        def hear(message):
+            if "busy now" in message:
+                remote.say("hold", "all")
+            if "busy now" in message or "stopped" in message:
+                calls.append(len(hub.api_calls))
+
+        with remote.run() as opened:
+            result = run_task(replace(opened, say=hear), Request("start", "issue-1", opened.forge.issue(1), "alice"))
+        assert ([attempt.outcome for attempt in result.attempts], calls[0]) == (["stopped"], calls[-1])

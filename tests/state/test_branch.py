@@ -3,6 +3,8 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from school_actions.core.sanitise import Sanitiser
 from school_actions.core.standings import Standings, fold
@@ -129,3 +131,31 @@ def test_a_patch_that_cannot_stand_on_the_branch_comes_back_whole_in_another_clo
     assert patches.load(other, other.read(), place) == patch
     patches.drop(other, place)
     assert "kept" not in git(origin, "for-each-ref")
+
+
+@settings(max_examples=8)
+@given(st.lists(st.tuples(st.integers(0, 2), st.booleans()), min_size=2, max_size=5))
+def test_however_writers_overtake_one_another_every_change_lands_once(tmp_path_factory, writes):
+    """Each write is by one of three writers, and may be overtaken by the next between its reading and its push."""
+    folder = tmp_path_factory.mktemp("race")
+    repo = make_repo(folder / "repo", {"a.txt": "a"})
+    waiting = list(enumerate(writes))
+
+    def write_next(busy):
+        number, (writer, overtaken) = waiting.pop(0)
+        rivals = [overtaken]
+
+        def change(state):
+            ledger.append(state, row(number))
+            tasks.write_task(state, task(id=f"issue-{number}"))
+            if rivals and rivals.pop() and waiting and waiting[0][1][0] not in {writer, *busy}:
+                write_next({writer, *busy})
+
+        with contextlib.closing(StateBranch(Git(repo), folder / f"lock-{writer}", None, Sanitiser())) as branch:
+            branch.update("Write", change)
+
+    while waiting:
+        write_next(set())
+    with contextlib.closing(StateBranch(Git(repo), folder, None, Sanitiser())) as branch:
+        state, names = branch.read(), [f"issue-{number}" for number in range(len(writes))]
+        assert sorted(each.task for each in ledger.rows(state)) == sorted(tasks.read_agenda(state).open) == names
