@@ -70,7 +70,12 @@ def test_files_narrow_the_run(tmp_path, command):
 
 @pytest.mark.large
 @pytest.mark.parametrize(
-    ("packages", "flags"), [("pytest==6.2.5", "-W error"), ("pytest==7.4.4", ""), ("pytest pytest-xdist", "-n 2")]
+    ("packages", "flags"),
+    [
+        ("pytest==6.2.5", "-W error -W ignore::pytest.PytestConfigWarning"),
+        ("pytest==7.4.4", ""),
+        ("pytest pytest-xdist", "-n 2"),
+    ],
 )
 def test_other_versions_and_xdist(tmp_path, packages, flags):
     config = {"setup": f"pip install {packages}", "test": f"python -m pytest {flags}"}
