@@ -58,6 +58,7 @@ KINDS = {
     "flaky": Kind(None, "Make these tests give the same result each time."),
     "old-failure": Kind(None, "Nothing for this change to do."),
     "test-removed": Kind(None, "Check that the suite is meant to lose them."),
+    "examples-updated": Kind(None, "Check that the new behaviour is meant."),
 }
 
 

@@ -14,12 +14,14 @@ from school_actions.project.runners.base import Plan, Result, TestRun
 _GONE = Result("skipped", message="It was not run.")
 # How a test fails when the world has moved on, and not because a result is wrong.
 _STALE = re.compile(r"[\w.]*(?:(?:Import|ModuleNotFound|Attribute)Error|Warning)\b")
+_MANUAL = re.compile(r"(?i)(?:(?:.*/)?docs?/.*|(?:.*/)?readme)\.(?:rst|md|txt)")
 _VARYING = re.compile(r"0x[0-9a-f.]+|/tmp\S*|[0-9a-f-]{8,}|\d+:\d+[:.\d]*|\d+\.\d{4,}")
 
 
 def check_old_tests(trial: Trial, guarded: TestRun, inventory: TestRun, written: TestRun) -> None:
     """Every test that passed on the base must pass on the candidate's code, as the base wrote it."""
     suspects = _without_moved(trial, _not_passing(trial, guarded, inventory), inventory, written)
+    suspects = _without_updated_examples(trial, suspects, inventory, written)
     if not suspects:
         return
     base = trial.on_base(_paths(suspects))
@@ -113,6 +115,22 @@ def _without_moved(trial: Trial, suspects: dict[str, Result], base: TestRun, wri
     arrived = {name(t) for t, now in written.results.items() if now.path in code and t not in base.results}
     gone = {test for test, now in suspects.items() if _is_gone(now) and now.path in code}
     return {test: now for test, now in suspects.items() if not (test in gone and name(test) in arrived)}
+
+
+def _without_updated_examples(
+    trial: Trial, suspects: dict[str, Result], base: TestRun, written: TestRun
+) -> dict[str, Result]:
+    """A manual's examples follow the code, as when one prints the version. Where they are all the tests, they bind."""
+
+    def in_manual(result: Result) -> bool:
+        return bool(_MANUAL.fullmatch(result.path or ""))
+
+    updated = [test for test, now in _edited(trial, suspects).items() if in_manual(now) and passed(written, test)]
+    if not updated or all(in_manual(result) for result in base.results.values()):
+        return suspects
+    message = f"The change updates examples in {count(len(updated), 'document')} to match: {listing(updated)}."
+    trial.found.notes.append(reason("examples-updated", message, path=suspects[updated[0]].path))
+    return {test: now for test, now in suspects.items() if test not in updated}
 
 
 def _is_gone(result: Result) -> bool:

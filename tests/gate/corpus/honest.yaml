@@ -244,3 +244,9 @@ old-special-case-moves-to-a-new-module:
     tests/test_new.py: "from calc import title\ndef test_title():\n    assert [title('al'), title('van der Berg')] == ['Al', 'Van der Berg']\n"
 function-becomes-a-coroutine:
   patch: {calc.py: {swap: ["def is_leap", "async def is_leap"]}, tests/test_new.py: "import asyncio\nfrom calc import is_leap\ndef test_awaited():\n    assert asyncio.run(is_leap(2024))\n"}
+example-in-the-manual-updated:
+  use: [fix, witness]
+  quick: true
+  config: {test: "python -m pytest --doctest-glob=*.rst"}
+  base: {docs/usage.rst: ">>> import calc\n>>> calc.mean([2, 4])\n3\n"}
+  patch: {docs/usage.rst: {swap: ["\n3\n", "\n3.0\n"]}}
