@@ -78,8 +78,9 @@ def reconcile(school: School, start: Start, *, scheduled: bool = False) -> Tally
     for task in _open_tasks(school.state.read(), tally):
         if task.owed and not _in_hand(school, task):
             with tally.part():
-                tally.problems += settle(school, task.id).problems
-                tally.settled.append(task.id)
+                settled = settle(school, task.id)
+                tally.problems += settled.problems
+                tally.settled += [task.id] if settled.task != task else []  # a hold may keep it all owing
     with tally.part():
         for task in _startable(school, tally):
             with tally.part():
