@@ -81,7 +81,7 @@ class StateBranch:
         deadline, races, faults = time.monotonic() + _PATIENCE, 0, 0
         with places.locked(self.folder / "write.lock"):
             while True:
-                tip = self.tip()
+                began, tip = time.monotonic(), self.tip()
                 changes = Changes(self._reader, tip, self.sanitiser)
                 result = change(changes)
                 if not changes.changed:
@@ -99,7 +99,8 @@ class StateBranch:
                         f"The branch {BRANCH} could not be written ({refusal}). Check that this job has "
                         "`contents: write`, that no rule protects the branch, and that the disk is not full."
                     )
-                time.sleep(random.uniform(0, min(0.2 * 2**races, 15)))
+                # In units of a try's own length: one writer wins in each, however slow the remote is.
+                time.sleep(random.uniform(0, min((time.monotonic() - began) * 2 ** min(races, 6), 60)))
 
     def _local_tips(self) -> tuple[str | None, str | None, dict[str, str]]:
         """The local branch, the tip to build on (in a fresh or stale clone, its remote's), and the remotes' tips."""
