@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from school_actions.host.process import Finished
 from school_actions.project.environment import Project, Workspace
 from school_actions.project.runners.base import Ending, Plan, cut_short
 from school_actions.project.runners.journal import JOURNAL_BYTES
+from school_actions.project.runners.watch import Watch
 from school_actions.sandbox.base import Mount
 
 _SOURCE_BYTES = 8 * limits.MIB
@@ -35,9 +35,7 @@ class Kit:
     plan: Plan
     tools: Path
     out: Path
-    stalled: bool = False
-    _size: int = 0
-    _since: float = 0
+    _watch: Watch | None = None  # of the latest command
     _spent: float = 0
 
     @property
@@ -50,13 +48,13 @@ class Kit:
 
     def run(self, script: str) -> Finished:
         """All the runs of a kit share the project's time limit."""
-        self._size = 0
+        self._watch = Watch(self.out, self.plan)
         finished = self.workspace.run(
             ["sh", "-c", script],
             seconds=max(1, self.project.seconds - self._spent),
             project=self.project,
             mounts=[Mount(self.tools, self.tools_inside), Mount(self.out, self.out_inside, writable=True)],
-            stop=self._over,
+            stop=self._watch,
         )
         self._spent += finished.seconds
         return finished
@@ -74,21 +72,11 @@ class Kit:
         return finished, places.read_untrusted(log, JOURNAL_BYTES)
 
     def cut_short(self, finished: Finished) -> tuple[Ending, str] | None:
-        if self.stalled:
+        if self._watch and self._watch.stalled:
             return "stalled", f"the tests hung: nothing happened for {self.plan.patience:.0f} s"
-        if self._size > JOURNAL_BYTES:
+        if self._watch and self._watch.flooded:
             return "flood", "the tests printed output without end"
         return cut_short(finished)
-
-    def _over(self) -> bool:
-        size = self._size
-        with contextlib.suppress(OSError):  # the tests may do anything to that folder
-            size = sum(entry.stat(follow_symlinks=False).st_size for entry in os.scandir(self.out))
-        if size != self._size:
-            self._size, self._since = size, time.monotonic()
-        elif size and self.plan.patience is not None:
-            self.stalled = time.monotonic() - self._since > self.plan.patience
-        return self.stalled or size > JOURNAL_BYTES or bool(self.plan.stop())
 
 
 @contextlib.contextmanager

@@ -5,9 +5,7 @@ Python that it starts, and stand-ins on `PATH` put that back where a script sets
 """
 
 import json
-import os
 import shutil
-import time
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -15,7 +13,8 @@ from school_actions.core import limits
 from school_actions.host import places
 from school_actions.project.environment import Project, Workspace
 from school_actions.project.runners.base import Plan, TestRun, planted_name
-from school_actions.project.runners.journal import JOURNAL_BYTES, read_journals
+from school_actions.project.runners.journal import read_journals
+from school_actions.project.runners.watch import Watch
 from school_actions.sandbox.base import Mount
 
 _PROGRAMS = ("python", "python3", "pytest", "py.test", "coverage")
@@ -44,7 +43,7 @@ class PythonRunner:
             kit_inside, out_inside = site.sandbox.place(kit, "/opt/kit"), site.sandbox.place(out, "/opt/out")
             out.mkdir()
             _lay_out(kit, {**_orders(workspace, project, plan), "planted": planted, "out": out_inside})
-            watch = _Watch(out, plan)
+            watch = Watch(out, plan)
             finished = workspace.run(
                 ["sh", "-c", _START, "sh", kit_inside, project.test],
                 seconds=project.seconds,
@@ -90,22 +89,3 @@ def _module_name(root: Path, path: str) -> str:
             break
         parts.insert(0, parent.name)
     return ".".join(parts)
-
-
-class _Watch:
-    """Ends a run whose journals have stopped growing."""
-
-    def __init__(self, out: Path, plan: Plan) -> None:
-        self.out, self.plan = out, plan
-        self.size, self.since, self.stalled = 0, time.monotonic(), False
-
-    def __call__(self) -> bool:
-        try:
-            size = sum(entry.stat(follow_symlinks=False).st_size for entry in os.scandir(self.out))
-        except OSError:  # the tests may do anything to that folder
-            size = self.size
-        if size != self.size:
-            self.size, self.since = size, time.monotonic()
-        elif size and self.plan.patience is not None:
-            self.stalled = time.monotonic() - self.since > self.plan.patience
-        return self.stalled or size > JOURNAL_BYTES or bool(self.plan.stop())
