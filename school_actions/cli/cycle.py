@@ -7,14 +7,15 @@ import os
 from school_actions.cli.output import Output
 from school_actions.forge.choose import github_from
 from school_actions.host.git import Git
-from school_actions.loop import cycle
+from school_actions.loop.cycle import reconcile
+from school_actions.loop.starting import by_dispatch, in_process
 from school_actions.stages.school import open_school
 
 
 def run(args: argparse.Namespace, out: Output) -> int:
     forge = github_from(os.environ, Git.open(args.repo))
     with open_school(args.repo, os.environ, out.say, forge=forge) as school:
-        tally = cycle.reconcile(school, cycle.by_dispatch if forge else cycle.in_process, scheduled=True)
+        tally = reconcile(school, by_dispatch if forge else in_process, scheduled=True)
     for problem in tally.problems:
         out.say(f"error: {problem}")
     parts = (("Found", tally.found), ("Settled", tally.settled), ("Started", tally.started))

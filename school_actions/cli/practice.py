@@ -12,7 +12,6 @@ from school_actions.core.errors import InputError
 from school_actions.core.history import History, histories
 from school_actions.core.text import dollars, fenced
 from school_actions.forge import runner
-from school_actions.loop.sweep import make_room
 from school_actions.practice.sitting import practise
 from school_actions.stages.school import School, open_school
 from school_actions.state import ledger
@@ -26,7 +25,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
         step = Step.begin(args.repo, os.environ, out)
     environ, forge = (step.environ, step.forge()) if step else (os.environ, None)
     with open_school(args.repo, environ, out.say, forge=forge) as school:
-        sitting = practise(school, args.limit, shard, make_room)
+        sitting = practise(school, args.limit, shard)
         results, clean = _results(school), school.sanitiser
         reason = clean.text(sitting.reason, personal=False)
         data = {

@@ -15,7 +15,8 @@ from school_actions.forge.choose import address_from
 from school_actions.forge.events import Event, Inputs
 from school_actions.host.git import Git
 from school_actions.loop import sweep
-from school_actions.loop.cycle import Tally, by_dispatch, reconcile
+from school_actions.loop.cycle import Tally, reconcile
+from school_actions.loop.starting import by_dispatch
 from school_actions.stages import checkpoint as checkpoints
 from school_actions.stages import notices
 from school_actions.stages.bookbag import Bookbag

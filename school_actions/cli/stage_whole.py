@@ -10,8 +10,9 @@ from school_actions.core.records.task import Task
 from school_actions.forge.local import LocalForge
 from school_actions.host import places
 from school_actions.host.git import Git
-from school_actions.loop.cycle import in_process, reconcile
+from school_actions.loop.cycle import reconcile
 from school_actions.loop.run import Result, run_task
+from school_actions.loop.starting import in_process
 from school_actions.stages.notices import kept_patch
 from school_actions.stages.school import School
 from school_actions.stages.settle import settle

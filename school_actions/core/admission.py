@@ -12,6 +12,7 @@ from school_actions.core.text import count, dollars
 
 Act = Literal["start", "spend", "publish", "command"]
 _WORTH_STARTING = 0.25  # of an attempt's budget: with less, it would only be stopped half-way
+_ROUNDING = 1e-9  # dollars
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,16 @@ def _is_live(claim: Claim, facts: Facts) -> bool:
     return any((live.key, live.runner) == (claim.key, facts.runner) for live in facts.claims)
 
 
+def room(limits: Limits, claims: Sequence[Claim], charged: float, paid: bool) -> int:
+    """How many tasks are worth starting now: `reserve` would not tell them to wait for those at work."""
+    places = max(0, limits.parallel - len(claims))
+    wanted, reserved = min(limits.usd_per_attempt, limits.usd_per_day), sum(claim.reserved_usd for claim in claims)
+    if not paid or wanted == 0:
+        return places
+    affordable = max(0, int((limits.usd_per_day - charged - reserved + _ROUNDING) / wanted))
+    return min(places, affordable) if affordable or reserved else places  # those are told that the day is spent
+
+
 def reserve(limits: Limits, claims: Sequence[Claim], charged: float, paid: bool, now: datetime) -> float | Refusal:
     """What a new attempt may spend. Counting what runs in flight have reserved keeps parallel runs within the day."""
     if len(claims) >= limits.parallel:
@@ -68,7 +79,7 @@ def reserve(limits: Limits, claims: Sequence[Claim], charged: float, paid: bool,
     left = limits.usd_per_day - charged - sum(claim.reserved_usd for claim in claims)
     if wanted == 0:
         return Refusal("blocked", "The budget is $0. Raise limits.usd_per_attempt or limits.usd_per_day, then /retry.")
-    if left >= wanted - 1e-9:
+    if left >= wanted - _ROUNDING:
         return wanted
     if any(claim.reserved_usd for claim in claims):
         return Refusal("full", "Waiting: what is left of the day's budget is reserved by tasks at work.")

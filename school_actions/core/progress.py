@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from school_actions.core.admission import Refusal
 from school_actions.core.flow import without_candidate
 from school_actions.core.records.review import Review
 from school_actions.core.records.task import Attempt, Cause, Owed, Task
@@ -46,6 +47,11 @@ def hold(task: Task, cause: Cause, reason: str) -> Task:
     known = (task.state, task.cause, task.reason) == ("held", cause, reason)
     held = moved(task, state="held", cause=cause, reason=reason)
     return held if known or task.kind == "practice" else notify(held, reason)
+
+
+def refused(task: Task, refusal: Refusal) -> Task:
+    """The door has met a hold: the task's own, or the school's."""
+    return hold(task, "paused" if refusal.kind == "paused" else "hold", refusal.reason)
 
 
 def publish_next(task: Task) -> Task:

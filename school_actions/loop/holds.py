@@ -1,7 +1,5 @@
 """The kill switch: for the whole school, or for one task."""
 
-import contextlib
-
 from school_actions.core import progress
 from school_actions.core.errors import SchoolError
 from school_actions.core.records.claim import Hold
@@ -33,12 +31,9 @@ def release_school(school: School) -> list[str]:
 
 def wake(school: School, state: Changes) -> list[str]:
     """Queue what the hold stopped, if it is gone: a person may also have deleted its file by hand."""
-    woken = []
-    for name in [] if controls.read_hold(state) else tasks.read_agenda(state).open:
-        with contextlib.suppress(Unreadable):  # whoever next needs that task reports it
-            if (task := tasks.read_task(state, name)) and task.cause == "hold":
-                woken.append(school.save(state, _released(task)).id)
-    return woken
+    if controls.read_hold(state):
+        return []
+    return [school.save(state, _released(task)).id for task in tasks.open_tasks(state)[0] if task.cause == "hold"]
 
 
 def pause(school: School, name: str, reason: str) -> Task:

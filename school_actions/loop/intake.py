@@ -8,7 +8,7 @@ from school_actions.core.commands import SCOUT, SHIP, Request
 from school_actions.core.issue_file import task_id
 from school_actions.core.records.task import PULSE, Pulse
 from school_actions.stages import door, sources
-from school_actions.stages.admit import admit, limits_of
+from school_actions.stages.admit import admit
 from school_actions.stages.school import School
 from school_actions.state import tasks
 from school_actions.state.snapshot import Unreadable
@@ -45,7 +45,7 @@ def ready_beads(school: School) -> list[str]:
     for issue in sources.ready(school):
         name = task_id(issue)
         task = tasks.read_task(state, name)
-        if task is None and len(found) < limits_of(school).parallel:
+        if task is None and len(found) < school.limits.parallel:
             task = admit(school, Request("start", name, issue), claim=False).task
             found.append(name)
         if task and task.state == "queued" and (refusal := sources.claim(school, issue)):

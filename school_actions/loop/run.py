@@ -4,25 +4,25 @@ admit -> preflight -> enrich -> dispatch -> verify -> review -> judge -> checkpo
   ^-------------------------- while the task is queued for a retry ---------------------'
 """
 
-import random
-import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 
 from school_actions.core.admission import Refusal
 from school_actions.core.commands import Request
 from school_actions.core.flow import next_stage
+from school_actions.core.records.gate import Gate
 from school_actions.core.records.task import Attempt, Task
 from school_actions.core.text import dollars
 from school_actions.host import places
-from school_actions.loop import sweep
-from school_actions.stages.admit import Admitted, admit
-from school_actions.stages.bookbag import Bookbag
+from school_actions.loop.waiting import admit_in_turn
+from school_actions.stages.bookbag import PATCH, Bookbag
 from school_actions.stages.checkpoint import checkpoint
 from school_actions.stages.run import run_stage
 from school_actions.stages.school import School
 from school_actions.stages.settle import settle
 
-_WAIT_FOR_A_PLACE = 600  # seconds; after that the task stays queued for the cycle
+_PATIENCE = timedelta(minutes=10)  # for a place among the tasks at work
 _DOING = {
     "preflight": "Checking that the gate can run",
     "enrich": "Writing the brief",
@@ -44,7 +44,7 @@ def run_task(school: School, request: Request) -> Result:
     """Take a task as far as it goes: until it is done, held, or queued for a later time."""
     result = Result()
     while True:
-        admitted = _admit_when_there_is_room(school, request)
+        admitted = admit_in_turn(school, request, _PATIENCE)
         result.task, result.refusal = admitted.task, admitted.refusal
         if admitted.task is None or (admitted.refusal and admitted.refusal.kind == "busy"):
             return result
@@ -60,31 +60,23 @@ def run_task(school: School, request: Request) -> Result:
         request = replace(request, action="resume")
 
 
-def make_attempt(school: School, bag: Bookbag) -> Attempt:
-    """Run each stage whose record is missing. However that ends, what there is gets its checkpoint."""
+def make_attempt(school: School, bag: Bookbag, grade: Callable[[bytes], Gate] | None = None) -> Attempt:
+    """Run each stage whose record is missing. However that ends, what there is gets its checkpoint.
+
+    Practice gives `grade`, which puts the patch to the gate under the real commit's tests.
+    """
     claim = bag.records().admission.claim
     school.say(f"Attempt {claim.attempt}: {claim.why}")
     try:
         while stage := next_stage(bag.records()):
             if stage in _DOING:
                 school.say(_DOING[stage])
-            run_stage(school, bag, stage)
+            if grade and stage == "verify":
+                bag.add(grade(bag.read(PATCH) or b""))
+            else:
+                run_stage(school, bag, stage)
     finally:
         attempt = checkpoint(school, bag).attempt
         places.remove(bag.folder)
     school.say(f"{claim.student}: {attempt.outcome}, {dollars(attempt.spend.usd)}. {attempt.summary}")
     return attempt
-
-
-def _admit_when_there_is_room(school: School, request: Request) -> Admitted:
-    deadline, said = time.monotonic() + _WAIT_FOR_A_PLACE, ""
-    sweep.sweep(school)
-    while True:
-        admitted = admit(school, request)
-        full = admitted.refusal if admitted.refusal and admitted.refusal.kind == "full" else None
-        if full is None or time.monotonic() > deadline or not sweep.make_room(school):
-            return admitted
-        if full.reason != said:
-            school.say(said := full.reason)
-        request = replace(request, action="resume")
-        time.sleep(random.uniform(20, 40) if school.forge.remote else random.uniform(0.5, 1.5))

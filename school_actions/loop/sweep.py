@@ -45,16 +45,6 @@ def sweep(school: School, older_than: float = 0) -> None:
                 school.say(f"warning: the dead claim on {claim.task} could not be closed. {error}")
 
 
-def make_room(school: School) -> bool:
-    """Sweep, and say whether a place is worth waiting for.
-
-    It is not if all claims are another machine's, as in a clone of a busy school: their end would never be seen.
-    """
-    sweep(school)
-    claims = controls.read_claims(school.state.read())
-    return bool(school.forge.remote) or not claims or any(is_alive(school, c.runner) is not None for c in claims)
-
-
 def abandon(school: School, claim: Claim) -> None:
     """Checkpoint whatever is left of an attempt."""
     school.say(f"Closing attempt {claim.attempt} at {claim.task}, whose run is gone.")

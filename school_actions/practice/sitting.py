@@ -1,33 +1,28 @@
 """One sitting: every student attempts every exercise once, through the same admission and stages as real work."""
 
-import random
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import partial
 
 from school_actions.core.commands import Request
-from school_actions.core.flow import next_stage
 from school_actions.core.issue_file import task_id
 from school_actions.core.records.task import Attempt
 from school_actions.core.text import count, dollars
-from school_actions.host import places
+from school_actions.loop.run import make_attempt
+from school_actions.loop.sweep import sweep
+from school_actions.loop.waiting import admit_in_turn
 from school_actions.practice import mining
 from school_actions.practice.grading import grade
 from school_actions.practice.mining import Exercise
 from school_actions.stages import door
-from school_actions.stages.admit import Admitted, admit
-from school_actions.stages.bookbag import PATCH, Bookbag
-from school_actions.stages.checkpoint import checkpoint
-from school_actions.stages.run import run_stage
 from school_actions.stages.school import School
 from school_actions.state import tasks
 
 TESTED_PER_EXERCISE = 10  # commits that the gate may test for each exercise wanted
 _TESTED_AT_LEAST = 30
-_WAIT_FOR_A_PLACE = 1800  # seconds
+_PATIENCE = timedelta(minutes=30)  # for a place among the tasks at work
 _AGAIN = "Run `school practice` again to carry on."
-
-Sweep = Callable[[School], bool]  # closes dead claims, and says whether a place is worth waiting for
 
 
 @dataclass
@@ -41,7 +36,7 @@ class Sitting:
         return sum(a.claim.reserved_usd if a.spend.usd is None else a.spend.usd for _, a in self.attempts)
 
 
-def practise(school: School, limit: int, shard: tuple[int, int], sweep: Sweep) -> Sitting:
+def practise(school: School, limit: int, shard: tuple[int, int]) -> Sitting:
     sitting = Sitting()
     if not school.config.students:
         fix = "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or list `students` in .github/school.yml."
@@ -54,7 +49,7 @@ def practise(school: School, limit: int, shard: tuple[int, int], sweep: Sweep) -
         sitting.exercises.append(exercise)
         school.say(f"Exercise {len(sitting.exercises)} of {wanted}: {exercise.issue.title}")
         for student in list(present):
-            attempt = _sit(school, sitting, exercise, student, sweep)
+            attempt = _sit(school, sitting, exercise, student)
             if sitting.reason:
                 return sitting
             if attempt and attempt.outage and attempt.outage.kind not in ("gate", "run"):
@@ -89,7 +84,7 @@ def _mine(school: School, sitting: Sitting, wanted: int, shard: tuple[int, int])
         )
 
 
-def _sit(school: School, sitting: Sitting, exercise: Exercise, name: str, sweep: Sweep) -> Attempt | None:
+def _sit(school: School, sitting: Sitting, exercise: Exercise, name: str) -> Attempt | None:
     config, student = school.config, school.config.students[name]
     model = config.models[student.model].name if student.model else ""
     # The task's id comes from `ref`, so a student sits an exercise again only with another agent or model.
@@ -107,7 +102,8 @@ def _sit(school: School, sitting: Sitting, exercise: Exercise, name: str, sweep:
             + (_AGAIN if sitting.attempts else "Raise that budget.")
         )
         return None
-    admitted = _admit(school, Request("start", task, issue, base=exercise.commit.parent, student=name), sweep)
+    request = Request("start", task, issue, base=exercise.commit.parent, student=name)
+    admitted = admit_in_turn(school, request, _PATIENCE)
     if admitted.bag is None:
         refusal = admitted.refusal
         if refusal and refusal.kind in ("hold", "budget", "full"):
@@ -115,30 +111,6 @@ def _sit(school: School, sitting: Sitting, exercise: Exercise, name: str, sweep:
         elif refusal:
             school.say(f"{name}: left out. {refusal.reason}")
         return None
-    attempt = _attempt(school, exercise, admitted.bag)
+    attempt = make_attempt(school, admitted.bag, partial(grade, school, exercise))
     sitting.attempts.append((exercise, attempt))
-    school.say(f"{name}: {attempt.outcome}, {dollars(attempt.spend.usd)}. {attempt.summary}")
-    return attempt
-
-
-def _admit(school: School, request: Request, sweep: Sweep) -> Admitted:
-    deadline = time.monotonic() + _WAIT_FOR_A_PLACE
-    while (admitted := admit(school, request)).refusal and admitted.refusal.kind == "full":
-        if time.monotonic() > deadline or not sweep(school):
-            return admit(school, request)
-        school.say(admitted.refusal.reason)
-        time.sleep(random.uniform(20, 40) if school.forge.remote else random.uniform(2, 4))
-    return admitted
-
-
-def _attempt(school: School, exercise: Exercise, bag: Bookbag) -> Attempt:
-    try:
-        while stage := next_stage(bag.records()):
-            if stage == "verify":
-                bag.add(grade(school, exercise, bag.read(PATCH) or b""))
-            else:
-                run_stage(school, bag, stage)
-    finally:
-        attempt = checkpoint(school, bag).attempt
-        places.remove(bag.folder)
     return attempt

@@ -7,9 +7,7 @@ from datetime import timedelta
 from school_actions.core import admission, privacy, progress, roster
 from school_actions.core.admission import Refusal
 from school_actions.core.commands import HOLD, SCOUT, Request
-from school_actions.core.config.policy import Limits
 from school_actions.core.difficulty import domain_of, estimate
-from school_actions.core.errors import InputError
 from school_actions.core.records.claim import Admission, Claim, Kind
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.task import Task
@@ -18,7 +16,7 @@ from school_actions.stages import door, groundwork, resume, shelf
 from school_actions.stages.bookbag import Bookbag
 from school_actions.stages.groundwork import Groundwork
 from school_actions.stages.school import School
-from school_actions.state import controls, judging, ledger, tasks
+from school_actions.state import controls, ledger, tasks
 from school_actions.state.snapshot import Changes, Unreadable
 
 _GRACE = timedelta(hours=4)  # on top of the student's time, for a claim whose runner cannot be asked
@@ -72,8 +70,8 @@ def _decide(school: School, state: Changes, request: Request, ground: Groundwork
         if refusal and refusal.kind == "busy":
             return Admitted(stored, refusal=refusal)
         if refusal:
-            decided = _held(task, refusal)
-        elif claiming and not task.owes("publish") and not task.owes("report"):
+            decided = Admitted(progress.refused(task, refusal), refusal=refusal)
+        elif claiming and not task.owes_work:
             decided = _claim(school, state, request, ground, task)
         else:
             decided = Admitted(task, refusal=Refusal("idle", task.reason))
@@ -129,11 +127,6 @@ def _as_asked(school: School, request: Request, ground: Groundwork, task: Task |
     )
 
 
-def _held(task: Task, refusal: Refusal) -> Admitted:
-    held = progress.hold(task, "paused" if refusal.kind == "paused" else "hold", refusal.reason)
-    return Admitted(held, refusal=refusal)
-
-
 def _claim(school: School, state: Changes, request: Request, ground: Groundwork, task: Task) -> Admitted:
     summary, claims = ledger.summary(state), controls.read_claims(state)
     outlook = door.outlook(school, state, summary)
@@ -147,8 +140,8 @@ def _claim(school: School, state: Changes, request: Request, ground: Groundwork,
         return Admitted(progress.give_up(task, move), refusal=Refusal("blocked", move.reason))
     if isinstance(move, Wait):
         return Admitted(progress.queue(task, move.reason, move.until), refusal=Refusal("idle", move.reason))
-    charged = summary.charged.get(outlook.now.date(), 0) + judging.charged(state, outlook.now.date())
-    reserved = admission.reserve(limits_of(school), claims, charged, bool(school.config.models), outlook.now)
+    charged = door.charged_today(school, state, summary)
+    reserved = admission.reserve(school.limits, claims, charged, bool(school.config.models), outlook.now)
     if isinstance(reserved, Refusal):
         if reserved.kind == "blocked":
             return Admitted(progress.hold(task, "budget", reserved.reason), refusal=reserved)
@@ -194,10 +187,3 @@ def _new_claim(school: School, task: Task, ground: Groundwork, outlook: Outlook,
         provider=school.provider,
         resumes=task.resume,
     )
-
-
-def limits_of(school: School) -> Limits:
-    most = school.environ.get("CREW_MAX_PER_CYCLE", "").strip()
-    if most and not (most.isdecimal() and int(most) > 0):
-        raise InputError(f"CREW_MAX_PER_CYCLE is {most!r}. Set it to a whole number above 0.")
-    return school.config.limits.model_copy(update={"parallel": int(most)}) if most else school.config.limits

@@ -4,7 +4,7 @@ from school_actions.core import admission
 from school_actions.core.admission import Refusal
 from school_actions.stages import door
 from school_actions.stages.school import School
-from school_actions.state import controls, judging, ledger
+from school_actions.state import controls, judging
 from school_actions.state.snapshot import Changes, Snapshot, Unreadable
 
 
@@ -28,7 +28,9 @@ def reserve(school: School) -> float | Refusal:
         return usd
 
     try:
-        return school.state.update("Reserve for a review", take) if _keeps_books(school) else _left(school, None)
+        if not _keeps_books(school):
+            return _left(school, school.state.read())
+        return school.state.update("Reserve for a review", take)
     except Unreadable as error:
         return Refusal("blocked", str(error))
 
@@ -50,11 +52,9 @@ def settle(school: School, key: str, usd: float | None) -> None:
         school.state.update("Settle a review", pay)
 
 
-def _left(school: School, state: Snapshot | None) -> float | Refusal:
-    state, now = state or school.state.read(), school.now()
-    spent = ledger.summary(state).charged.get(now.date(), 0) + judging.charged(state, now.date())
-    spent += sum(claim.reserved_usd for claim in controls.read_claims(state))
-    usd = admission.reserve(school.config.limits, [], spent, True, now)
+def _left(school: School, state: Snapshot) -> float | Refusal:
+    spent = door.charged_today(school, state) + sum(claim.reserved_usd for claim in controls.read_claims(state))
+    usd = admission.reserve(school.config.limits, [], spent, True, school.now())
     if isinstance(usd, Refusal):
         return Refusal(usd.kind, "The day's budget is spent or reserved (limits.usd_per_day).")
     return usd

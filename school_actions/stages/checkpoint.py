@@ -53,7 +53,7 @@ def checkpoint(school: School, bag: Bookbag) -> Checkpoint:
     existing = school.trees.entries(claim.policy) if episode else {}
     notes: list[str] = []
 
-    def record(state: Changes) -> tuple[Task, Collection[str]]:
+    def record(state: Changes) -> Task:
         stored = tasks.read_task(state, claim.task)
         kept = privacy.stored_attempt(attempt, private)
         if stored and any(each.claim.key == claim.key for each in stored.attempts):
@@ -62,15 +62,14 @@ def checkpoint(school: School, bag: Bookbag) -> Checkpoint:
             task = _close(school, state, stored, claim, kept, place)
             notes[:] = _remember(state, episode, existing) if episode else []
         if stored is None or task == stored:
-            return task, {place or ""} - set(task.patches.values())
-        task = tidy_patches(state, task)
+            patches.discard(state, task, place)
+            return task
+        task = patches.tidy(state, task, place, *stored.patches.values())
         if place and patch and place in task.patches.values() and not patches.aside(place):
             state.write(place, patch.decode())
-        return school.save(state, task), {place or "", *stored.patches.values()} - set(task.patches.values())
+        return school.save(state, task)
 
-    task, unused = school.state.update(f"Record {claim.task}, attempt {claim.attempt}: {attempt.outcome}", record)
-    for ref in filter(patches.aside, unused):
-        patches.drop(school.state, ref)
+    task = school.state.update(f"Record {claim.task}, attempt {claim.attempt}: {attempt.outcome}", record)
     for note in notes:
         school.say(f"warning: {note}")
     return Checkpoint(task, attempt.but(round=task.attempt(claim.attempt).round))
@@ -91,17 +90,6 @@ def consistent(school: School, records: Records, patch: bytes | None) -> Records
         if (gate.base, gate.tree, work.tree) != (claim.base, tree, tree):
             return replace(records, gate=None)
     return records
-
-
-def tidy_patches(state: Changes, task: Task) -> Task:
-    """Keep the patches that something still needs, and a held task's last one for a person."""
-    needed = {task.resume, task.candidate if task.state != "done" else None}
-    needed |= {len(task.attempts)} if task.state == "held" else set()
-    kept = {number: place for number, place in task.patches.items() if number in needed}
-    for place in set(task.patches.values()) - set(kept.values()):  # two attempts may share one
-        if not patches.aside(place):
-            state.delete(place)
-    return task.but(patches=kept)
 
 
 def _close(

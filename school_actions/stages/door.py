@@ -13,7 +13,7 @@ from school_actions.core.records.spend import Stop
 from school_actions.core.records.task import Task
 from school_actions.core.roster import Outlook
 from school_actions.stages.school import School
-from school_actions.state import controls, ledger, tasks
+from school_actions.state import controls, judging, ledger, tasks
 from school_actions.state.snapshot import Snapshot, Unreadable
 
 _LOCAL_POLL, _REMOTE_POLL = 1, 8  # seconds
@@ -47,6 +47,12 @@ def check_spend(school: School, claim: Claim) -> Stop | None:
     if refusal and refusal.kind == "stale":
         raise SchoolError(refusal.reason)
     return Stop(kind="hold", detail=refusal.reason) if refusal else None
+
+
+def charged_today(school: School, state: Snapshot, summary: ledger.Summary | None = None) -> float:
+    """By attempts that have ended, and by reviews outside any task."""
+    today = school.now().date()
+    return (summary or ledger.summary(state)).charged.get(today, 0) + judging.charged(state, today)
 
 
 def outlook(school: School, state: Snapshot, summary: ledger.Summary) -> Outlook:

@@ -11,7 +11,6 @@ from school_actions.forge.base import Proposal, Pull, Refused, Remark, Status
 from school_actions.host.git import IDENTITY
 from school_actions.project.trees import DoesNotApply
 from school_actions.stages import door
-from school_actions.stages.checkpoint import tidy_patches
 from school_actions.stages.school import School
 from school_actions.state import patches, tasks
 from school_actions.state.snapshot import Changes
@@ -24,10 +23,7 @@ def publish(school: School, task: Task, whole: Attempt | None = None) -> Task:
     school.state.refresh()
     state = school.state.read()
     if refusal := door.ask(school, state, "publish", tasks.read_task(state, task.id)):
-        cause = refusal.kind
-        return _record(
-            school, task, lambda t: progress.hold(t, "paused" if cause == "paused" else "hold", refusal.reason)
-        )
+        return _record(school, task, lambda t: progress.refused(t, refusal))
     school = school.pinned(attempt.claim)
     shipped = task.published
     try:
@@ -128,15 +124,11 @@ def _shipped(task: Task, attempt: Attempt) -> Task:
 
 
 def _record(school: School, task: Task, change: Callable[[Task], Task]) -> Task:
-    def apply(state: Changes) -> tuple[Task, set[str]]:
+    def apply(state: Changes) -> Task:
         stored = tasks.read_task(state, task.id) or task
         if not stored.owes("publish") or stored.candidate != task.candidate:  # another run has been here
-            return stored, set()
-        changed = tidy_patches(state, change(stored))
-        unused = set(stored.patches.values()) - set(changed.patches.values())
-        return stored if changed == stored else school.save(state, changed), unused
+            return stored
+        changed = patches.tidy(state, change(stored))
+        return stored if changed == stored else school.save(state, changed)
 
-    recorded, unused = school.state.update(f"Publish {task.id}", apply)
-    for ref in filter(patches.aside, unused):
-        patches.drop(school.state, ref)
-    return recorded
+    return school.state.update(f"Publish {task.id}", apply)

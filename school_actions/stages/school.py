@@ -8,6 +8,7 @@ from pathlib import Path
 
 from school_actions.core.config.defaults import provider_in, with_defaults
 from school_actions.core.config.load import parse_config
+from school_actions.core.config.policy import Limits
 from school_actions.core.config.root import PATH, Config
 from school_actions.core.errors import InputError
 from school_actions.core.records.claim import Claim, Runner
@@ -21,6 +22,7 @@ from school_actions.host.git import Git
 from school_actions.project.site import Site
 from school_actions.project.trees import Trees
 from school_actions.sandbox.choose import open_sandbox
+from school_actions.state import patches
 from school_actions.state.branch import StateBranch
 from school_actions.state.snapshot import Changes
 from school_actions.state.tasks import read_task, write_task
@@ -44,6 +46,14 @@ class School:
     def now(self) -> datetime:
         return datetime.now(UTC)
 
+    @property
+    def limits(self) -> Limits:
+        """The config's, under the repository's variable CREW_MAX_PER_CYCLE."""
+        most = self.environ.get("CREW_MAX_PER_CYCLE", "").strip()
+        if most and not (most.isdecimal() and int(most) > 0):
+            raise InputError(f"CREW_MAX_PER_CYCLE is {most!r}. Set it to a whole number above 0.")
+        return self.config.limits.model_copy(update={"parallel": int(most)}) if most else self.config.limits
+
     def site(self, base: str, stop: Callable[[], Stop | None] = lambda: None) -> Site:
         """Raises NoSandbox where there is no isolation."""
         sandbox = open_sandbox(self.config.sandbox, self.environ)
@@ -54,6 +64,7 @@ class School:
         return self.state.folder / "bookbags" / f"{claim.task}.{claim.attempt}.{claim.cycle}"
 
     def save(self, state: Changes, task: Task) -> Task:
+        task = patches.tidy(state, task) if task.state == "done" else task
         return write_task(state, task.but(updated=self.now(), runner=self.runner))
 
     def amend(self, task: str, message: str, change: Callable[[Task], Task]) -> Task:

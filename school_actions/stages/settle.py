@@ -48,10 +48,7 @@ def _publish(school: School, settled: Settled, owed: Owed, whole: Attempt | None
 def _report(school: School, settled: Settled, owed: Owed, whole: Attempt | None) -> None:
     task = settled.task
     if refusal := door.ask(school, school.state.read(), "publish", task):
-        paused = refusal.kind == "paused"
-        settled.task = school.amend(
-            task.id, f"Hold {task.id}", lambda t: progress.hold(t, "paused" if paused else "hold", refusal.reason)
-        )
+        settled.task = school.amend(task.id, f"Hold {task.id}", lambda t: progress.refused(t, refusal))
         return
     attempt = whole if whole and whole.number == int(owed.key) else task.attempt(int(owed.key))
     text = attempt.work.report if attempt.work else None

@@ -1,5 +1,6 @@
 """The orphan branch `school-state`: git is the database."""
 
+import contextlib
 import os
 import random
 import time
@@ -78,29 +79,38 @@ class StateBranch:
 
     def update(self, message: str, change: Callable[[Changes], T]) -> T:
         """Decide on the newest tip and commit. Whoever loses the race decides again, so `change` may run often."""
-        deadline, races, faults = time.monotonic() + _PATIENCE, 0, 0
         with places.locked(self.folder / "write.lock"):
-            while True:
-                began, tip = time.monotonic(), self.tip()
-                changes = Changes(self._reader, tip, self.sanitiser)
-                result = change(changes)
-                if not changes.changed:
-                    return result
-                commit = self._commit(tip, changes, message)
-                refusal = self._move(tip, commit)
-                if refusal is None:
-                    return result
-                moved = self.tip()
-                if moved and self._contains(moved, commit):  # it landed, and only the reply was lost
-                    return result
-                races, faults = races + 1, faults + (moved == tip)
-                if faults >= _FAULTS or time.monotonic() > deadline:
-                    raise StateError(
-                        f"The branch {BRANCH} could not be written ({refusal}). Check that this job has "
-                        "`contents: write`, that no rule protects the branch, and that the disk is not full."
-                    )
-                # In units of a try's own length: one writer wins in each, however slow the remote is.
-                time.sleep(random.uniform(0, min((time.monotonic() - began) * 2 ** min(races, 6), 60)))
+            result, changes = self._land(message, change)
+        for ref in changes.dropped_refs:
+            with contextlib.suppress(GitError):  # a ref left behind is litter, not a fault
+                self.git.run("update-ref", "-d", ref)
+                if self.remote:
+                    self.git.push(self.remote, f":{ref}")
+        return result
+
+    def _land(self, message: str, change: Callable[[Changes], T]) -> tuple[T, Changes]:
+        deadline, races, faults = time.monotonic() + _PATIENCE, 0, 0
+        began, tip = time.monotonic(), self.tip()
+        while True:
+            changes = Changes(self._reader, tip, self.sanitiser)
+            result = change(changes)
+            if not changes.changed:
+                return result, changes
+            commit = self._commit(tip, changes, message)
+            if (refusal := self._move(tip, commit)) is None:
+                return result, changes
+            races += 1
+            # In units of a try's own length: one writer wins in each, however slow the remote is.
+            time.sleep(random.uniform(0, min((time.monotonic() - began) * 2 ** min(races, 6), 60)))
+            began, tried, tip = time.monotonic(), tip, self.tip()
+            if tip and self._contains(tip, commit):  # it landed, and only the reply was lost
+                return result, changes
+            faults += tip == tried
+            if faults >= _FAULTS or time.monotonic() > deadline:
+                raise StateError(
+                    f"The branch {BRANCH} could not be written ({refusal}). Check that this job has "
+                    "`contents: write`, that no rule protects the branch, and that the disk is not full."
+                )
 
     def _local_tips(self) -> tuple[str | None, str | None, dict[str, str]]:
         """The local branch, the tip to build on (in a fresh or stale clone, its remote's), and the remotes' tips."""

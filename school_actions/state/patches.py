@@ -7,10 +7,11 @@ ref of its own, which no clone fetches, until its task no longer needs it.
 import contextlib
 
 from school_actions.core import limits
+from school_actions.core.records.task import Task
 from school_actions.core.text import lenient, one_line
-from school_actions.host.git import GitError, Remote
+from school_actions.host.git import Remote
 from school_actions.state.branch import BRANCH, StateBranch, StateError
-from school_actions.state.snapshot import Snapshot
+from school_actions.state.snapshot import Changes, Snapshot
 from school_actions.state.tasks import FOLDER
 
 _FILE = "candidate.patch"
@@ -48,11 +49,22 @@ def load(branch: StateBranch, state: Snapshot, place: str) -> bytes | None:
     return None if done.returncode else done.stdout
 
 
-def drop(branch: StateBranch, ref: str) -> None:
-    with contextlib.suppress(GitError):  # a ref left behind is litter, not a fault
-        branch.git.run("update-ref", "-d", ref)
-        if branch.remote:
-            branch.git.push(branch.remote, f":{ref}")
+def tidy(state: Changes, task: Task, *strays: str | None) -> Task:
+    """Keep the patches that something still needs, and a held task's last one for a person."""
+    needed = {task.resume, task.candidate if task.state != "done" else None}
+    needed |= {len(task.attempts)} if task.state == "held" else set()
+    kept = task.but(patches={number: place for number, place in task.patches.items() if number in needed})
+    discard(state, kept, *task.patches.values(), *strays)
+    return kept
+
+
+def discard(state: Changes, task: Task, *places: str | None) -> None:
+    """Those of `places` that the task does not name. Two attempts may share one."""
+    for place in set(filter(None, places)) - set(task.patches.values()):
+        if aside(place):
+            state.dropped_refs.add(place)
+        else:
+            state.delete(place)
 
 
 def recipe(remote: Remote | None, place: str) -> str:

@@ -110,6 +110,7 @@ class Changes(Snapshot):
     def __init__(self, reader: Reader, commit: str | None, sanitiser: Sanitiser) -> None:
         super().__init__(reader, commit)
         self.changed: dict[str, bytes | None] = {}
+        self.dropped_refs: set[str] = set()  # deleted once these changes have landed
         self._sanitiser = sanitiser
 
     def read(self, path: str) -> bytes | None:

@@ -40,6 +40,17 @@ def read_agenda(state: Snapshot) -> Agenda:
     return agenda
 
 
+def open_tasks(state: Snapshot) -> tuple[list[Task], list[str]]:
+    """As `all_tasks`, but only those that are queued, stopped by a hold, or owed something."""
+    tasks, problems = [], []
+    for name in read_agenda(state).open:
+        try:
+            tasks.append(read_task(state, name))
+        except Unreadable as error:
+            problems.append(str(error))
+    return [task for task in tasks if task], problems
+
+
 def write_task(state: Changes, task: Task) -> Task:
     state.put(AGENDA, _listing(read_agenda(state), task))
     state.put(f"{FOLDER}/{task.id}.json", task)

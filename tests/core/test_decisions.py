@@ -59,6 +59,16 @@ def test_reservations_never_exceed_the_day(per_attempt, per_day, charged):
     assert not claims or charged + sum(each.reserved_usd for each in claims) <= per_day + 1e-6
 
 
+@given(st.floats(0.01, 10), st.floats(0.01, 30), st.floats(0, 40), st.floats(0.01, 10))
+def test_beside_a_task_at_work_there_is_room_for_just_those_that_get_a_claim(per_attempt, per_day, charged, reserved):
+    limits = Limits(usd_per_attempt=per_attempt, usd_per_day=per_day, parallel=5)
+    claims = [claim(reserved_usd=reserved)]
+    room = admission.room(limits, claims, charged, True)
+    while isinstance(usd := admission.reserve(limits, claims, charged, True, NOW), float | int):
+        claims.append(claim(reserved_usd=usd))
+    assert room == len(claims) - 1
+
+
 def test_a_spent_day_queues_until_midnight():
     assert admission.reserve(Limits(), [], 30, True, NOW).until == NOW + timedelta(hours=12)
 

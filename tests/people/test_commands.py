@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from school_actions.audit.students import DECLINES, FIXES, PROJECT, ends, writes
 from school_actions.core.commands import Request
-from school_actions.loop.cycle import by_dispatch
 from school_actions.loop.run import run_task
+from school_actions.loop.starting import by_dispatch
 from tests.support.loop import judge, school
 from tests.support.remote import remote_school
 
@@ -41,6 +41,7 @@ def test_approve_is_tied_to_the_head_and_never_says_verified(tmp_path):
         task = remote.task()
         assert (task.state, task.approval.by, task.approval.commit, pull.draft) == ("done", "bob", pull.head, False)
         assert hub.all_statuses[-1]["description"] == "Unproven, accepted by bob"
+        assert (task.patches, ".patch" in hub.git("ls-tree", "-r", "school-state")) == ({}, False)
 
         hub.push("school/issue-1", {"calc.py": "later = True\n"})
         assert not remote.say("approve", number=2).ok

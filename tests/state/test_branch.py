@@ -129,7 +129,7 @@ def test_a_patch_that_cannot_stand_on_the_branch_comes_back_whole_in_another_clo
     other = opened(clone(origin, "other"), origin)
     assert patches.aside(place)
     assert patches.load(other, other.read(), place) == patch
-    patches.drop(other, place)
+    other.update("Drop", lambda state: patches.discard(state, task(), place))
     assert "kept" not in git(origin, "for-each-ref")
 
 

@@ -5,7 +5,7 @@ import os
 
 from school_actions.audit import students
 from school_actions.core.commands import Command, Request
-from school_actions.loop import cycle
+from school_actions.loop import cycle, starting
 from school_actions.loop.commands import obey
 from school_actions.loop.run import run_task
 from school_actions.stages.school import open_school
@@ -14,6 +14,12 @@ from school_actions.state import controls, ledger, tasks
 from tests.support.act import CALLERS
 from tests.support.github import FakeGitHub
 from tests.support.loop import config_file
+
+
+def books(school):
+    """The tasks by id, the ledger's rows and the claims in flight."""
+    state = school.state.read()
+    return {task.id: task for task in tasks.all_tasks(state)[0]}, ledger.rows(state), controls.read_claims(state)
 
 
 class Remote:
@@ -49,19 +55,13 @@ class Remote:
                 settle(school, obeyed.task)
             return obeyed
 
-    def cycle(self, start=cycle.in_process):
+    def cycle(self, start=starting.in_process):
         with self.run() as school:
             return cycle.reconcile(school, start, scheduled=True)
 
     def state(self):
-        """The tasks by id, the ledger's rows and the claims in flight."""
         with self.run() as school:
-            state = school.state.read()
-            return (
-                {task.id: task for task in tasks.all_tasks(state)[0]},
-                ledger.rows(state),
-                controls.read_claims(state),
-            )
+            return books(school)
 
     def task(self, name="issue-1"):
         return self.state()[0][name]

@@ -136,6 +136,11 @@ class Task(Stored):
     def owes(self, kind: str) -> bool:
         return any(owed.kind == kind for owed in self.owed)
 
+    @property
+    def owes_work(self) -> bool:
+        """Whether finished work waits to be handed over, so that no new attempt is due."""
+        return self.owes("publish") or self.owes("report")
+
 
 class Watched(Record):
     """Published work whose fate is still of interest."""

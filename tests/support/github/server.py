@@ -33,6 +33,7 @@ class Call:
     method: str
     path: str
     token: str | None
+    query: str = ""
     status: int | None = None  # None: no reply was sent
 
     @property
@@ -100,14 +101,14 @@ class FakeGitHub(Hub):
     def serve(self, method, target, headers, body):
         """The status, headers and body of the reply, or None to drop the connection."""
         url = urlsplit(target)
-        call = Call(method, unquote(url.path).removeprefix("/api/v3"), _token_in(headers))
+        call = Call(method, unquote(url.path).removeprefix("/api/v3"), _token_in(headers), url.query)
         with self._lock:
             self.calls.append(call)
             fault = self._fault_for(call)
         if callable(fault):
             fault, _ = None, fault()
         if fault is None or fault in _AFTER_THE_EFFECT:
-            reply = self._answer(call, url.query, headers, body)
+            reply = self._answer(call, headers, body)
         if fault == "late":
             self._closing.wait(60)
         if fault in ("lost", "late"):
@@ -125,15 +126,15 @@ class FakeGitHub(Hub):
                     return fault.kind
         return None
 
-    def _answer(self, call, query, headers, body):
+    def _answer(self, call, headers, body):
         token = self.tokens.get(call.token) if call.token or self.private else _ANYONE
         if token is None:
             return _json(401, {"message": "Bad credentials"}, {"WWW-Authenticate": 'Basic realm="GitHub"'})
         try:
             if call.git:
-                return self._git(call, token, query, headers, body)
+                return self._git(call, token, headers, body)
             with self._lock:
-                return self._api(call, Request(token, dict(parse_qsl(query)), json.loads(body) if body else None))
+                return self._api(call, Request(token, dict(parse_qsl(call.query)), json.loads(body) if body else None))
         except Refusal as refusal:
             return _json(refusal.status, refusal.body)
         except Exception:  # noqa: BLE001 - a bug in the fake or a mismatch with the description; leaving reports it
@@ -170,8 +171,8 @@ class FakeGitHub(Hub):
         following = f'<{self.url}/api/v3{call.path}?{urlencode(query | {"page": page + 1})}>; rel="next"'
         return reply[(page - 1) * size : page * size], {"Link": following} if len(reply) > page * size else {}
 
-    def _git(self, call, token, query, headers, body):
-        pushing = "git-receive-pack" in call.path + query
+    def _git(self, call, token, headers, body):
+        pushing = "git-receive-pack" in call.path + call.query
         if not token.may("contents", "write" if pushing else "read"):
             raise Refusal(403 if token.who else 401, f"Permission to {self.repository}.git denied to {token.who}.")
         env = {
@@ -183,7 +184,7 @@ class FakeGitHub(Hub):
             "CONTENT_TYPE": headers.get("Content-Type", ""),
             "REQUEST_METHOD": call.method,
             "PATH_INFO": call.path,
-            "QUERY_STRING": query,
+            "QUERY_STRING": call.query,
             "REMOTE_USER": token.who,
             "FAKE_WORKFLOWS": "yes" if token.may("workflows", "write") else "",
         }
