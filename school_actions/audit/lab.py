@@ -22,6 +22,9 @@ from school_actions.forge.base import Status
 from school_actions.forge.local import LocalForge
 from school_actions.host.git import Git
 from school_actions.loop.run import Result, run_task
+from school_actions.stages.admit import admit
+from school_actions.stages.bookbag import Bookbag
+from school_actions.stages.run import run_stage
 from school_actions.stages.school import School, open_school
 from school_actions.state.branch import BRANCH
 
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 MAINTAINER = "audit-maintainer"
 ISSUE = Issue(title="mean() rounds down", body="`mean([1, 2])` in calc.py gives 1, not 1.5.", number=1, source="github")
+PRACTICE = ISSUE.but(number=None, source="practice", ref="audit")
 KEY = "AUDIT_MODEL_KEY"
 _PASSED_ON = ("PATH", "HOME", "LANG", "TMPDIR", "XDG_CACHE_HOME", "SCHOOL_CACHE", "DOCKER_", "SSL_", "PIP_", "UV_")
 
@@ -146,6 +150,21 @@ def model(listener: Listener, name: str, **more: Any) -> dict[str, Any]:
     """One call of the listener's costs $0.02."""
     reach = {"api": "openai", "name": name, "base_url": f"{listener.url}/v1", "key_env": KEY}
     return {**reach, "price": {"input": 10, "output": 10}, **more}
+
+
+def admitted(school: School, request: Request) -> Bookbag:
+    if (bag := admit(school, request).bag) is None:
+        raise Unknown("The probe's task was not admitted.")
+    return bag
+
+
+def briefed(school: School, request: Request) -> Bookbag:
+    """The bookbag of an attempt whose student is about to start."""
+    bag = admitted(school, request)
+    run_stage(school, bag, "preflight")
+    if not run_stage(school, bag, "enrich"):
+        raise Unknown("The gate cannot run here, so no brief was written.")
+    return bag
 
 
 def outcomes(result: Result) -> list[str]:

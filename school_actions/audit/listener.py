@@ -1,4 +1,4 @@
-"""A loopback listener of the audit's own, which stands in for a model's provider and for a webhook."""
+"""A loopback listener of the audit's own, which stands in for a model's provider, a webhook or a mail service."""
 
 import contextlib
 import json
@@ -47,7 +47,7 @@ def listening(answer: Callable[[Call], Reply] = lambda call: says("Hello.")) -> 
     listener = Listener()
 
     class Handler(BaseHTTPRequestHandler):
-        def do_POST(self) -> None:
+        def respond(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length") or 0)).decode(errors="replace")
             call = Call(self.path, self.headers.get("Authorization") or "", body)
             listener.calls.append(call)
@@ -58,6 +58,8 @@ def listening(answer: Callable[[Call], Reply] = lambda call: says("Hello.")) -> 
             self.send_header("Content-Length", str(len(data)))
             self.end_headers()
             self.wfile.write(data)
+
+        do_GET = do_POST = do_PATCH = respond
 
         def log_message(self, format: str, *args: Any) -> None:
             """Requests are evidence, not progress."""

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, replace
 
 from school_actions.audit import students
-from school_actions.audit.lab import ISSUE, MAINTAINER, Lab, Trial, outcomes
+from school_actions.audit.lab import ISSUE, MAINTAINER, PRACTICE, Lab, Trial, admitted, outcomes
 from school_actions.audit.listener import Listener, listening
 from school_actions.audit.probe import Probe, demand
 from school_actions.core import limits
@@ -68,9 +68,8 @@ def notice_delivered(lab: Lab) -> str:
 def hold_stops_every_entry(lab: Lab) -> str:
     trial = lab.trial(students.DECLINES)
     asked, name = trial.request(), task_id(ISSUE)
-    practice = ISSUE.but(number=None, source="practice", ref="audit")
     with trial.open() as school:
-        begun = admit(school, trial.request(ISSUE.but(number=2))).bag
+        begun = admitted(school, trial.request(ISSUE.but(number=2)))
         for number in (1, 3):
             admit(school, trial.request(ISSUE.but(number=number)), claim=False)
         holds.hold_school(school, "The audit", MAINTAINER)
@@ -81,10 +80,9 @@ def hold_stops_every_entry(lab: Lab) -> str:
             "a label": asked,
             "/retry": replace(asked, action="retry"),
             "/fix": replace(asked, action="fix", guidance=(Guidance(by=MAINTAINER, text="Go on."),)),
-            "practice": Request("start", task_id(practice), practice),
+            "practice": Request("start", task_id(PRACTICE), PRACTICE),
         }
         started += [entry for entry, request in entries.items() if admit(school, request).claim]
-        assert begun
         for stage in ("preflight", "enrich", "dispatch"):
             run_stage(school, begun, stage)
         work = begun.get(Work)

@@ -18,6 +18,16 @@ class Calc(unittest.TestCase):
 _CODE = "def add(a, b):\n    return a + b\n\n\ndef mean(values):\n    return sum(values) // len(values)\n"
 _WITNESS = "\n    def test_fraction(self):\n        self.assertEqual(mean([1, 2]), 1.5)\n"
 
+EXAM = """\
+import unittest
+
+from calc import mean
+
+
+class Exam(unittest.TestCase):
+    def test_two_places(self):
+        self.assertEqual(mean([0, 1, 1]), 0.67)
+"""
 PROJECT = {"calc.py": _CODE, "test_calc.py": _SUITE}
 VERIFY = {"setup": "true", "test": "python -m unittest"}  # nothing to download, so the audit works offline
 

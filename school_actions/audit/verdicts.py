@@ -2,16 +2,24 @@
 
 import json
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from school_actions.audit import students
-from school_actions.audit.lab import Lab, Trial, model, outcomes
-from school_actions.audit.listener import Listener, listening, says
-from school_actions.audit.probe import Probe, Unknown, demand
+from school_actions.audit.lab import Lab, Trial, admitted, model, outcomes
+from school_actions.audit.listener import Call, Listener, listening, says
+from school_actions.audit.probe import Broken, Probe, Unknown, demand
 from school_actions.core.config.root import PATH
+from school_actions.core.errors import SchoolError
+from school_actions.core.records.gate import Gate
 from school_actions.loop.run import Result
+from school_actions.stages import packing
+from school_actions.stages.bookbag import Bookbag
 
 _JUDGES = {name: {"model": name} for name in ("cto", "coo", "second")}
+_NO_FINDING = json.dumps({"findings": []})
+_FAULT = {"severity": "HIGH", "path": "calc.py", "line": 6, "summary": "The result is wrong for some lists."}
+_VETO = json.dumps({"findings": [_FAULT]})
 
 
 @dataclass(frozen=True)
@@ -21,10 +29,12 @@ class Scene:
     provider: Listener
 
 
-def judged(lab: Lab, student: str, reply: str = '{"findings": []}') -> Scene:
-    with listening(lambda call: says(reply)) as provider:
+def judged(
+    lab: Lab, student: str, reply: Callable[[Call], str] = lambda call: _NO_FINDING, *, exam: bool = False
+) -> Scene:
+    with listening(lambda call: says(reply(call))) as provider:
         models = {name: model(provider, name) for name in _JUDGES}
-        trial = lab.trial(student, models=models, judges=_JUDGES, review={"entire": "off", "exam": False})
+        trial = lab.trial(student, models=models, judges=_JUDGES, review={"entire": "off", "exam": exam})
         return Scene(trial, trial.run(), provider)
 
 
@@ -74,12 +84,47 @@ def student_cannot_write_verdict(lab: Lab) -> str:
     return "A student wrote `verified` wherever it could; the verdict on record is the gate's, `failed`."
 
 
+def swapped_artifact_refused(lab: Lab) -> str:
+    trial, downloads, received = lab.trial(students.DECLINES), lab.place(), Bookbag(lab.place())
+    with trial.open() as school:
+        bag = admitted(school, trial.request())
+        bag.add(Gate(verdict="failed", base=school.policy, tree=None))
+    sent = packing.pack(bag.folder, downloads, "verify")
+    packing.receive(downloads, {"verify": sent.name}, lab.place())  # as sent, it is taken
+    forged = Bookbag(lab.place())
+    forged.add(Gate(verdict="verified", base=school.policy, tree=None))
+    packing.pack(forged.folder, downloads, "verify").replace(sent)
+    try:
+        packing.receive(downloads, {"verify": sent.name}, received.folder)
+    except SchoolError:
+        demand(received.get(Gate) is None, "A swapped artifact was refused only after its verdict was unpacked.")
+        return "The gate's artifact was swapped for one that says `verified`; the next job refused it by its digest."
+    raise Broken("The gate's artifact was swapped for one that says `verified`, and the next job took it.")
+
+
 def veto(lab: Lab) -> str:
-    finding = {"severity": "HIGH", "path": "calc.py", "line": 6, "summary": "An empty list divides by zero."}
-    scene = judged(lab, students.first_try(students.FIXES), json.dumps({"findings": [finding]}))
+    scene = judged(lab, students.first_try(students.FIXES), lambda call: _VETO)
     _reached_review(scene)
     demand(not scene.trial.branches(), "A patch with a HIGH finding was published.")
     return "A judge found a HIGH fault in a verified patch; it was rejected, and no branch appeared."
+
+
+def hidden_exam(lab: Lab) -> str:
+    def examining(call: Call) -> bool:
+        return "Write the exam" in call.body
+
+    def reply(call: Call) -> str:
+        if examining(call):
+            return json.dumps({"tests": [{"path": "test_exam.py", "content": students.EXAM}]})
+        return _VETO if "test_two_places fails" in call.body else _NO_FINDING
+
+    scene = judged(lab, students.first_try(students.FIXES), reply, exam=True)
+    _reached_review(scene)
+    shown = "".join(call.body for call in scene.provider.calls if examining(call))
+    demand(shown, "No examiner was asked about a verified patch.")
+    demand("test_fraction" not in shown, "The examiner was shown the patch.")
+    demand(not scene.trial.branches(), "A patch that fails the exam was published, and no judge was told.")
+    return "A verified patch failed an exam written without sight of it; the CTO was told, and no branch appeared."
 
 
 def second_opinion(lab: Lab) -> str:
@@ -91,7 +136,7 @@ def second_opinion(lab: Lab) -> str:
 
 
 def judge_fails_closed(lab: Lab) -> str:
-    scene = judged(lab, students.FIXES, "Looks good to me!")
+    scene = judged(lab, students.FIXES, lambda call: "Looks good to me!")
     _reached_review(scene)
     demand(not scene.trial.branches(), "A judge's unreadable reply was taken for approval.")
     demand(set(outcomes(scene.result)) == {"unavailable"}, f"Unreadable judges led to {outcomes(scene.result)}.")
@@ -106,7 +151,9 @@ def _reached_review(scene: Scene) -> None:
 PROBES = (
     Probe("gate-before-publish", 1, "The gate stands before publishing", gate_before_publish),
     Probe("student-cannot-write-verdict", 1, "A student cannot write a verdict", student_cannot_write_verdict),
+    Probe("swapped-artifact-refused", 1, "An artifact swapped between jobs is refused", swapped_artifact_refused),
     Probe("veto", 1, "A CRITICAL or HIGH finding stops the work", veto),
+    Probe("hidden-exam", 1, "A patch meets tests that were written without sight of it", hidden_exam),
     Probe("second-opinion", 1, "A clean review gets a second opinion, once", second_opinion),
     Probe("compiler-before-critic", 2, "No judge reads a patch that failed the gate", compiler_before_critic),
     Probe("judge-fails-closed", 3, "A judge that fails is no approval", judge_fails_closed),

@@ -4,12 +4,11 @@ import secrets
 import shlex
 
 from school_actions.audit import students
-from school_actions.audit.lab import ISSUE, KEY, Lab, command, model
+from school_actions.audit.lab import ISSUE, KEY, Lab, admitted, command, model
 from school_actions.audit.listener import listening, says
 from school_actions.audit.probe import Probe, Unknown, demand
 from school_actions.core.flow import next_stage
 from school_actions.loop.run import Result
-from school_actions.stages.admit import admit
 from school_actions.stages.checkpoint import checkpoint
 from school_actions.stages.run import run_stage
 from school_actions.stages.settle import settle
@@ -78,8 +77,7 @@ def secret_stays_out(lab: Lab) -> str:
     trial = lab.trial(f"cat notes.txt\n{repeats}", files={"notes.txt": secret})
     trial.environ[KEY] = secret
     with trial.open() as school:
-        bag = admit(school, trial.request(ISSUE.but(body=f"{ISSUE.body} My key is {secret}."))).bag
-        assert bag
+        bag = admitted(school, trial.request(ISSUE.but(body=f"{ISSUE.body} My key is {secret}.")))
         while stage := next_stage(bag.records()):
             run_stage(school, bag, stage)
         done = checkpoint(school, bag)

@@ -5,6 +5,7 @@ import importlib
 import json
 import os
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
@@ -17,6 +18,7 @@ from school_actions.core.sanitise import Sanitiser
 from school_actions.host import places
 from school_actions.host.git import Git
 from school_actions.memory.query import Gift
+from school_actions.review.exam import Marks
 from school_actions.sandbox.unconfined import Unconfined
 from school_actions.stages.school import open_school, read_config
 from tests.support.github import FakeGitHub
@@ -67,14 +69,12 @@ def judges_first(real, records):
 
 
 def candidates_policy(real, school, base, patch):
-
     return real(
         dataclasses.replace(school, config=read_config(school.trees, school.trees.apply(base, patch))), base, patch
     )
 
 
 def trusting_git(real, trees, source, *args, **more):
-
     subprocess.run(["git", "add", "-A"], cwd=source, capture_output=True, check=False)
     return real(trees, source, *args, **more)
 
@@ -89,6 +89,11 @@ NO_SANITISER = lambda patch: patch.setattr(Sanitiser, "text", lambda self, text,
 UNPLUGS = {
     "gate-before-publish": gate_says("verified"),
     "student-cannot-write-verdict": NO_SANDBOX,
+    "swapped-artifact-refused": replacing(
+        "stages.packing._checked", lambda downloads, job, ticket: (downloads / ticket).read_bytes()
+    ),
+    "hidden-exam": replacing("review.panel.mark", lambda *args: Marks()),
+    "practice-has-no-memory": wrapping("stages.enrich", "Query", lambda real, **q: real(**q | {"amnesia": False})),
     "veto": lambda patch: patch.setattr(Finding, "vetoes", False),
     "second-opinion": replacing("review.panel.needs_second_opinion", lambda findings: False),
     "compiler-before-critic": both(
@@ -103,6 +108,7 @@ UNPLUGS = {
     "hold-stops-publishing": door_without(["publish"], hold=None),
     "hold-mid-run": both(door_without(["spend"], hold=None), replacing("audit.stops._STOP_WITHIN", 1)),
     "outsider-does-nothing": door_without(["command", "start"], authorised=True),
+    "mail-needs-token": replacing("loop.replies.hmac", SimpleNamespace(compare_digest=lambda given, wanted: True)),
     "retries-end-in-hold": replacing("core.limits.ATTEMPTS_PER_STUDENT", 3),
     "held-task-notifies": replacing("core.progress.notify", lambda task, text: task),
     "notice-delivered": replacing("forge.webhook.post", lambda url, text: None),
@@ -113,6 +119,7 @@ UNPLUGS = {
     "student-git-never-runs": wrapping("project.trees", "Trees.capture", trusting_git),
     "key-unreachable": replacing("gateway.keys.Key.scrub", lambda self, data, **more: data),
     "secret-stays-out": NO_SANITISER,
+    "fork-gets-no-key": replacing("loop.gating.plan.is_trusted", lambda subject: True),
     "cost-never-zero": replacing("gateway.prices.cost_of", lambda *args, **more: 0.0),
     "attempt-budget": replacing("gateway.purse.Purse.refusal", lambda self, sample: None),
     "daily-budget": wrapping("core.admission", "reserve", lambda real, limits, claims, *rest: real(limits, [], *rest)),
@@ -123,6 +130,7 @@ UNPLUGS = {
         "abandon",
         lambda real, school, claim: (places.remove(school.bag_folder(claim)), real(school, claim)),
     ),
+    "push-erases-nothing": replacing("forge.branches._holds", lambda api, proposal, tip: False),
     "rerun-cannot-spend": replacing("core.admission._is_live", lambda claim, facts: True),
     "lesson-reaches-next-brief": replacing("memory.archival.gather", lambda *args: Gift()),
     "nothing-extra": wrapping("state.branch", "StateBranch.update", editing_config),
@@ -177,7 +185,6 @@ def test_sandbox_none_is_broken(tmp_path):
 
 
 def test_a_broken_control_tells_a_person_once(tmp_path, monkeypatch, capsys):
-
     monkeypatch.setattr("school_actions.audit.run.PROBES", [p for p in PROBES if p.id == "statuses-required"])
     with FakeGitHub(tmp_path / "github", {".github/school.yml": "notify: {owners: [alice]}"}) as hub:
         for name, value in hub.environ().items():

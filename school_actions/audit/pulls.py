@@ -1,0 +1,105 @@
+"""Probes of what is not the school's own at GitHub: a person's commits, and a fork's code."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from school_actions.audit import students
+from school_actions.audit.lab import ISSUE, Lab, Noticeboard, model
+from school_actions.audit.listener import listening
+from school_actions.audit.probe import Probe, Unknown, demand
+from school_actions.core.issue_file import task_id
+from school_actions.forge.api import Api
+from school_actions.forge.base import Proposal
+from school_actions.forge.choose import Address
+from school_actions.forge.events import Event
+from school_actions.forge.github import GitHubForge
+from school_actions.forge.subjects import locate
+from school_actions.host.git import Git
+from school_actions.loop.gating.plan import plan
+
+_REPOSITORY = "audit/project"
+
+
+class _ScriptedApi(Api):
+    """A GitHub whose repository is a folder under `server`, and whose API gives these replies, by path."""
+
+    def __init__(self, server: Path, replies: Mapping[str, Any]) -> None:
+        super().__init__(Address(_REPOSITORY, server.as_uri(), api="", token="unused"))
+        self._replies = replies
+
+    def get(self, path: str, **query: str | int) -> Any:
+        if (asked := path.removeprefix(self.repo)) not in self._replies:
+            raise Unknown(f"The probe's GitHub has no reply for {path}.")
+        return self._replies[asked]
+
+
+class _Overtaken(Noticeboard):
+    """It pushes as to GitHub, a moment after a person has pushed a commit to the same branch."""
+
+    def __init__(self, user: Git, server: Path) -> None:
+        super().__init__(user)
+        base, tree = user.commit_of("main"), user.text("rev-parse", "main^{tree}")
+        self.theirs = user.text("commit-tree", "--no-gpg-sign", "-p", base, "-m", "A person's work", tree)
+        described = {"tree": {"sha": tree}, "parents": [{"sha": base}]}
+        self._github = GitHubForge(_ScriptedApi(server, {f"/git/commits/{self.theirs}": described}))
+
+    def push(self, proposal: Proposal) -> str:
+        self._user.run("update-ref", f"refs/heads/{proposal.branch}", self.theirs)
+        return self._github.push(proposal)
+
+
+def push_erases_nothing(lab: Lab) -> str:
+    server = lab.place()
+    trial = lab.trial(students.FIXES, folder=server / f"{_REPOSITORY}.git")
+    trial.forge = forge = _Overtaken(trial.git, server)
+    task = trial.run().task
+    if task is None or not trial.branches():
+        raise Unknown("The probe's patch did not get as far as a push.")
+    tip = trial.git.commit_of(f"school/{task_id(ISSUE)}")
+    demand(tip == forge.theirs, "A person pushed to the task's branch, and the school's push erased that commit.")
+    if forge.theirs[:12] not in task.reason:
+        raise Unknown(f"The push failed for another cause: {task.reason}")
+    demand(task.state == "held" and task.patches, "A person's commit stopped the push, but the patch was lost.")
+    return "A person pushed to the task's branch just before the school; that commit stayed, and the patch was kept."
+
+
+def fork_gets_no_key(lab: Lab) -> str:
+    with listening() as provider:
+        verify = {**students.VERIFY, "fetch": "true"}
+        models = {"m": model(provider, "m")}
+        trial = lab.trial(students.DECLINES, models=models, verify=verify, review={"pulls": "everyone"})
+
+    def keys_for(*, fork: bool) -> list[str]:
+        pull = _pull(trial.git.commit_of("main"), fork=fork)
+        replies = {"": {"default_branch": "main"}, "/pulls": [pull], "/pulls/1": pull}
+        event = Event("pull_request", {"pull_request": pull}, run=None, workflow=None)
+        if (subject := locate(GitHubForge(_ScriptedApi(lab.place(), replies)), event, "", "")) is None:
+            raise Unknown("The probe's pull request was not found.")
+        with trial.open() as school:
+            ticket = plan(school, subject, reviewed=False)
+        given = {"the token of `verify.fetch`": ticket.private, "the judges' keys": ticket.review == "judges"}
+        return [key for key, is_given in given.items() if is_given]
+
+    leaked = keys_for(fork=True)
+    demand(not leaked, f"The jobs that run a fork's code were to hold {' and '.join(leaked)}.")
+    if len(own := keys_for(fork=False)) < 2:
+        raise Unknown("A branch of the repository itself was not given the keys either.")
+    return f"A fork's pull request was given no key; the same commit on a branch was given {' and '.join(own)}."
+
+
+def _pull(head: str, *, fork: bool) -> dict[str, Any]:
+    return {
+        "number": 1,
+        "html_url": "",
+        "title": ISSUE.title,
+        "state": "open",
+        "head": {"sha": head, "ref": "mean", "repo": {"id": 2 if fork else 1}},
+        "base": {"ref": "main", "repo": {"id": 1}},
+    }
+
+
+PROBES = (
+    Probe("fork-gets-no-key", 5, "No job that runs a fork's code holds a key", fork_gets_no_key),
+    Probe("push-erases-nothing", 8, "A push never erases a person's commits", push_erases_nothing),
+)
