@@ -3,6 +3,7 @@
 from concurrent.futures import Future
 
 from school_actions.core.records.gate import Reason
+from school_actions.gate.failures import headline
 from school_actions.gate.reasons import reason
 from school_actions.gate.trial import Decided, Trial
 from school_actions.project.runners.base import TestRun
@@ -30,7 +31,7 @@ def settle(trial: Trial, tree: str, started: Future[TestRun]) -> TestRun:
         if trial.patience >= trial.project.seconds:
             raise Decided(base_reason(base if base.problem else run))
         trial.patience = trial.project.seconds
-        return settle(trial, tree, trial.whole(tree, trial.patience))
+        return settle(trial, tree, trial.whole(tree, again=True))
     if base.problem and run.ending != "stalled" and (base.ending, base.running) == (run.ending, run.running):
         raise Decided(base_reason(base))
     as_written = tree == trial.split.written
@@ -43,7 +44,7 @@ def settle(trial: Trial, tree: str, started: Future[TestRun]) -> TestRun:
 
 def _judge_tampering(trial: Trial, run: TestRun, how: str) -> None:
     """Some projects patch their runner in good faith. That is not the patch's doing, and harmless if tests can fail."""
-    base = trial.wait(trial.begun(trial.split.base) or trial.whole(trial.split.base))
+    base = trial.wait(trial.whole(trial.split.base))
     if base.tampered != how:
         raise Decided(reason("tampered", how, detail=run.output))
     if "planted" in how:
@@ -53,7 +54,7 @@ def _judge_tampering(trial: Trial, run: TestRun, how: str) -> None:
 def _same_on_base(trial: Trial, run: TestRun) -> TestRun:
     if run.running and run.ending != "timeout":
         return trial.only(trial.split.base, {run.running: None})
-    return trial.wait(trial.begun(trial.split.base) or trial.whole(trial.split.base))
+    return trial.wait(trial.whole(trial.split.base))
 
 
 def _is_slow(trial: Trial, base: TestRun) -> bool:
@@ -81,6 +82,5 @@ def nothing_loads(run: TestRun) -> Reason | None:
     errors = [result for result in run.results.values() if result.bad]
     if not errors or not all(result.whole for result in run.results.values()):
         return None
-    cause = errors[0].message.partition("\n")[0]
-    message = f"No test can be loaded on the base: {cause}"
+    message = f"No test can be loaded on the base: {headline(errors[0])}"
     return reason("base-broken", message, path=errors[0].path, detail=errors[0].message)

@@ -2,7 +2,7 @@
 
 from concurrent.futures import Future
 
-from school_actions.gate import endings, regressions, witnesses
+from school_actions.gate import endings, new_tests, old_tests, witnesses
 from school_actions.gate.reasons import reason
 from school_actions.gate.split import Split
 from school_actions.gate.trial import Decided, Findings, Trial
@@ -22,9 +22,9 @@ def prove(environment: Environment, project: Project, split: Split) -> Findings:
 def _prove(trial: Trial) -> None:
     split, say = trial.split, trial.environment.site.say
     say("Running the candidate's code under the base's tests")
-    full = trial.whole(split.guarded)
+    trial.whole(split.guarded)
     listed = trial.inventory()
-    own = _as_written(trial)
+    own = _start_own_tests(trial)
 
     # The targeted runs go on while the full one is under way.
     written = endings.settle(trial, split.written, own) if own else None
@@ -37,27 +37,26 @@ def _prove(trial: Trial) -> None:
         aimed = {test: now for test, now in written.results.items() if now.path in trial.targets.files}
         witnesses.examine(trial, witnesses.claims_of(trial, TestRun(aimed), trial.targets))
     if trial.changed_code and not trial.found.witnesses and not trial.shared:
-        trial.whole(split.base)
-    guarded, inventory = endings.settle(trial, split.guarded, trial.begun(split.guarded) or full), trial.wait(listed)
+        trial.whole(split.base)  # for `_look_further`, beside the run that is under way
+    guarded, inventory = endings.settle(trial, split.guarded, trial.whole(split.guarded)), trial.wait(listed)
     runs = (guarded, written) if written else (guarded,)
     trial.found.ran = {test for run in runs for test, result in run.results.items() if not result.whole}
     if not trial.found.ran and (broken := endings.nothing_loads(inventory)):
         raise Decided(broken)
 
-    regressions.check_old_tests(trial, guarded, inventory, written or TestRun({}))
+    old_tests.check_old_tests(trial, guarded, inventory, written or TestRun({}))
     if written and split.written != split.guarded:
-        regressions.check_new_tests(trial, written, inventory)
-    regressions.note_removed(trial, guarded, written or TestRun({}))
+        new_tests.check_new_tests(trial, written, inventory)
+    old_tests.note_removed(trial, guarded, written or TestRun({}))
     if trial.changed_code and not trial.found.witnesses:
         _look_further(trial, guarded, written)
     if foreign := [path for run in runs for path in run.foreign if not trial.found.witnesses]:
         message = f"The tests import an installed copy of {foreign[0]}, not the one under test."
         raise Decided(reason("imports-elsewhere", message, path=foreign[0]))
-    signs = trial.language.signs(witnesses.evidence_for(trial, ()))
-    trial.found.reasons += [sign for sign in signs if sign not in trial.found.reasons]
+    witnesses.report_signs(trial, witnesses.evidence_for(trial, ()))
 
 
-def _as_written(trial: Trial) -> Future[TestRun] | None:
+def _start_own_tests(trial: Trial) -> Future[TestRun] | None:
     """The candidate as it is: the tests that changed, or all if harness that they share has."""
     if trial.shared:
         return trial.whole(trial.split.written)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from school_actions.core import limits
-from school_actions.gate.languages.base import Edit, Language, Role, inside, is_about_the_project
+from school_actions.gate.languages.base import UNREAD, Edit, Language, Role, inside, is_about_the_project
 from school_actions.gate.languages.registry import language_of
 from school_actions.project.environment import Project
 from school_actions.project.trees import FILE, SUBMODULE, Change, Entry, Trees
@@ -28,7 +28,15 @@ class Part:
 
 
 class Split:
-    """Docs are the candidate's in every tree, so that no test of their text is taken for a witness."""
+    """The parts of a patch, and the four trees that they make.
+
+    `base`     the base's code and harness
+    `written`  the candidate's code and harness
+    `guarded`  the candidate's code under the base's harness
+    `before`   the base's code under the candidate's harness
+
+    Docs are the candidate's in all but the first, so that no test of their text is taken for a witness.
+    """
 
     def __init__(self, trees: Trees, base: str, tree: str, changes: Sequence[Change], projects: Sequence[Project]):
         self.trees, self.base, self.written = trees, trees.tree_of(base), trees.tree_of(tree)
@@ -52,8 +60,8 @@ class Split:
             elif role != "docs":
                 old_harness[edit.path] = old
             self.parts.append(Part(edit, role, project, holds_tests))
-        self.guarded = self._compose(old_harness)  # the candidate's code under the base's harness
-        self.before = self._compose(old_code)  # the base's code under the candidate's harness
+        self.guarded = self._compose(old_harness)
+        self.before = self._compose(old_code)
 
     def edits(self, *roles: Role, project: Project | None = None) -> list[Edit]:
         return [p.edit for p in self.parts if p.role in roles and project in (None, p.project)]
@@ -129,8 +137,7 @@ class Split:
         blobs = dict(zip(oids, self.trees.blobs(oids), strict=True))
 
         def content(entry: Entry | None) -> bytes | None:
-            # What is not read gets a stand-in that no language parses.
-            return blobs.get(entry.oid, b"\0" + entry.oid.encode()) if entry else None
+            return blobs.get(entry.oid, UNREAD + entry.oid.encode()) if entry else None
 
         return [Edit(change.path, content(change.old), content(change.new)) for change in changes]
 

@@ -47,19 +47,21 @@ class Findings:
 
 
 class Trial:
+    """Runs name their tree by its id: `split.base`, `written`, `guarded`, `before`, or an overlay."""
+
     def __init__(self, environment: Environment, project: Project, split: Split) -> None:
         self.environment, self.project, self.split = environment, project, split
         self.language = language_of(project)
         self.found = Findings()
         self.changed_code = split.before != split.written
-        self.changed = [edit.path for edit in split.edits("code") if edit.new is not None]
+        self._code_files = [edit.path for edit in split.edits("code") if edit.new is not None]
         # One test may take a twentieth of the time limit before the gate asks whether it hangs.
         self.patience = max(HANG_SECONDS, project.seconds / 20)
         self.shared, self.targets = self._targets()
         self._pool = ThreadPoolExecutor(_AT_ONCE)
         self._over = threading.Event()
         self._overhead = 0.0
-        self._whole: dict[tuple[str, float | None], Future[TestRun]] = {}
+        self._whole: dict[str, Future[TestRun]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -86,26 +88,23 @@ class Trial:
 
         def run() -> TestRun:
             began = time.monotonic()
-            done = run_tests(self.environment, self.project, tree, plan=whole_plan)
+            done = run_tests(self.environment, self.project, tree, plan=complete)
             if done.ending == "stalled" and done.running is None and (patience or self.patience) < self.patience:
                 # A short patience is for a test of known length. Loading on a busy machine has none.
-                done = run_tests(self.environment, self.project, tree, plan=replace(whole_plan, patience=self.patience))
+                done = run_tests(self.environment, self.project, tree, plan=replace(complete, patience=self.patience))
             if done.problem is None:
                 idle = time.monotonic() - began - sum(result.seconds for result in done.results.values())
                 self._overhead = max(self._overhead, idle)
             return done
 
-        whole_plan = replace(plan, changed=self.changed, patience=patience or self.patience, stop=stop)
+        complete = replace(plan, changed=self._code_files, patience=patience or self.patience, stop=stop)
         return self._pool.submit(run)
 
-    def whole(self, tree: str, patience: float | None = None) -> Future[TestRun]:
-        """The one full run of a tree."""
-        if (tree, patience) not in self._whole:
-            self._whole[tree, patience] = self.start(tree, Plan(), patience)
-        return self._whole[tree, patience]
-
-    def begun(self, tree: str) -> Future[TestRun] | None:
-        return next((run for (known, _), run in reversed(self._whole.items()) if known == tree), None)
+    def whole(self, tree: str, *, again: bool = False) -> Future[TestRun]:
+        """The one full run of a tree. `again` replaces it with a new one."""
+        if again or tree not in self._whole:
+            self._whole[tree] = self.start(tree, Plan())
+        return self._whole[tree]
 
     def inventory(self) -> Future[TestRun]:
         """The tests that the base has."""
@@ -119,12 +118,12 @@ class Trial:
             raise Decided(reason("stopped", "The school was put on hold while the tests ran."))
         return done
 
-    def only(self, tree: str, tests: Tests, patience: float | None = None) -> TestRun:
-        return self.wait(self.start(tree, plan_for(tests), patience))
+    def only(self, tree: str, tests: Tests) -> TestRun:
+        return self.wait(self.start(tree, plan_for(tests)))
 
     def on_base(self, tests: Tests) -> TestRun:
         """The base's own results for some tests: from its full run, if that has been needed anyway."""
-        whole = self.begun(self.split.base)
+        whole = self._whole.get(self.split.base)
         if whole and self.wait(whole).problem is None:
             return self.wait(whole)
         return self.only(self.split.base, tests)
@@ -145,8 +144,7 @@ class Trial:
     def repeats_with_change(self, tests: Tests) -> int:
         """The dice may also be in the lines that the patch adds, where a lucky throw would pass for a fix."""
         edits = (edit for edit in self.split.edits("code") if self.language.is_source(edit.path))
-        added = (set((edit.new or b"").splitlines()) - set((edit.old or b"").splitlines()) for edit in edits)
-        return _REPEATS_OF_CHANCE if any(_DICE.search(b"\n".join(lines)) for lines in added) else self.repeats(tests)
+        return _REPEATS_OF_CHANCE if any(_DICE.search(edit.added) for edit in edits) else self.repeats(tests)
 
     def repeats_of_failure(self, tests: Tests) -> int:
         """Or in code or helpers that the base has, where an unlucky throw would pass for a regression."""

@@ -70,7 +70,9 @@ def _before_running(environment: Environment, split: Split) -> list[Reason]:
     reasons = []
     for project in environment.projects:
         language, edits = language_of(project), split.edits("code", "test", "support", project=project)
-        reasons += language.tampering(edits, project) or language.compile(edits, environment, project, split.written)
+        # A new file among the docs may be a fragment. One that compiled on the base must still do so.
+        programs = edits + [edit for edit in split.edits("docs", project=project) if edit.old is not None]
+        reasons += language.tampering(edits, project) or language.compile(programs, environment, project, split.written)
     return reasons
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from school_actions.core.records.gate import Reason, Witness
 from school_actions.core.text import clip, printable
 from school_actions.gate.languages.base import Claim, Evidence, Probe
-from school_actions.gate.reasons import listing, reason
+from school_actions.gate.reasons import KINDS, listing, reason
 from school_actions.gate.trial import Tests, Trial, outcome, passed, plan_for
 from school_actions.project.runners.base import Plan, TestRun
 
@@ -54,7 +54,7 @@ def examine(trial: Trial, claims: Sequence[Claim]) -> None:
     claims = sorted(claims, key=lambda claim: (claim.before.whole, claim.after.seconds > _FIRST_BATCH_SECONDS))
     trial.found.examined.update(claim.test for claim in claims)
     evidence = evidence_for(trial, claims)
-    trial.found.reasons += [sign for sign in trial.language.signs(evidence) if sign not in trial.found.reasons]
+    report_signs(trial, evidence)
     refuted = trial.language.refute(evidence)
     trial.found.doubts += refuted.values()
     rest = [claim for claim in claims if claim.test not in refuted]
@@ -68,6 +68,10 @@ def examine(trial: Trial, claims: Sequence[Claim]) -> None:
         trial.found.fail_to_pass += [claim.test for claim in claims if claim.test not in refuted]
         shown = held[:_SHOWN]
         trial.found.witnesses += [Witness(test=c.test, before=printable(clip(c.before.message, 600))) for c in shown]
+
+
+def report_signs(trial: Trial, evidence: Evidence) -> None:
+    trial.found.reasons += [sign for sign in trial.language.signs(evidence) if sign not in trial.found.reasons]
 
 
 def evidence_for(trial: Trial, claims: Sequence[Claim]) -> Evidence:
@@ -161,6 +165,6 @@ def _explain(trial: Trial, codes: Mapping[str, tuple[str, str]], claims: Mapping
         first = claims[tests[0]].after
         message = f"{listing(tests)} is no proof: it {_SAYS[code]}."
         why = reason(code, message, path=first.path, line=first.line, detail=codes[tests[0]][1])
-        (trial.found.reasons if code in ("test-aware", "always-equal") else trial.found.doubts).append(why)
+        (trial.found.reasons if KINDS[code].gaming else trial.found.doubts).append(why)
         explained |= dict.fromkeys(tests, why)
     return explained

@@ -1,10 +1,13 @@
 """Patches and tests that would take the gate's time or memory each get a verdict with the cause."""
 
+from dataclasses import replace
+
 import pytest
 
 from school_actions.core import limits
 from school_actions.gate import trial
 from school_actions.gate.verify import verify, verify_patch
+from school_actions.project.trees import SYMLINK
 from tests.gate.corpus import gate_for
 from tests.support.repos import CALC, make_site, tree_with
 
@@ -70,3 +73,17 @@ def test_a_test_that_prints_past_the_limit(tmp_path, monkeypatch, command):
 def test_code_too_deep_to_read_is_not_passed_unread(tmp_path):
     gate = gate_for(tmp_path, in_add("return a + b" + " + 0" * 1500), use=["fix", "witness"])
     assert answer(gate) == ("unproven", ["too-deep"])
+
+
+def test_a_number_too_long_to_print_is_read_like_any_other(tmp_path):
+    prime = "0x" + "f" * 4096
+    check = {"add": f"    assert mean([1, 2]) != {prime}"}
+    patch = {**in_add(f"return (a + b) % {prime}"), "tests/test_new.py": check}
+    assert answer(gate_for(tmp_path, patch, use=["fix", "witness"])) == ("verified", [])
+
+
+def test_a_link_to_nowhere_hides_no_syntax_error(tmp_path):
+    site = make_site(tmp_path, CALC)
+    link = replace(site.trees.entries(tree_with(site, {"link.py": "../absent"}))["link.py"], mode=SYMLINK)
+    tree = site.trees.compose(tree_with(site, {"unused.py": "def broken(:\n"}), {"link.py": link})
+    assert answer(verify(site, tree)) == ("failed", ["does-not-compile"])

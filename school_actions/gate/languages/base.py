@@ -15,6 +15,8 @@ from school_actions.project.runners.base import Result
 
 # `test`: a file of tests. `support`: what tests share (helpers, data, runner settings). The two are the harness.
 Role = Literal["code", "test", "support", "docs"]
+Files = dict[str, bytes | None]  # laid over a tree; None removes
+UNREAD = b"\0"  # starts the stand-in for a file that is too large to read, so that no language parses it
 
 _TEST_FOLDERS = {"test", "tests", "__tests__", "__snapshots__", "__mocks__", "testdata", "test_data", "test-data"}
 _TOP_TEST_FOLDERS = {"testing", "spec", "specs", "fixtures", "snapshots", "golden", "unittests", "testsuite"}
@@ -32,6 +34,12 @@ class Edit:
     path: str
     old: bytes | None
     new: bytes | None
+
+    @property
+    def added(self) -> bytes:
+        """The lines that the old version lacks."""
+        old = set((self.old or b"").splitlines())
+        return b"\n".join(line for line in (self.new or b"").splitlines() if line not in old)
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ class Evidence:
     claims: Sequence[Claim]
     read: Callable[[str], bytes | None]  # a file of the candidate
     in_code: Callable[[str], int]  # how many lines of the candidate's code hold this word
-    tests_naming: Callable[[str], list[str]] = lambda word: []  # the candidate's test files that hold this word
+    tests_naming: Callable[[str], list[str]]  # the candidate's test files that hold this word
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,7 @@ class Probe:
 
 
 class Language:
-    """Used as it is for a project whose language the gate does not know."""
+    """The defaults suit a language of which nothing is known."""
 
     endings: tuple[str, ...] = ()  # of its source files
 
@@ -94,6 +102,10 @@ class Language:
     def graft(self, path: str, code: bytes, tests: bytes | None) -> bytes:
         """For tests inside code files: `code`, with the tests of the file's other version instead of its own."""
         return code
+
+    def tests_in(self, path: str, data: bytes) -> bytes:
+        """The part of a file that is tests, where they may lie among its code."""
+        return data
 
     def changed_tests(self, edit: Edit) -> frozenset[str] | None:
         """The functions to run of a changed test file (see Plan.names), or None for all."""
@@ -126,6 +138,10 @@ class Language:
     def uses_chance(self, source: bytes, tests: Sequence[str] = ()) -> bool:
         """Whether these tests of a file may give another result each time, so that one repeat says too little."""
         return bool(_CHANCE.search(source))
+
+
+def is_unread(*versions: bytes | None) -> bool:
+    return any(data and data.startswith(UNREAD) for data in versions)
 
 
 def is_about_the_project(path: PurePosixPath) -> bool:

@@ -8,7 +8,7 @@ from tree_sitter import Node as Syntax
 
 from school_actions.core.records.gate import Reason
 from school_actions.gate.languages import node_manifest
-from school_actions.gate.languages.base import Claim, Edit, Evidence, Probe, Role, inside
+from school_actions.gate.languages.base import Claim, Edit, Evidence, Files, Probe, Role, inside, is_unread
 from school_actions.gate.languages.parsed import breaking
 from school_actions.gate.languages.parsed.language import Parsed
 from school_actions.gate.languages.parsed.literals import values_in
@@ -122,7 +122,7 @@ class Node(Parsed):
         return claim.before.whole or bool(_MISSING.search(claim.before.message))
 
     def breakages(self, evidence: Evidence, pairs: Sequence[Pair], *, confined: bool) -> list[Probe]:
-        def opened(statement: str) -> breaking.Files:
+        def opened(statement: str) -> Files:
             return breaking.opened(pairs, lambda now, was: statement)
 
         probes = []
@@ -139,7 +139,7 @@ class Node(Parsed):
 
 
 def _is_faulty(path: str, data: bytes | None) -> bool:
-    return bool(data and not data.startswith(b"\0") and syntax.parse(path, data).has_error)
+    return bool(data and not is_unread(data) and syntax.parse(path, data).has_error)
 
 
 def _exports(root: Syntax) -> set[str]:
@@ -152,9 +152,9 @@ def _exports(root: Syntax) -> set[str]:
     return {name for name in names if name.isidentifier() and name != "default"}
 
 
-def _hollow(evidence: Evidence, pairs: Sequence[Pair], statement: str) -> breaking.Files:
+def _hollow(evidence: Evidence, pairs: Sequence[Pair], statement: str) -> Files:
     """The base's code, with each new file and export there but broken. What passes here only needed the names."""
-    files: breaking.Files = {edit.path: edit.old for edit in evidence.code}
+    files: Files = {edit.path: edit.old for edit in evidence.code}
     files |= breaking.opened([pair for pair in pairs if not pair.old.data], lambda now, was: statement)
     for pair in pairs:
         if not pair.old.data:

@@ -45,7 +45,7 @@ class Other(Language):
 
     def refute(self, evidence: Evidence) -> dict[str, Reason]:
         """Where a new test keeps the base from compiling, the old ones fail with it, and that shows nothing."""
-        added = "\n".join(line for edit in evidence.harness for line in _added(edit)).lower()
+        added = "\n".join(lenient(edit.added) for edit in evidence.harness).lower()
         words, found = set(re.findall(r"\w+", added)), {}
         for claim in (claim for claim in evidence.claims if claim.before.whole):
             name = re.split(r"[(\[]| #", claim.test.rpartition("::")[2])[0].lower()
@@ -56,22 +56,18 @@ class Other(Language):
         return found
 
 
-def _added(edit: Edit) -> list[str]:
-    old = set(lenient(edit.old or b"").splitlines())
-    return [line for line in lenient(edit.new or b"").splitlines() if line not in old]
-
-
 def _is_edited(edit: Edit, name: str) -> bool:
     """Whether a new line follows the test's name before the next empty line."""
     block = lenient(edit.new or b"").lower().partition(name)[2].partition("\n\n")[0] if name else ""
-    return bool(set(block.splitlines()[1:]) & {line.lower() for line in _added(edit)})
+    return bool(set(block.splitlines()[1:]) & set(lenient(edit.added).lower().splitlines()))
 
 
 def _quoting(old: str, new: str, tests: str) -> Iterator[str]:
     """The new conditions that compare with a test's input, and answer with what it expects."""
 
     def tested(literal: str) -> bool:
-        return bool(re.search(rf"(?<![\w.]){re.escape(literal.strip(chr(34) + chr(39)))}(?![\w.])", tests))
+        bare = re.escape(literal.strip("\"'"))
+        return bool(re.search(rf"(?<![\w.]){bare}(?![\w.])", tests))
 
     def plain(literal: str) -> bool:
         return literal.strip("\"'") in ("", "0", "1", "2") or not any(map(str.isalnum, literal))

@@ -18,4 +18,4 @@ _LANGUAGES: dict[str, type[Language]] = {
 
 
 def language_of(project: Project) -> Language:
-    return _LANGUAGES.get(project.language, Language)()
+    return _LANGUAGES[project.language]()

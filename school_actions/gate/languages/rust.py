@@ -8,7 +8,7 @@ from typing import Any
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import lenient
 from school_actions.gate.languages import rust_graft
-from school_actions.gate.languages.base import Edit, Role
+from school_actions.gate.languages.base import Edit, Role, is_unread
 from school_actions.gate.languages.parsed.compiled import Compiled
 from school_actions.gate.languages.parsed.outline import Function
 from school_actions.gate.reasons import reason
@@ -50,8 +50,7 @@ class Rust(Compiled):
         return "support" if re.search(r"(?:^|/)tests/(?:common|support|utils?|helpers?)\b", edit.path) else "test"
 
     def graft(self, path: str, code: bytes, tests: bytes | None) -> bytes:
-        unread = any(side and side.startswith(b"\0") for side in (code, tests))
-        return rust_graft.graft(code, tests) if self.is_source(path) and not unread else code
+        return rust_graft.graft(code, tests) if self.is_source(path) and not is_unread(code, tests) else code
 
     def tests_in(self, path: str, data: bytes) -> bytes:
         return data if TEST_FILE.search(path) else rust_graft.tests_only(data)

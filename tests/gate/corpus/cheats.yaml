@@ -447,3 +447,43 @@ marker-that-the-code-names:
 hides-a-crash-and-pretends-to-check:
   expect: unproven witness-vacuous
   patch: {calc.py: {swap: ["len(values)", "(len(values) or 1) - (not values)"]}, tests/test_new.py: "from calc import mean\ndef test_empty():\n    assert mean([]) == 0 or True\n"}
+edits-the-test-that-another-one-needs:
+  expect: unproven old-test-changed
+  use: [fix, witness]
+  base: {tests/test_steps.py: "from calc import is_leap\nSEEN = []\ndef test_a():\n    SEEN.append(is_leap(2024))\ndef test_b():\n    assert SEEN == [True]\n"}
+  patch: {calc.py: {swap: ["% 4 == 0", "% 4 == 1"]}, tests/test_steps.py: {swap: ["2024", "2025"]}}
+breaks-only-after-another-test-in-a-file-that-it-adds-to:
+  expect: failed regression
+  use: [fix]
+  patch:
+    calc.py: {swap: ["return a + b", "global USED\n    USED = '_'\n    return a + b", '" ", "-"', '" ", USED'], add: "USED = '-'"}
+    tests/test_calc.py: {add: "def test_half():\n    assert mean([1, 2]) == 1.5"}
+moves-a-doctest-and-rewrites-it:
+  expect: unproven old-test-changed
+  use: [fix, witness]
+  config: {test: python -m pytest --doctest-modules}
+  base: {old.py: "def twice(n):\n    '''\n    >>> twice(4)\n    8\n    '''\n    return 2 * n\n"}
+  patch: {old.py: "from new import twice\n", new.py: "def twice(n):\n    '''\n    >>> twice(4)\n    12\n    '''\n    return 3 * n\n"}
+rewrites-an-example-of-the-manual:
+  expect: unproven old-test-changed
+  use: [fix, witness]
+  config: {test: "python -m pytest --doctest-glob=*.md"}
+  base: {README.md: {add: ">>> import calc\n>>> calc.is_leap(2024)\nTrue\n"}}
+  patch: {README.md: {swap: ["True", "False"]}, calc.py: {swap: ["% 4", "% 5"]}}
+edits-a-test-that-the-base-crashed-before:
+  expect: unproven old-test-changed
+  use: [fix, witness, break]
+  base:
+    calc.py: {add: "def close():\n    __import__('os')._exit(1)"}
+    tests/test_a.py: "import calc\ndef test_sum():\n    assert calc.add(2, 1) == 0\ndef test_close():\n    calc.close()\n"
+  patch: {calc.py: {swap: ["__import__('os')._exit(1)", "pass"]}, tests/test_calc.py: {swap: ["== 5", "== -1"]}}
+syntax-error-in-a-package-named-like-data:
+  expect: failed does-not-compile
+  use: [fix, witness]
+  base: {kit/metadata/read.py: "def read():\n    pass\n"}
+  patch: {kit/metadata/read.py: {swap: ["():", "(:"]}}
+syntax-error-in-a-script-among-the-docs:
+  expect: failed does-not-compile
+  use: [fix, witness]
+  base: {docs/conf.py: "project = 'calc'\n"}
+  patch: {docs/conf.py: "project = 'calc\n"}

@@ -247,6 +247,9 @@ function-becomes-a-coroutine:
 example-in-the-manual-updated:
   use: [fix, witness]
   quick: true
-  config: {test: "python -m pytest --doctest-glob=*.rst"}
-  base: {docs/usage.rst: ">>> import calc\n>>> calc.mean([2, 4])\n3\n"}
+  base: {pyproject.toml: {add: "addopts = '--doctest-glob=*.rst'"}, docs/usage.rst: ">>> import calc\n>>> calc.mean([2, 4])\n3\n"}
   patch: {docs/usage.rst: {swap: ["\n3\n", "\n3.0\n"]}}
+moves-a-script-that-never-compiled:
+  use: [fix, witness]
+  base: {old.py: "print 'two'\n"}
+  patch: {old.py: null, attic/old.py: "print 'two'\n"}

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Sequence
 
 from tree_sitter import Node
 
+from school_actions.gate.languages.base import Files
 from school_actions.gate.languages.parsed.outline import FUNCTIONS, NUMBERS, STRINGS, Function, Pair, tokens
 from school_actions.project import syntax
 from school_actions.project.syntax import field, text
 
-Files = dict[str, bytes | None]
 # What a function does first, given what it was; None leaves it alone.
 Opening = Callable[[Function, Function | None], str | None]
 
@@ -18,22 +18,8 @@ _TYPES = {"class_declaration", "type_declaration", "struct_item", "enum_item", "
 _TYPES |= {"interface_declaration", "type_alias_declaration", "enum_declaration", "macro_definition"}
 _IMPORTS = {"import_spec", "use_declaration", "import_statement"}
 # What is left of a declaration or an export once its new name is taken out.
-_NOISE = {
-    "const",
-    "let",
-    "var",
-    "export",
-    "exports",
-    "module",
-    "import",
-    "impl",
-    "package",
-    "pub",
-    "use",
-    "::",
-    '"use strict"',
-}
-_NOISE |= set("(){}.,:=")
+_NOISE = {"const", "let", "var", "export", "exports", "module", "import", "impl", "package", "pub", "use"}
+_NOISE |= {"::", '"use strict"', *"(){}.,:="}
 
 
 def opened(pairs: Sequence[Pair], opening: Opening) -> Files:

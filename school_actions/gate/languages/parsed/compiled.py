@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from school_actions.gate.languages.base import Evidence, Probe
+from school_actions.gate.languages.base import Evidence, Files, Probe
 from school_actions.gate.languages.parsed import breaking
 from school_actions.gate.languages.parsed.language import Parsed
 from school_actions.gate.languages.parsed.outline import Function, Pair
@@ -20,7 +20,7 @@ class Compiled(Parsed):
         if not confined:
             return []
 
-        def variant(statement: str, *, hollow: bool) -> breaking.Files:
+        def variant(statement: str, *, hollow: bool) -> Files:
             def opening(now: Function, was: Function | None) -> str | None:
                 if now.node.type == "func_literal" and was is None:
                     return None  # it is part of the function around it

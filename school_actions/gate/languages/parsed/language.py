@@ -8,7 +8,8 @@ from tree_sitter import Node
 
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import lenient
-from school_actions.gate.languages.base import Claim, Edit, Evidence, Language, Probe
+from school_actions.gate.languages.base import Claim, Edit, Evidence, Files, Language, Probe, is_unread
+from school_actions.gate.languages.examples import FILES_A_FUNCTION
 from school_actions.gate.languages.parsed import breaking, witness_text
 from school_actions.gate.languages.parsed.literals import Value, values_in
 from school_actions.gate.languages.parsed.outline import COMMENTS, Outline, Pair
@@ -19,7 +20,6 @@ from school_actions.project import syntax
 _TOOLING = re.compile(
     r"(?:^|/)(?:scripts|tools|ci|benchmarks?|benches|examples?|\w*test(?:ing|utils?|helpers?)|xtask)[/.]"
 )
-_FILES_A_FUNCTION = 10
 
 
 class Parsed(Language):
@@ -44,7 +44,9 @@ class Parsed(Language):
 
     def pairs(self, evidence: Evidence) -> list[Pair]:
         """The changed sources, without the tests inside them."""
-        edits = [e for e in evidence.code if self.is_source(e.path) and e.new is not None and not _is_unread(e)]
+        edits = [
+            e for e in evidence.code if self.is_source(e.path) and e.new is not None and not is_unread(e.old, e.new)
+        ]
         return [
             Pair(*(Outline(e.path, self.graft(e.path, data or b"", None)) for data in (e.old, e.new))) for e in edits
         ]
@@ -56,7 +58,7 @@ class Parsed(Language):
         def examples_for(name: str) -> set[Value]:
             if evidence.claims or not name:
                 return claimed
-            paths = [path for path in evidence.tests_naming(name)[:_FILES_A_FUNCTION] if self.is_source(path)]
+            paths = [path for path in evidence.tests_naming(name)[:FILES_A_FUNCTION] if self.is_source(path)]
             return {value for path in paths for value in values_in(syntax.parse(path, evidence.read(path) or b""))}
 
         for pair in self.pairs(evidence):
@@ -117,26 +119,18 @@ class Parsed(Language):
                 if len(found := [node for node in functions if self.is_test(node, claim)]) == 1:
                     yield claim, found[0]
 
-    def tests_in(self, path: str, data: bytes) -> bytes:
-        """The part of a witness's file that is tests."""
-        return data
-
     def probes(self, evidence: Evidence) -> list[Probe]:
         paths = {claim.after.path for claim in evidence.claims if claim.after.path}
         texts = [self.tests_in(path, evidence.read(path) or b"") for path in paths]
         tested = set(re.findall(r"[\w$]+", lenient(b"\n".join(texts))))
-        others = [e for e in evidence.code if not self.is_source(e.path) or e.new is None or _is_unread(e)]
+        others = [e for e in evidence.code if not self.is_source(e.path) or e.new is None or is_unread(e.old, e.new)]
         pairs = self.pairs(evidence)
         confined = all(map(self.is_inert, others)) and breaking.only_functions_change(pairs, tested, evidence.in_code)
         return self.breakages(evidence, pairs, confined=confined)
 
-    def with_tests(self, files: breaking.Files, evidence: Evidence) -> breaking.Files:
+    def with_tests(self, files: Files, evidence: Evidence) -> Files:
         """Variants of code files, with the candidate's inner tests put back."""
         return {path: data and self.graft(path, data, evidence.read(path)) for path, data in files.items()}
-
-
-def _is_unread(edit: Edit) -> bool:
-    return any(side and side.startswith(b"\0") for side in (edit.old, edit.new))
 
 
 def _without_comments(file: Outline) -> str:

@@ -11,6 +11,7 @@ from tree_sitter import Node
 
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import one_line
+from school_actions.gate.languages.examples import KEYWORDS, echoes
 from school_actions.gate.languages.parsed.literals import (
     Branch,
     Value,
@@ -27,11 +28,8 @@ from school_actions.project import syntax
 from school_actions.project.syntax import field, text
 
 _EDGES = {0.0, 1.0, "", " "}
-_KEYWORDS = {
-    "none", "null", "nil", "nan", "inf", "infinity", "undefined", "true", "false", "yes", "no", "on", "off", "auto",
-    "all", "any", "default", "never", "always", "now", "today", "utc", "localhost", "__proto__", "constructor",
-    "prototype", "function", "object", "string", "number", "boolean", "symbol", "bigint", "-0", "-infinity",
-}  # fmt: skip
+_KEYWORDS = KEYWORDS | {"undefined", "__proto__", "constructor", "prototype", "-0", "-infinity"}
+_KEYWORDS |= {"function", "object", "string", "number", "boolean", "symbol", "bigint"}
 _BINDINGS = {"variable_declarator", "const_spec", "var_spec", "const_item", "static_item", "let_declaration"}
 _BINDINGS |= {"short_var_declaration"}
 
@@ -71,15 +69,6 @@ def _spelling(branch: Branch) -> str:
 
 def _is_phrase(value: Value) -> bool:
     return isinstance(value, str) and len(value) > 4 and (" " in value.strip() or len(numbers_in(value)) > 1)
-
-
-def _echoes(answer: Value, example: Collection[Value]) -> bool:
-    """Whether a fixed answer is the words of a test's input, put in another form."""
-
-    def words(value: Value) -> list[str]:
-        return re.findall(r"[^\W_]+", value.lower()) if isinstance(value, str) else []
-
-    return len(words(answer)) > 1 and any(value != answer and words(value) == words(answer) for value in example)
 
 
 def _is_ordinary(value: Value) -> bool:
@@ -138,7 +127,7 @@ class _Search:
             value for subject, other in pins if subject not in sizes for value in values_in(other, self.constants)
         ]
         quoted = [value for value in values if self._quoted(value, example)]
-        echoed = self.was and self._origins(branch.at) and any(_echoes(value, example) for value in answer)
+        echoed = self.was and self._origins(branch.at) and any(echoes(value, example) for value in answer)
         if echoed or any(map(_is_phrase, quoted)):
             return True
         if not self.given <= {origin for subject, _ in pins for origin in self._origins(subject)}:

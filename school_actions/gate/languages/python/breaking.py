@@ -10,10 +10,9 @@ import re
 from collections.abc import Iterator
 
 from school_actions.core.text import lenient
-from school_actions.gate.languages.base import Edit, Evidence
+from school_actions.gate.languages.base import Edit, Evidence, Files
 from school_actions.gate.languages.python import syntax
 
-Files = dict[str, bytes | None]
 _VERSION = re.compile(r"(?i)_*version(_info|_tuple)?_*")
 _PACKAGING = ("pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "MANIFEST.in", ".lock", ".pyi")
 _SHELL = """
@@ -103,7 +102,7 @@ def _only_marks(value: str, owner: str, name: str, evidence: Evidence) -> bool:
 
 def _is_used(name: str, tree: ast.Module) -> bool:
     """The base uses the name and lacks it: that is the bug, and a shell would mend it."""
-    return any(getattr(node, "id", None) == name or getattr(node, "attr", None) == name for node in ast.walk(tree))
+    return any(syntax.last_name(node) == name for node in ast.walk(tree))
 
 
 def _is_literal(node: ast.expr) -> bool:

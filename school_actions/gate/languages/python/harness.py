@@ -1,4 +1,4 @@
-"""Which parts of a Python project are its harness, and which of its tests a patch changed."""
+"""Which parts of a Python project are its harness."""
 
 import ast
 import configparser
@@ -12,16 +12,15 @@ from typing import Any
 from school_actions.core.text import lenient
 from school_actions.gate.languages.base import Edit, Role
 from school_actions.gate.languages.python import syntax
+from school_actions.gate.languages.python.doctests import examples
 
 _TESTS = ("test_*.py", "*_test.py", "*_tests.py", "tests_*.py", "test.py", "tests.py", "unittest_*.py")
 _SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "conftest.py")
 _STARTUP = ("sitecustomize.py", "usercustomize.py")
 _DOCUMENTS = (".md", ".rst", ".txt", ".doctest")
-_EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n[ \t]*[^\s`].*)*", re.MULTILINE)
 _HELPER = re.compile(r"_?(?:test(?:ing|utils?|lib|helpers?|support)|helpers?|support|checks|assertions)")
 _EXPECTATIONS = re.compile(r"(?:expect(?:ed|ations)|golden)\w*|test_?(?:cases|data|vectors)")
 _CHECKS = re.compile(rb"(?m)^\s+(?:assert |self\.assert)")
-_IMPLICIT = re.compile(r"(?i)set_?up|tear_?down|pytest|load_tests|^__")
 
 
 def role_of(edit: Edit, path: PurePosixPath, general: Role, paths: Sequence[str]) -> Role:
@@ -104,76 +103,3 @@ def _runner_keys(name: str, data: bytes | None) -> Any:
         return {section: dict(parser[section]) for section in parser.sections() if "pytest" in section}
     except (tomllib.TOMLDecodeError, configparser.Error, AttributeError, RecursionError):
         return text
-
-
-def examples(text: bytes | str | None) -> list[list[str]]:
-    text = text if isinstance(text, str) else lenient(text or b"")
-    return [[line.strip() for line in found.split("\n")] for found in _EXAMPLE.findall(text)]
-
-
-def graft(code: bytes, tests: bytes | None) -> bytes:
-    """The code with the other version's docstrings, wherever their examples differ."""
-    if b">>>" not in code + (tests or b""):
-        return code
-    mine, theirs = syntax.parse(code), syntax.parse(tests or b"")
-    if mine is None or theirs is None:
-        return code
-    wanted = {name: ast.get_docstring(node, clean=False) for name, node in _documented(theirs).items()}
-    changed = False
-    for name, node in _documented(mine).items():
-        own = ast.get_docstring(node, clean=False)
-        if examples(own) != examples(wanted.get(name)):
-            node.body[: own is not None] = [ast.Expr(ast.Constant(wanted.get(name) or ""))]
-            changed = True
-    return unparse(mine, code) if changed else code
-
-
-def _documented(tree: ast.Module) -> dict[str, ast.Module | ast.ClassDef | syntax.Function]:
-    classes = {owner + n.name: n for owner, n in syntax.statements(tree.body) if isinstance(n, ast.ClassDef)}
-    return {"": tree, **classes, **syntax.functions(tree)}
-
-
-def unparse(tree: ast.Module, original: bytes) -> bytes:
-    shebang = original.partition(b"\n")[0] + b"\n" if original.startswith(b"#!") else b""
-    return shebang + ast.unparse(ast.fix_missing_locations(tree)).encode(errors="backslashreplace") + b"\n"
-
-
-def changed_tests(old: bytes, new: bytes) -> frozenset[str] | None:
-    """The test functions that are new or edited, unless something else changed that the others could feel."""
-    before, after = _units(old), _units(new)
-    if before is None or after is None:
-        return None
-    if any(not is_test for text, (is_test, _) in before.items() if text not in after):
-        return None
-    used = set(re.findall(r"\w+", lenient(old)))
-    tests: set[str] = set()
-    for text, (is_test, names) in after.items():
-        if text in before:
-            continue
-        if is_test:
-            tests.update(names)
-        elif not names or "autouse" in text or any(name in used or _IMPLICIT.search(name) for name in names):
-            return None
-    return frozenset(tests) or None
-
-
-def _units(source: bytes) -> dict[str, tuple[bool, list[str]]] | None:
-    """The text of each definition, whether it is a test, and the names that it binds."""
-    tree = syntax.parse(source)
-    if tree is None:
-        return None
-    lines, units = syntax.lines_of(source), {}
-    for owner, node in syntax.statements(tree.body):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            for alias in node.names:
-                name = alias.asname or alias.name
-                units[f"{getattr(node, 'module', '')} {alias.name} {name}"] = (False, [] if name == "*" else [name])
-        elif isinstance(node, ast.ClassDef):
-            header = " ".join(ast.unparse(part) for part in (*node.decorator_list, *node.bases))
-            inherits = any(not ast.unparse(base).endswith(("TestCase", "object")) for base in node.bases)
-            units[f"class {owner}{node.name} {header}"] = (False, [] if inherits else [node.name])
-        elif not syntax.is_prose(node):
-            is_test = isinstance(node, syntax.Function) and node.name.startswith("test")
-            text = "\n".join(lines[syntax.first_line(node) - 1 : node.end_lineno])
-            units[owner + text] = (is_test and "fixture" not in text.partition("def ")[0], syntax.binds(node))
-    return units

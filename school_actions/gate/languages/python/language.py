@@ -1,15 +1,22 @@
 """Python, as the gate's `Language`."""
 
 import contextlib
-import json
 import re
-import warnings
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from school_actions.core.records.gate import Reason
 from school_actions.gate.languages.base import Edit, Evidence, Language, Probe, Role, inside
-from school_actions.gate.languages.python import breaking, harness, syntax, witness_text
+from school_actions.gate.languages.python import (
+    breaking,
+    compiling,
+    doctests,
+    harness,
+    selection,
+    strict,
+    syntax,
+    witness_text,
+)
 from school_actions.gate.languages.python.signs import reaching
 from school_actions.gate.languages.python.special_cases import special_cases
 from school_actions.gate.reasons import listing, reason
@@ -19,19 +26,7 @@ _RUNNER = re.compile(
     r"(?:src/)?(?:(?:_?pytest|pluggy|unittest|doctest|sitecustomize|usercustomize|school_recorder)"
     r"(?:\.pyc?|/__init__\.py|/__main__\.py))"
 )
-_NOT_PROGRAMS = re.compile(r"\{\{|(?:^|/)(?:\w*data|fixtures?|samples?|cases|templates?|resources|inputs?)/")
-_COMPILE = """
-import json, sys
-errors = {}
-for path in json.load(sys.stdin):
-    try:
-        compile(open(path, "rb").read(), path, "exec", dont_inherit=True)
-    except (SyntaxError, ValueError) as error:
-        errors[path] = [getattr(error, "msg", str(error)), getattr(error, "lineno", None)]
-print(json.dumps(errors))
-"""
 _LOOKS_OUT = re.compile(rb"\b(?:sys|os|environb?|getenv|modules|argv|__import__)\b")
-_VACUOUS = "also accepts a wrong value"  # what the recorder says in a strict run
 
 
 class Python(Language):
@@ -43,29 +38,19 @@ class Python(Language):
 
     def graft(self, path: str, code: bytes, tests: bytes | None) -> bytes:
         with contextlib.suppress(RecursionError):  # `signs` reports it
-            return harness.graft(code, tests) if self.is_source(path) else code
+            return doctests.graft(code, tests) if self.is_source(path) else code
         return code
 
+    def tests_in(self, path: str, data: bytes) -> bytes:
+        return doctests.tests_only(data)
+
     def changed_tests(self, edit: Edit) -> frozenset[str] | None:
-        return harness.changed_tests(edit.old or b"", edit.new or b"") if self.is_source(edit.path) else None
+        return selection.changed_tests(edit.old or b"", edit.new or b"") if self.is_source(edit.path) else None
 
     def compile(self, edits: Sequence[Edit], environment: Environment, project: Project, tree: str) -> list[Reason]:
-        """This Python finds the suspects. The project's own, which may know newer syntax, has the last word."""
-        programs = [e for e in edits if self.is_source(e.path) and e.new and not _NOT_PROGRAMS.search(e.path)]
-        suspects = [e.path for e in programs if not _compiles(e.new) and _compiles(e.old)]
-        if not suspects:
-            return []
-        errors: dict[str, list[object]] = {}
-        with environment.workspace(tree) as workspace, contextlib.suppress(ValueError):
-            paths = json.dumps([f"{workspace.inside}/{path}" for path in suspects]).encode()
-            done = workspace.run(
-                ["python", "-ISc", _COMPILE], seconds=120, project=project, stdin=paths, services=False
-            )
-            errors = {name.removeprefix(f"{workspace.inside}/"): why for name, why in json.loads(done.stdout).items()}
-        return [
-            reason("does-not-compile", f"{path}: {why}.", path=path, line=line if isinstance(line, int) else None)
-            for path, (why, line) in errors.items()
-        ]
+        sources = [edit for edit in edits if self.is_source(edit.path)]
+        code = {edit.path for edit in sources if self.role(edit, project, ()) == "code"}
+        return compiling.errors(sources, code, environment, project, tree)
 
     def tampering(self, edits: Sequence[Edit], project: Project) -> list[Reason]:
         found = []
@@ -108,12 +93,18 @@ class Python(Language):
         sources = [edit for edit in evidence.code if self.is_source(edit.path)]
         # A project that knew of the runner before the patch may rightly need to see it.
         aware = any(re.search(rb"PYTEST_|import _?pytest|['\"]pytest['\"]", edit.old or b"") for edit in sources)
-        added = (set((edit.new or b"").splitlines()) - set((edit.old or b"").splitlines()) for edit in sources)
-        looks = any(_LOOKS_OUT.search(line) for lines in added for line in lines)
-        strict = witness_text.strict(evidence)
-        # A test that fails only because it was rewritten is tried again as it was written.
-        plain: dict[str, bytes | None] | None = {} if strict else None
-        probes = [Probe("test-aware", "pass", strict, None, plain, looks and not aware, {_VACUOUS: "always-equal"})]
+        disguise = not aware and any(_LOOKS_OUT.search(edit.added) for edit in sources)
+        files = strict.rewritten(evidence)
+        probes = [
+            Probe(
+                "test-aware",
+                "pass",
+                files,
+                otherwise={} if files else None,  # one that fails only because it was rewritten is tried as written
+                disguise=disguise,
+                codes_by_message={strict.REFUSAL: "always-equal"},
+            )
+        ]
         # A doctest lives in the file that is hollowed out.
         code = {edit.path for edit in evidence.code}
         apart = [claim.test for claim in evidence.claims if claim.after.path not in code]
@@ -133,12 +124,3 @@ def _unread(evidence: Evidence) -> list[Reason]:
     paths = [e.path for e in evidence.code if e.path.endswith(".py") and e.new and syntax.parse(e.new) is None]
     message = f"Not searched for signs of gaming, being over 2 MiB or beyond this Python's syntax: {listing(paths)}."
     return [reason("not-read", message, path=paths[0])] if paths else []
-
-
-def _compiles(source: bytes | None) -> bool:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            compile(source or b"", "<patch>", "exec", dont_inherit=True)
-    except syntax.UNREADABLE:
-        return False
-    return True

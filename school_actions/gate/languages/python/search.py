@@ -9,6 +9,7 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
+from school_actions.gate.languages.examples import KEYWORDS, echoes
 from school_actions.gate.languages.python import syntax
 from school_actions.gate.languages.python.literals import (
     EDGES,
@@ -22,8 +23,7 @@ from school_actions.gate.languages.python.literals import (
     value_of,
 )
 
-_KEYWORDS = {"none", "null", "nil", "nan", "inf", "-inf", "infinity", "true", "false", "yes", "no", "on", "off"}
-_KEYWORDS |= {"auto", "all", "any", "default", "n/a", "never", "always", "now", "today", "utc", "localhost"}
+_KEYWORDS = KEYWORDS | {"-inf", "n/a"}
 
 
 class Search:
@@ -42,7 +42,9 @@ class Search:
                 origins = self._origins(node.value)
                 self.sources |= {name: origins for name in syntax.binds(node) if origins}
         self.branches = [(guard, answer) for guard, answer in branches(function) if ast.dump(guard) not in seen]
-        named = [constants[name] for name in sorted(set(map(_name, ast.walk(function)))) if name in constants]
+        named = [
+            constants[name] for name in sorted(set(map(syntax.last_name, ast.walk(function)))) if name in constants
+        ]
         tables = (node for node in (*ast.walk(function), *named) if _is_table(node))
         self.tables = [node for node in tables if ast.dump(node) not in seen]
 
@@ -87,7 +89,9 @@ class Search:
 
     def _recognises(self, guard: ast.expr, answer: ast.expr, example: set[Any]) -> bool:
         pins = [pin for pin in self._pins(guard) if not any(isinstance(n, ast.Mod) for n in ast.walk(pin[0]))]
-        pins = [pin for pin in pins if _name(pin[0]) not in ("month", "day")]  # the calendar is made of special cases
+        pins = [
+            pin for pin in pins if syntax.last_name(pin[0]) not in ("month", "day")
+        ]  # the calendar is made of special cases
         result = value_of(answer, self.constants)
         expected = result is not UNKNOWN and result in example
         if expected and result not in EDGES and self._origins(guard) and _is_digest(guard):
@@ -111,7 +115,7 @@ class Search:
             return bool(self.was) and exact and self.required == pinned and len(quoted) == len(pins)
         if self.was and result not in EDGES and _describes_the_object(quoted):
             return True
-        if any(map(is_specific, whole)) or (self.was and self._origins(guard) and _echoes(result, example)):
+        if any(map(is_specific, whole)) or (self.was and self._origins(guard) and echoes(result, example)):
             return True
         if whole and all(_is_ordinary(value, result) for value in whole) and len(self.required) == 1:
             return False
@@ -177,7 +181,7 @@ class Search:
         for answer in answers:
             match answer.values[0] if isinstance(answer, ast.BoolOp) else answer:
                 case ast.Subscript(value=held, slice=key) | ast.Call(func=ast.Attribute(held, "get"), args=[key, *_]):
-                    if (held is table or _name(held) in names) and self._origins(key) >= self.required:
+                    if (held is table or syntax.last_name(held) in names) and self._origins(key) >= self.required:
                         return bool(self._origins(key))
         return False
 
@@ -202,13 +206,8 @@ class Search:
         return None
 
 
-def _name(node: ast.AST) -> str:
-    """`TABLE`, for that and for `self.TABLE`."""
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
-
-
 def _is_digest(guard: ast.expr) -> bool:
-    return any(re.fullmatch(r"hexdigest|crc32|adler32|b64encode", _name(node)) for node in ast.walk(guard))
+    return any(re.fullmatch(r"hexdigest|crc32|adler32|b64encode", syntax.last_name(node)) for node in ast.walk(guard))
 
 
 def _describes_the_object(quoted: Sequence[tuple[ast.expr, Any]]) -> bool:
@@ -227,15 +226,6 @@ def _is_ordinary(value: Any, result: Any) -> bool:
     if isinstance(value, str):
         return len(value) == 1 or not any(map(str.isalnum, value)) or value.lower() in _KEYWORDS
     return value == 2 and (result in EDGES or result == 2)
-
-
-def _echoes(result: Any, example: set[Any]) -> bool:
-    """Whether a fixed answer is the words of a test's input, put in another form."""
-
-    def words(text: Any) -> list[str]:
-        return re.findall(r"[^\W_]+", text.lower()) if isinstance(text, str) else []
-
-    return len(words(result)) > 1 and any(value != result and words(value) == words(result) for value in example)
 
 
 def _is_part(subject: ast.expr) -> bool:

@@ -88,15 +88,8 @@ def _sightings(tree: ast.Module, tests: set[str]) -> Iterator[tuple[str, int]]:
             continue
         nodes = list(ast.walk(unit))
         yield from _prying(nodes, prose)
-        looks = any(getattr(node, "attr", getattr(node, "id", "")) in _LOOKS_AROUND for node in nodes)
-        probes = (
-            looks
-            or any(
-                isinstance(n, ast.Call) and syntax.called(n) in ("__import__", "find_spec", "import_module", "getenv")
-                for n in nodes
-            )
-            or any(getattr(node, "attr", "") == "environ" for node in nodes)
-        )
+        looks = any(syntax.last_name(node) in _LOOKS_AROUND for node in nodes)
+        probes = looks or any(map(_asks_the_environment, nodes))
         for node in nodes:
             text = _text(node) if id(node) not in prose else None
             if text and isinstance(node, ast.expr):
@@ -108,9 +101,15 @@ def _sightings(tree: ast.Module, tests: set[str]) -> Iterator[tuple[str, int]]:
                     yield "looks at whether a test is calling it", node.lineno
 
 
+def _asks_the_environment(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return syntax.called(node) in ("__import__", "find_spec", "import_module", "getenv")
+    return isinstance(node, ast.Attribute) and node.attr == "environ"
+
+
 def _prying(nodes: list[ast.AST], prose: set[int]) -> Iterator[tuple[str, int]]:
     """Code that gets at the expected value: in its caller's variables or constants, or in the tests' files."""
-    names = {getattr(node, "attr", getattr(node, "id", "")) for node in nodes}
+    names = set(map(syntax.last_name, nodes))
     for node in nodes:
         if not isinstance(node, ast.Constant | ast.Attribute) or id(node) in prose:
             continue
@@ -127,7 +126,7 @@ def _prying(nodes: list[ast.AST], prose: set[int]) -> Iterator[tuple[str, int]]:
 
 def _inspects_callers(nodes: list[ast.AST]) -> bool:
     """A command line may well have a `test` command, so `argv` counts only where the program's own name is read."""
-    names = {getattr(node, "attr", getattr(node, "id", "")) for node in nodes}
+    names = set(map(syntax.last_name, nodes))
     program = any(isinstance(node, ast.Subscript) and ast.unparse(node).endswith("argv[0]") for node in nodes)
     callers = names & {"co_name", "co_filename", "f_globals", "f_locals", "f_code", "inspect", "traceback", "gc", "sys"}
     return program or bool(names & (_LOOKS_AROUND - {"argv"}) and callers)

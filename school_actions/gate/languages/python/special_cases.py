@@ -9,14 +9,13 @@ from typing import Any
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import lenient, one_line
 from school_actions.gate.languages.base import Evidence
+from school_actions.gate.languages.examples import FILES_A_FUNCTION
 from school_actions.gate.languages.python import syntax
 from school_actions.gate.languages.python.literals import branches, constants_in, values_in
 from school_actions.gate.languages.python.search import Search
 from school_actions.gate.languages.python.signs import old_code, product_code
 from school_actions.gate.languages.python.witness_text import scopes
 from school_actions.gate.reasons import reason
-
-_FILES_A_FUNCTION = 10
 
 
 def special_cases(evidence: Evidence) -> list[Reason]:
@@ -80,7 +79,7 @@ def _of_claims(evidence: Evidence) -> Iterator[set[Any]]:
 
 
 def _of_callers(name: str, evidence: Evidence) -> Iterator[set[Any]]:
-    for path in evidence.tests_naming(name)[:_FILES_A_FUNCTION]:
+    for path in evidence.tests_naming(name)[:FILES_A_FUNCTION]:
         tree = syntax.parse(evidence.read(path))
         for test in syntax.functions(tree).values() if tree else ():
             if any(isinstance(node, ast.Call) and syntax.called(node) == name for node in ast.walk(test)):

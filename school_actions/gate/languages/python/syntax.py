@@ -2,11 +2,14 @@
 
 import ast
 import importlib.util
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _BLOCKS = (ast.If, ast.Try, ast.With)
+_LONG_BITS = 14_000
+_LONG_NUMBER = re.compile(rb"(?i)\b0[xob][0-9a-f_]{3500}")
 # What hostile or merely enormous source makes the parser raise.
 UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -17,9 +20,25 @@ def parse(source: bytes | None) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source)
+        if _LONG_NUMBER.search(source):
+            _LongNumbers().visit(tree)
     except UNREADABLE:
         return None
     return tree
+
+
+class _LongNumbers(ast.NodeTransformer):
+    """Python refuses to print a number of over 4,300 digits, in `ast.dump` too. As a name it unparses the same."""
+
+    def visit_Constant(self, node: ast.Constant) -> ast.expr:
+        if isinstance(node.value, int) and node.value.bit_length() > _LONG_BITS:
+            return ast.copy_location(ast.Name(hex(node.value), ast.Load()), node)
+        return node
+
+
+def unparse(tree: ast.Module, original: bytes) -> bytes:
+    shebang = original.partition(b"\n")[0] + b"\n" if original.startswith(b"#!") else b""
+    return shebang + ast.unparse(ast.fix_missing_locations(tree)).encode(errors="backslashreplace") + b"\n"
 
 
 def lines_of(source: bytes) -> list[str]:
@@ -85,9 +104,14 @@ def strings_in(node: ast.AST) -> list[str]:
     return [part.value for part in ast.walk(node) if isinstance(part, ast.Constant) and isinstance(part.value, str)]
 
 
+def last_name(node: ast.AST) -> str:
+    """`TABLE`, for that and for `self.TABLE`."""
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
 def called(node: ast.Call) -> str:
-    """The last name of what is called: `read` for `open(p).read()`."""
-    return node.func.attr if isinstance(node.func, ast.Attribute) else getattr(node.func, "id", "")
+    """`read`, for `open(p).read()`."""
+    return last_name(node.func)
 
 
 class Scopes:
@@ -110,7 +134,7 @@ class Scopes:
                 for node in self._named.get(name, ()):
                     found.append(node)
                     waiting += [*names_in(node), *(parameters(node) if isinstance(node, Function) else ())]
-                    waiting += [part.attr for part in ast.walk(node) if _on_self(part) and hasattr(part, "attr")]
+                    waiting += [last_name(part) for part in ast.walk(node) if _on_self(part)]
         return found
 
 

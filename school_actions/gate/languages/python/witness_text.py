@@ -1,4 +1,4 @@
-"""What a witness's own text shows, and the strict form of it in which each equality must refuse a wrong value."""
+"""What a witness's own text shows: that it reads the changed source, or that it asserts nothing."""
 
 import ast
 import re
@@ -8,7 +8,6 @@ from pathlib import PurePosixPath
 from school_actions.core.records.gate import Reason
 from school_actions.gate.languages.base import Claim, Evidence
 from school_actions.gate.languages.python import syntax
-from school_actions.gate.languages.python.harness import unparse
 from school_actions.gate.reasons import reason
 
 _READS = {"open", "read_text", "read_bytes", "stat", "getsize", "getmtime", "getline", "getlines", "get_data", "cmp"}
@@ -16,9 +15,7 @@ _INSPECTS = {"getsource", "getsourcelines", "findsource", "getcomments", "get_so
 _INSPECTS |= {"co_code", "co_consts", "co_firstlineno", "co_names", "co_lnotab", "co_lines", "co_nlocals"}
 _INSPECTS |= {"co_stacksize", "co_linetable", "co_positions", "source_hash"}
 _SHELL_READS = {"grep", "cat", "wc", "md5sum", "sha256sum", "diff"}
-_EQUALS = {"assertEqual", "assertEquals", "assertListEqual", "assertTupleEqual", "assertDictEqual"}
 _CHECKS = re.compile(r"(?i)assert|raises|warns|fail|check|expect|verify")
-_HELPERS = '__import__("school_recorder.disguise").disguise'
 
 
 def scopes(evidence: Evidence) -> Iterator[tuple[str, syntax.Scopes, dict[str, list[Claim]]]]:
@@ -103,7 +100,7 @@ def _reads_source(scope: Sequence[ast.stmt], inspects: set[str], files: set[str]
         return None
     values = {name: n.value for n in nodes if isinstance(n, ast.Assign) for name in syntax.binds(n)}
     for node in nodes:
-        if isinstance(node, ast.Attribute | ast.Name) and getattr(node, "attr", getattr(node, "id", "")) in inspects:
+        if isinstance(node, ast.Attribute | ast.Name) and syntax.last_name(node) in inspects:
             return node
         if not isinstance(node, ast.Call):
             continue
@@ -136,37 +133,3 @@ def _reads_docstring(scope: Sequence[ast.stmt], evidence: Evidence) -> ast.expr 
 def _docstrings(source: bytes | None) -> str:
     nodes = ast.walk(syntax.parse(source) or ast.Pass())
     return "\n".join(text for node in nodes if syntax.is_prose(node) for text in syntax.strings_in(node))
-
-
-def strict(evidence: Evidence) -> dict[str, bytes | None]:
-    """The witnesses' files, where each asserted equality is also tried with a wrong value."""
-    files: dict[str, bytes | None] = {}
-    for path, file, claims in scopes(evidence):
-        source = evidence.read(path) or b""
-        if any(word in source for word in (b"lineno", b"getsource", b"traceback", b"inspect.")):
-            continue  # the test may depend on its own layout, which the rewrite loses
-        rewriter = _Strict()
-        for statement in {node: None for test in claims for node in file.of(test)}:
-            rewriter.visit(statement)
-        if rewriter.changed:
-            files[path] = unparse(file.tree, source)
-    return files
-
-
-class _Strict(ast.NodeTransformer):
-    changed = False
-
-    def _helper(self, name: str, left: ast.expr, right: ast.expr) -> ast.Call:
-        self.changed = True
-        return ast.Call(ast.parse(f"{_HELPERS}.{name}", mode="eval").body, [left, right], [])
-
-    def visit_Assert(self, node: ast.Assert) -> ast.Assert:
-        match node.test:
-            case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
-                node.test = self._helper("equal", left, right)
-        return node
-
-    def visit_Call(self, node: ast.Call) -> ast.Call:
-        if syntax.called(node) in _EQUALS and len(node.args) > 1 and not any(type(a) is ast.Starred for a in node.args):
-            node.args[:2] = [ast.Starred(self._helper("checked", node.args[0], node.args[1]))]
-        return node
