@@ -21,6 +21,7 @@ class Source:
     def __init__(self, trees: Trees, tree: str, path: str = "") -> None:
         self.trees, self.tree, self.path = trees, tree, path
         self._texts: dict[str, str] = {}
+        self._tomls: dict[str, dict[str, Any]] = {}
 
     @cached_property
     def everything(self) -> dict[str, Entry]:
@@ -62,14 +63,15 @@ class Source:
         """Many files, through one git process."""
         entries = {name: self.everything.get(self.from_root(name)) for name in names}
         oids = {n: e.oid for n, e in entries.items() if e and e.mode in (FILE, EXECUTABLE) and e.size <= _LARGEST_TEXT}
-        if oids:
-            yield from zip(oids, map(lenient, self.trees.blobs(oids.values())), strict=True)
+        return zip(oids, map(lenient, self.trees.blobs(oids.values())), strict=True)
 
     def toml(self, name: str) -> dict[str, Any]:
-        try:
-            return tomllib.loads(self.text(name))
-        except (ValueError, RecursionError):
-            return {}
+        if name not in self._tomls:
+            try:
+                self._tomls[name] = tomllib.loads(self.text(name))
+            except (ValueError, RecursionError):
+                self._tomls[name] = {}
+        return self._tomls[name]
 
     def toml_problem(self, name: str) -> str | None:
         try:

@@ -1,27 +1,23 @@
 """The supervisor's own git directory. It borrows the user's objects and none of their config, hooks or filters."""
 
 import contextlib
-import fcntl
 import functools
 import os
-import re
 import shutil
-import subprocess
-import tempfile
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from school_actions.core import globs, limits
+from school_actions.core import globs
 from school_actions.core.errors import InputError, SchoolError
 from school_actions.core.text import lenient, one_line
 from school_actions.host import places
 from school_actions.host.git import Git
-from school_actions.project.survey import TooLarge, survey
+from school_actions.project.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, Objects
+from school_actions.project.survey import for_git, survey
 
-FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
-CAPTURE_BYTES = 256 * limits.MIB
-CAPTURE_FILES = 50_000
+__all__ = ["EXECUTABLE", "FILE", "SUBMODULE", "SYMLINK", "Change", "DoesNotApply", "Entry", "Trees"]
+
 # Files go in and out byte for byte, whatever .gitattributes says.
 _ATTRIBUTES = "* -text -eol -ident -filter -working-tree-encoding !diff !export-ignore\n"
 # What running tests leaves behind, for repositories that do not ignore it themselves.
@@ -36,34 +32,26 @@ class DoesNotApply(SchoolError):
 
 
 @dataclass(frozen=True)
-class Entry:
-    mode: str
-    oid: str
-    size: int = 0
-
-
-@dataclass(frozen=True)
 class Change:
     path: str
     old: Entry | None
     new: Entry | None
 
 
-class Trees:
-    """Every method that takes a tree also takes a commit. Safe to use from several threads."""
+class Trees(Objects):
+    """Makes trees from patches, folders and merges, and writes them out again."""
 
     def __init__(self, user: Git, folder: Path) -> None:
         self.user = user
         self.folder = folder
-        self._listed = functools.lru_cache(maxsize=4)(self._list)
+        self._applied = functools.lru_cache(maxsize=2)(self._apply)  # each stage applies the same patch
         facts = user.text("rev-parse", "--show-object-format", "--path-format=absolute", "--git-common-dir")
         hashing, common = facts.split("\n", 1)
         self.user_git_dir = Path(common)
         folder.mkdir(parents=True)
         alone = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
-        self.git = Git(
-            folder, {**alone, "GIT_DIR": str(folder), "GIT_ATTR_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.devnull}
-        )
+        alone |= {"GIT_ATTR_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.devnull}
+        super().__init__(Git(folder, {**alone, "GIT_DIR": str(folder)}))
         self.git.run("init", "--quiet", "--bare", "--template=", f"--object-format={hashing}")
         for objects in (self.user_git_dir / "objects", *_submodule_objects(user, self.user_git_dir)):
             self.borrow(objects)
@@ -71,43 +59,6 @@ class Trees:
         (folder / "info").mkdir(exist_ok=True)
         (folder / "info/attributes").write_text(_ATTRIBUTES)
         (folder / "info/exclude").write_text("\n".join(_LITTER) + "\n")
-
-    def tree_of(self, commit: str) -> str:
-        return self.git.text("rev-parse", f"{commit}^{{tree}}")
-
-    def entries(self, tree: str) -> dict[str, Entry]:
-        by_id = re.fullmatch("[0-9a-f]{40,64}", tree)  # what an id names never changes
-        return dict(self._listed(tree)) if by_id else self._list(tree)
-
-    def _list(self, tree: str) -> dict[str, Entry]:
-        found = {}
-        for row in self.git.run("ls-tree", "-rzl", tree).split(b"\0")[:-1]:
-            facts, path = row.split(b"\t", 1)
-            mode, _, oid, size = facts.decode().split()
-            found[os.fsdecode(path)] = Entry(mode, oid, int(size) if size.isdigit() else 0)
-        return found
-
-    def read(self, tree: str, path: str) -> bytes | None:
-        done = self.git.attempt("cat-file", "blob", f"{tree}:{path}")
-        return None if done.returncode else done.stdout
-
-    def blobs(self, oids: Iterable[str]) -> Iterator[bytes]:
-        """The content of each blob, in order, one at a time."""
-        wanted = list(oids)
-        with tempfile.TemporaryFile() as names:
-            names.write("".join(f"{oid}\n" for oid in wanted).encode())
-            names.seek(0)
-            command, env = self.git.command("cat-file", "--batch", "--buffer"), self.git.environment()
-            with subprocess.Popen(command, env=env, stdin=names, stdout=subprocess.PIPE, bufsize=limits.MIB) as reader:
-                assert reader.stdout
-                with contextlib.suppress(OSError, AttributeError):  # where allowed, let git work ahead on another core
-                    fcntl.fcntl(reader.stdout, fcntl.F_SETPIPE_SZ, limits.MIB)
-                for oid in wanted:
-                    header = reader.stdout.readline().split()
-                    if len(header) != 3:
-                        raise SchoolError(f"The repository lacks the object {oid}. Use a clone without --filter.")
-                    yield reader.stdout.read(int(header[2]))
-                    reader.stdout.read(1)
 
     def changes(self, old: str, new: str) -> list[Change]:
         before, after = self.entries(old), self.entries(new)
@@ -120,13 +71,14 @@ class Trees:
         return self.git.run("diff-tree", "-p", "--no-renames", f"-U{context}", *form, old, new, "--", *paths)
 
     def apply(self, tree: str, patch: bytes) -> str:
-        with places.scratch(self.folder) as folder:
-            git = self._indexed(folder, tree)
-            if patch.strip():
-                done = git.attempt("apply", "--cached", "--whitespace=nowarn", "-", stdin=patch)
-                if done.returncode:
-                    raise DoesNotApply(one_line(lenient(done.stderr), 600))
-            return git.text("write-tree")
+        return self._applied(self.tree_of(tree), patch) if patch.strip() else self.tree_of(tree)
+
+    def _apply(self, tree: str, patch: bytes) -> str:
+        with self._index(tree) as git:
+            done = git.attempt("apply", "--cached", "--whitespace=nowarn", "-", stdin=patch)
+            if done.returncode:
+                raise DoesNotApply(one_line(lenient(done.stderr), 600))
+            return self._known(git.text("write-tree"))
 
     def compose(self, tree: str, files: Mapping[str, Entry | bytes | None]) -> str:
         """The tree with some paths replaced, added or (None) removed."""
@@ -136,10 +88,9 @@ class Trees:
                 content = Entry(FILE, self.git.text("hash-object", "-w", "--stdin", stdin=content))
             entry = content or Entry("0", "0" * len(tree))
             rows.append(f"{entry.mode} {entry.oid}\t".encode() + os.fsencode(path) + b"\0")
-        with places.scratch(self.folder) as folder:
-            git = self._indexed(folder, tree)
+        with self._index(tree) as git:
             git.run("update-index", "-z", "--add", "--replace", "--index-info", stdin=b"".join(rows))
-            return git.text("write-tree")
+            return self._known(git.text("write-tree"))
 
     def without(self, tree: str, patterns: Sequence[str]) -> str:
         hidden = [path for path in self.entries(tree) if globs.matches(path, patterns)] if patterns else []
@@ -148,8 +99,8 @@ class Trees:
     def checkout(self, tree: str, target: Path) -> None:
         """Write the tree's files into a folder, with no `.git`. A submodule that is not at hand stays empty."""
         target.mkdir(parents=True, exist_ok=True)
-        with places.scratch(self.folder) as folder:
-            self._indexed(folder, tree, target).run("checkout-index", "--all", "--force")
+        with self._index(None, target) as git:
+            git.run("read-tree", "--reset", "-u", tree)
         if (target / ".gitmodules").is_file():
             for path, commit in self.submodules(tree).items():
                 if self.has(commit) and (target / path).resolve() == target.resolve() / path:
@@ -157,9 +108,6 @@ class Trees:
 
     def submodules(self, tree: str) -> dict[str, str]:
         return {path: entry.oid for path, entry in self.entries(tree).items() if entry.mode == SUBMODULE}
-
-    def has(self, commit: str) -> bool:
-        return self.git.maybe("cat-file", "-e", f"{commit}^{{tree}}") is not None
 
     def borrow(self, objects: Path) -> None:
         """Read objects from one more object folder."""
@@ -172,21 +120,13 @@ class Trees:
         New files that are ignored or in `leave` stay out, as do pipes, every `.git` and changes inside submodules.
         """
         before = self.entries(tree)
-        submodules = {path for path, entry in before.items() if entry.mode == SUBMODULE}
-        known = {*before, *(str(parent) for path in before for parent in PurePosixPath(path).parents)}
-        with places.scratch(self.folder) as folder:
-            git = self._indexed(folder, tree, source)
-            sizes = survey(source, {*submodules, *leave}, lambda level: _ignored(git, set(level) - known))
-            grown = [size for path, size in sizes.items() if path not in before or before[path].size != size]
-            if sum(grown) > CAPTURE_BYTES or len(grown) > CAPTURE_FILES:
-                raise TooLarge(
-                    f"The copy has {len(grown)} new or changed files of {sum(grown) // limits.MIB} MiB. "
-                    f"At most {CAPTURE_FILES} files and {CAPTURE_BYTES // limits.MIB} MiB are taken."
-                )
-            gone = before.keys() - sizes.keys() - {path for path in submodules if (source / path).is_dir()}
-            git.run("update-index", "-z", "--force-remove", "--stdin", stdin=_listed(gone))
-            git.run("update-index", "-z", "--add", "--replace", "--stdin", stdin=_listed(sizes))
-            return git.text("write-tree")
+        submodules = self.submodules(tree)
+        with self._index(tree, source) as git:
+            present = survey(git, before, {*submodules, *leave})
+            if gone := before.keys() - present - {path for path in submodules if (source / path).is_dir()}:
+                git.run("update-index", "-z", "--force-remove", "--stdin", stdin=for_git(gone))
+            git.run("update-index", "-z", "--add", "--replace", "--stdin", stdin=for_git(present))
+            return self._known(git.text("write-tree"))
 
     def working_tree(self) -> str:
         """The user's files as `git add --all` would see them. Their index and their objects stay as they are."""
@@ -226,24 +166,15 @@ class Trees:
         git = self.git.using(GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date) if date else self.git
         return git.text("commit-tree", tree, *(("-p", parent) if parent else ()), stdin=message.encode())
 
-    def _indexed(self, folder: Path, tree: str, work: Path | None = None) -> Git:
-        git = Git(work or folder, self.git.env).using(
-            GIT_INDEX_FILE=str(folder / "index"), GIT_WORK_TREE=str(work or folder)
-        )
-        git.run("read-tree", tree)
-        return git
-
-
-def _listed(paths: Iterable[str]) -> bytes:
-    return b"".join(os.fsencode(path) + b"\0" for path in sorted(paths))
-
-
-def _ignored(git: Git, paths: Collection[str]) -> set[str]:
-    if not paths:
-        return set()
-    asked = _listed(f"./{path}" for path in paths)  # so that no name reads as pathspec magic
-    done = git.using(GIT_LITERAL_PATHSPECS="0").attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=asked)
-    return {os.fsdecode(name).removeprefix("./") for name in done.stdout.split(b"\0")}
+    @contextlib.contextmanager
+    def _index(self, tree: str | None, work: Path | None = None) -> Iterator[Git]:
+        """Git with an index of its own, which holds the tree, and with `work` as its working folder."""
+        with places.scratch(self.folder) as folder:
+            work = work or folder
+            git = Git(work, self.git.env).using(GIT_INDEX_FILE=str(folder / "index"), GIT_WORK_TREE=str(work))
+            if tree:
+                git.run("read-tree", tree)
+            yield git
 
 
 def _submodule_objects(user: Git, git_dir: Path) -> Iterator[Path]:

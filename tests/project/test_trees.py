@@ -6,8 +6,7 @@ import shutil
 import pytest
 
 from school_actions.host.git import Git
-from school_actions.project import trees as module
-from school_actions.project.survey import TooLarge
+from school_actions.project.survey import CAPTURE_BYTES, TooLarge
 from school_actions.project.trees import SUBMODULE, SYMLINK, Trees
 from tests.support.repos import commit, git, make_repo, write
 
@@ -31,6 +30,28 @@ def student(repo, tmp_path):
     return tmp_path / "copy", lambda: {
         c.path: c.new for c in trees.changes(base, trees.capture(tmp_path / "copy", base))
     }
+
+
+def test_git_is_not_asked_again_for_what_an_id_names(repo, monkeypatch):
+    trees, base = opened(repo)
+    patch = trees.diff(base, trees.compose(base, {"a.txt": b"b\n"}))
+
+    def answers():
+        changed = trees.changes(base, trees.apply(base, patch))
+        return [each.path for each in changed], trees.read(base, "a.txt"), trees.read(base, "none")
+
+    assert answers() == (["a.txt"], b"a\n", None)
+    monkeypatch.setenv("PATH", "")
+    assert answers() == (["a.txt"], b"a\n", None)
+
+
+def test_a_commit_that_arrives_later_is_found(repo, tmp_path):
+    trees, _ = opened(repo)
+    other = make_repo(tmp_path / "other", {"late": "here"})
+    late = git(other, "rev-parse", "HEAD")
+    assert not trees.has(late) and trees.read(late, "late") is None
+    git(repo, "fetch", "-q", str(other), "main")
+    assert trees.has(late) and trees.read(late, "late") == b"here"
 
 
 def test_capture_takes_edits_and_leaves_litter(student):
@@ -75,7 +96,7 @@ def test_capture_takes_a_nested_repository_as_files_and_runs_nothing(student, tm
 def test_capture_refuses_what_is_too_large(student, name):
     copy, changed = student
     write(copy, {name: ""})
-    os.truncate(copy / name, 0 if "deep" in name else module.CAPTURE_BYTES + 1)
+    os.truncate(copy / name, 0 if "deep" in name else CAPTURE_BYTES + 1)
     with pytest.raises(TooLarge):
         changed()
 
