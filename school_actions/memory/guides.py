@@ -111,7 +111,7 @@ def _parts(path: str, genre: Genre, text: str, veil: Veil) -> Iterator[_Part]:
 def _relevant(parts: list[_Part], query: Query, likely: Sequence[str]) -> list[Item]:
     title = set(words.terms(query.issue.title))
     wanted = title | set(words.terms(clip(query.issue.body, 8000)))
-    tally = words.Tally(dict.fromkeys(wanted, 1))
+    tally = words.Tally(wanted)
     bags = [set(tally.count(words.split(words.encode(f"{part.heading} {part.text}")))) for part in parts]
     holders = Counter(term for bag in bags for term in bag)
     scored = []

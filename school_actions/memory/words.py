@@ -3,13 +3,14 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
-from itertools import filterfalse
+from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import chain
+from typing import TypeVar
 
 _SPACES = bytes(b if b >= 0x80 or b == ord("_") or chr(b).isalnum() else ord(" ") for b in range(256))
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts that do not space their words
 _PARTS = re.compile(rf"[A-Z]+(?![a-z])\d*|[{_UNSPACED}]+|[A-Z]?[^\W\d_A-Z{_UNSPACED}]+\d*")
+_ASCII_PARTS = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*")  # the same, in half the time
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _ENDINGS = re.compile(r"(?<=...)(?:(?:iz|is)?ations?|(?:iz|is)(?:e[drs]?|ers|ing)|ings?|ions?|[eo]rs?|ed|ly|(?<!s)s)$")
 _LONGEST = 120
@@ -25,6 +26,7 @@ under until up us use used using ve very want was way we were what when where wh
 work works would wrong you your
 """
 STOP = frozenset(_STOP_WORDS.split())
+_Key = TypeVar("_Key")
 
 
 def split(data: bytes) -> list[bytes]:
@@ -51,9 +53,9 @@ def _terms_of_part(part: str) -> list[str]:
     return [stem(part)] if len(part) > 1 and part not in STOP else []
 
 
-def terms_of(word: str, of_part: Callable[[str], list[str]] = _terms_of_part) -> list[str]:
+def terms_of(word: str, of_part: Callable[[str], Iterable[str]] = _terms_of_part) -> list[str]:
     """The whole of an identifier if it has several parts, and the stems of those parts."""
-    parts = _PARTS.findall(word[:_LONGEST])
+    parts = (_ASCII_PARTS if word.isascii() else _PARTS).findall(word[:_LONGEST])
     found = ["".join(parts).lower() + "_"] if len(parts) > 1 else []
     for part in parts:
         found += of_part(part)
@@ -68,36 +70,40 @@ def terms(text: str) -> Counter[str]:
     return found
 
 
+class _Memo(dict[_Key, tuple[str, ...]]):
+    """A function's answers as a dictionary, which `map` reads without leaving C."""
+
+    def __init__(self, answer: Callable[[_Key], Iterable[str]]) -> None:
+        self._answer = answer
+
+    def __missing__(self, key: _Key) -> tuple[str, ...]:
+        if len(self) > _VOCABULARY:
+            self.clear()
+        found = self[key] = tuple(self._answer(key))
+        return found
+
+
 class Tally:
     """Counts only the wanted terms, so that no index of the repository is ever built."""
 
-    def __init__(self, wanted: Mapping[str, float]) -> None:
-        self._wanted = wanted
-        self._seen: set[bytes] = set()
-        self._useful: dict[bytes, list[str]] = {}
-        self._of_part = lru_cache(_VOCABULARY)(_terms_of_part)
+    def __init__(self, wanted: Collection[str]) -> None:
+        self._wanted = frozenset(wanted)
         # A stem is the start of its word, but for a last `y`.
-        self._starts = tuple({encode(term.rstrip("_").removesuffix("y")[:4]) for term in wanted})
+        self._starts = tuple({term.removesuffix("y")[:4] for term in wanted if not term.endswith("_")})
+        self._in_part = _Memo(self._read_part)
+        self._in_word = _Memo(self._read_word)
 
-    def _may_matter(self, word: bytes) -> bool:
-        """Most words are plain ones, which a glance rules out."""
-        return not (word.isalpha() and word[1:].islower()) or word.lower().startswith(self._starts)
+    def count(self, words: Iterable[bytes]) -> Counter[str]:
+        return Counter(chain.from_iterable(filter(None, map(self._in_word.__getitem__, words))))
 
-    def count(self, words: Sequence[bytes]) -> dict[str, int]:
-        counted = Counter(words)
-        if len(self._seen) > _VOCABULARY:
-            self._seen.clear()
-            self._useful.clear()
-        new = list(filterfalse(self._seen.__contains__, counted))
-        self._seen.update(new)
-        for word in filter(self._may_matter, filterfalse(bytes.isdigit, new)):
-            if hits := list(filter(self._wanted.__contains__, terms_of(word.decode(errors="replace"), self._of_part))):
-                self._useful[word] = hits
-        found: dict[str, int] = {}
-        for word in filter(self._useful.__contains__, counted):
-            for term in self._useful[word]:
-                found[term] = found.get(term, 0) + counted[word]
-        return found
+    def _read_word(self, word: bytes) -> Iterable[str]:
+        if word.isdigit():
+            return ()
+        return filter(self._wanted.__contains__, terms_of(word.decode(errors="replace"), self._in_part.__getitem__))
+
+    def _read_part(self, part: str) -> Iterable[str]:
+        """Stemming is slow, and a glance rules most parts out."""
+        return () if part.isascii() and not part.lower().startswith(self._starts) else _terms_of_part(part)
 
 
 def rarity(holders: int, documents: int) -> float:
