@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from school_actions.host.process import Finished, never
 
@@ -37,6 +37,20 @@ class Result:
     @property
     def bad(self) -> bool:
         return self.status in ("failed", "error")
+
+
+class Fault(NamedTuple):
+    """Why a run's results are not whole."""
+
+    ending: Ending
+    problem: str  # as in `TestRun`
+
+    def run(self, output: str) -> TestRun:
+        """A run that gave no result."""
+        return TestRun({}, self.problem, output, self.ending)
+
+
+FLOOD = Fault("flood", "the tests printed output without end")
 
 
 @dataclass(frozen=True)
@@ -87,6 +101,17 @@ class Runner(Protocol):
     def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun: ...
 
 
+def unloadable(path: str | None, message: str) -> Result:
+    """The result that stands for every test under `path`."""
+    return Result("error", path, message[:MESSAGE_CHARACTERS], whole=True)
+
+
+def record(results: dict[str, Result], test: str, result: Result) -> None:
+    """Of two runs of one test, the worse counts."""
+    if test not in results or not results[test].bad:
+        results[test] = result
+
+
 def planted_name() -> str:
     """A name that the tree cannot know in advance."""
     return "test_" + "".join(secrets.choice("abcdefghiklmnoprstuw") for _ in range(12))
@@ -102,13 +127,14 @@ def take_planted(results: dict[str, Result], name: str, *, required: bool) -> st
     return None
 
 
-def cut_short(finished: Finished) -> tuple[Ending, str] | None:
-    """The ending and problem of a command that did not exit by itself."""
+def cut_short(finished: Finished) -> Fault | None:
+    """The fault of a command that did not exit by itself."""
     if finished.ended == "exit":
         return None
-    return finished.ended, {
+    problems = {
         "timeout": f"the tests were still running at the time limit, after {finished.seconds:.0f} s",
         "memory": "the tests used more memory than the sandbox allows, captured output included",
-        "flood": "the tests printed output without end",
+        "flood": FLOOD.problem,
         "stopped": "the run was stopped",
-    }[finished.ended]
+    }
+    return Fault(finished.ended, problems[finished.ended])

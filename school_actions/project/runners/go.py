@@ -1,9 +1,9 @@
 """`go test`, read through `-json`.
 
-One test that does not compile, or that panics, ends all those of its package. So what does not compile is cut out
-of the copy, and what a panic kept from running is run in a further round.
+A test that panics ends all those of its package, so what it kept from running is run in a further round.
 """
 
+import codecs
 import io
 import posixpath
 import re
@@ -11,24 +11,15 @@ import shlex
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from school_actions.core.text import clip, lenient
+from school_actions.core.text import lenient
 from school_actions.project import syntax
 from school_actions.project.environment import Project, Workspace
-from school_actions.project.runners import kit
-from school_actions.project.runners.base import (
-    MESSAGE_CHARACTERS,
-    Ending,
-    Plan,
-    Result,
-    Status,
-    TestRun,
-    planted_name,
-    take_planted,
-)
+from school_actions.project.runners import base, compiled, edits, kit
+from school_actions.project.runners.base import MESSAGE_CHARACTERS, Fault, Plan, Result, Status, TestRun
 
-_ROUNDS = 12
 _MOST_NAMED = 1000  # in one -run
 _STATUS: dict[str, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+_PACKAGE = re.compile(rb"(?m)^package \w+(?=[ \t\r]*(?:$|;|/[/*]))")
 _TEST = re.compile(rb"(?m)^func ((?:Test|Example|Fuzz)\w*)\(")
 _ERROR = re.compile(r"(?m)^(\S+\.go):(\d+):\d+: (.*)")
 _PLANTED = '{}\n\nimport "testing"\n\nfunc {}(t *testing.T) {{ t.Error("must fail") }}\n'
@@ -41,31 +32,29 @@ class GoRunner:
     can_list = False
 
     def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun:
-        suite = _Suite(workspace, project, "Test" + planted_name().removeprefix("test"))
+        suite = _Suite(workspace, project, "Test" + base.planted_name().removeprefix("test"))
         suite.survey()
         names, folders = suite.selection(plan)
         with kit.open_kit(workspace, project, plan) as tools:
-            for _ in range(_ROUNDS):
-                finished, log = tools.intercept("go", suite.command(names, folders))
+            for _ in range(compiled.ROUNDS):
+                last = compiled.run_round(tools, "go", suite.command(names, folders))
                 known = len(suite.results)
-                ended, said = suite.read(log or b"")
-                output = clip(f"{said}\n{finished.output}".strip(), 20_000)
-                if cut := tools.cut_short(finished):
-                    return suite.outcome(cut[1], output, cut[0])
-                if log is None:
-                    return suite.outcome("the test command did not start `go test`", output, "unstarted")
+                ended, said = suite.read(last.log)
+                output = last.output(said)
+                if last.fault:
+                    return suite.outcome(output, last.fault)
                 if suite.cut_out(said):
                     continue
                 faults = list(suite.errors(said))
                 if (not ended and not suite.results) or any(path in plan.changed for path, _, _ in faults):
-                    return suite.outcome("the code does not compile", output, "build")
+                    return compiled.DOES_NOT_COMPILE.run(output)
                 for path, line, message in faults:  # perhaps a caller of the changed code, perhaps an old fault
                     suite.broken(path, f"{path}:{line}: {message}")
                 left = suite.unfinished(ended, said, names)
                 if not left or len(suite.results) == known:
                     break
                 names, folders = {name for _, name in left}, {folder for folder, _ in left}
-        return suite.outcome(None, output, "complete")
+        return suite.outcome(output)
 
 
 @dataclass
@@ -81,18 +70,20 @@ class _Suite:
     def survey(self) -> None:
         """Find the tests, and plant one in each package that has any."""
         clauses = {}
-        for path in kit.tracked(self.workspace, self.project):
+        for path in edits.tracked(self.workspace, self.project):
             folder, name = posixpath.split(path)
-            data = kit.read(self.workspace, path) or b"" if name == "go.mod" or name.endswith("_test.go") else b""
+            if name != "go.mod" and not name.endswith("_test.go"):
+                continue
+            data = (edits.read(self.workspace, path) or b"").removeprefix(codecs.BOM_UTF8)
             if name == "go.mod" and (module := re.search(r'(?m)^module\s+"?([^\s"]+)', lenient(data))):
                 self.modules[module[1]] = folder
-            elif clause := re.search(rb"(?m)^package \w+", data):
+            elif clause := _PACKAGE.search(data):
                 self.homes |= {(folder, test.decode()): path for test in _TEST.findall(data) if test != b"TestMain"}
                 if b"go:build" not in data:
                     clauses[folder] = clause[0].decode()
         for folder, line in clauses.items():
             file = posixpath.join(folder, f"z{self.planted.lower()}_test.go")
-            kit.write(self.workspace, file, _PLANTED.format(line, self.planted).encode())
+            edits.write(self.workspace, file, _PLANTED.format(line, self.planted).encode())
 
     def selection(self, plan: Plan) -> tuple[set[str] | None, set[str] | None]:
         if plan.files is None or self.project.configured:
@@ -119,7 +110,7 @@ class _Suite:
         ended, said = {}, []
         self.running = {}
         for line in io.BytesIO(log):
-            event = kit.event(line)
+            event = compiled.event(line)
             action, name, printed = event.get("Action"), event.get("Test"), str(event.get("Output", ""))
             folder = self._folder(str(event.get("Package")))
             if not isinstance(name, str):
@@ -131,12 +122,11 @@ class _Suite:
             if action == "run":
                 self.running[test] = []
             elif action in _STATUS:
-                message = "".join(self.running.pop(test, ())).strip() if action == "fail" else ""
-                self.running.pop(test, None)
+                lines = self.running.pop(test, [])
+                message = "".join(lines).strip() if action == "fail" else ""
                 path, seconds = self.homes.get((folder, name.partition("/")[0])), event.get("Elapsed")
-                if test not in self.results or not self.results[test].bad:
-                    took = seconds if isinstance(seconds, float | int) and "/" not in name else 0
-                    self.results[test] = Result(_STATUS[action], path, message[:MESSAGE_CHARACTERS], took)
+                took = seconds if isinstance(seconds, float | int) and "/" not in name else 0
+                base.record(self.results, test, Result(_STATUS[action], path, message[:MESSAGE_CHARACTERS], took))
             elif len(self.running.get(test, ())) < 40 and not printed.lstrip().startswith(("===", "---")):
                 self.running.get(test, []).append(printed.lstrip())
         return ended, "".join(said)
@@ -157,7 +147,7 @@ class _Suite:
                 faults.setdefault(path, {})[line - 1] = message
         changed = False
         for path, lines in faults.items():
-            data = kit.read(self.workspace, path) or b""
+            data = edits.read(self.workspace, path) or b""
             self.broken(path, "\n".join(f"{path}:{line + 1}: {message}" for line, message in lines.items()))
             whole = ("source_file", "import_declaration", "import_spec_list")
             nodes = syntax.walk(syntax.parse(path, data), lambda node: node.type in whole)  # noqa: B023
@@ -170,7 +160,7 @@ class _Suite:
             ]
             # An import that is no longer used may have stood alone.
             cut = re.sub(rb"(?m)^import\s*$", b"", syntax.splice(data, faulty))
-            kit.write(self.workspace, path, cut)
+            edits.write(self.workspace, path, cut)
             changed |= cut != data
         return changed
 
@@ -188,18 +178,18 @@ class _Suite:
             if folder in ended and not done and (names is None or name in names):
                 if any(test.startswith(f"{folder or '.'}::") for test in self.results):
                     left.append((folder, name))
-                elif "-run" not in self.project.test and b"go:build" not in (kit.read(self.workspace, path) or b""):
+                elif "-run" not in self.project.test and b"go:build" not in (edits.read(self.workspace, path) or b""):
                     self.broken(path, f"Its package ran no test.\n{said}")
         return left
 
     def broken(self, path: str, message: str) -> None:
-        self.results.setdefault(path, Result("error", path, message[:MESSAGE_CHARACTERS], whole=True))
+        self.results.setdefault(path, base.unloadable(path, message))
 
-    def outcome(self, problem: str | None, output: str, ending: Ending) -> TestRun:
-        results = {} if ending == "build" else self.results
-        ran = any(result.status == "passed" for result in results.values())
-        crashed = any(result.bad for test, result in results.items() if self.planted not in test)
-        required = ran and not crashed and not problem and not self.project.configured
-        tampered = take_planted(results, self.planted, required=required)
+    def outcome(self, output: str, fault: Fault | None = None) -> TestRun:
+        ran = any(result.status == "passed" for result in self.results.values())
+        crashed = any(result.bad for test, result in self.results.items() if self.planted not in test)
+        required = ran and not crashed and not fault and not self.project.configured
+        tampered = base.take_planted(self.results, self.planted, required=required)
         running = next((test for test in self.running if self.planted not in test), None)
-        return TestRun(results, problem, output, ending, running, tampered)
+        ending, problem = fault or ("complete", None)
+        return TestRun(self.results, problem, output, ending, running, tampered)

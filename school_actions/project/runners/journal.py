@@ -4,17 +4,17 @@ import hashlib
 import io
 import json
 import sys
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from school_actions.core import limits
 from school_actions.host import places
 from school_actions.host.process import Finished
 from school_actions.project.runners import base
-from school_actions.project.runners.base import Ending, Plan, Result, TestRun
+from school_actions.project.runners.base import Fault, Result, TestRun
+from school_actions.project.runners.kit import Kit
+from school_actions.project.runners.watch import RESULT_BYTES
 
-JOURNAL_BYTES = 96 * limits.MIB
 _STATUSES = get_args(base.Status)
 _EDITED = "The record of the results was edited by something other than the runner."
 
@@ -37,7 +37,7 @@ class _Reading:
                 return
             try:
                 self._take(json.loads(line), digest.hexdigest())
-            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
                 self.tampered = _EDITED
                 return
             digest.update(line)
@@ -51,8 +51,7 @@ class _Reading:
             case "result":
                 test = str(event["test"])
                 self.running.pop(test, None)
-                if test not in self.results or not self.results[test].bad:  # of two runs, the worse counts
-                    self.results[test] = _result(event)
+                base.record(self.results, test, _result(event))
             case "tampered":
                 self.tampered = str(event["how"])[:300]
             case "forged":
@@ -79,19 +78,19 @@ def _result(event: dict[str, Any]) -> Result:
     )
 
 
-def read_journals(folder: Path, finished: Finished, planted: str, plan: Plan, *, stalled: bool) -> TestRun:
+def read_journals(tools: Kit, finished: Finished, planted: str) -> TestRun:
     """One run from the journals of all the processes that the command started."""
-    reading, room = _Reading(), JOURNAL_BYTES
-    folder.chmod(0o700)
-    for path in sorted(folder.iterdir()):
+    reading, room = _Reading(), RESULT_BYTES
+    tools.out.chmod(0o700)
+    for path in sorted(tools.out.iterdir()):
         data = places.read_untrusted(path, room) or b""
         room -= len(data)
         if room < 0:
-            return TestRun({}, f"the results are larger than {JOURNAL_BYTES // limits.MIB} MiB", ending="flood")
+            return TestRun({}, f"the results are larger than {RESULT_BYTES // limits.MIB} MiB", ending="flood")
         reading.read(data)
-    ending, problem = _ending(reading, finished, plan, stalled)
+    ending, problem = _fault(reading, tools, finished) or ("complete", None)
     ran = any(not result.whole for result in reading.results.values())
-    required = ending == "complete" and ran and not plan.list_only
+    required = ending == "complete" and ran and not tools.plan.list_only
     tampered = base.take_planted(reading.results, planted, required=required) or reading.tampered
     if reading.forged and not tampered:
         tampered = f"{reading.forged[0][:200]} raised an error and was reported as passed."
@@ -99,13 +98,12 @@ def read_journals(folder: Path, finished: Finished, planted: str, plan: Plan, *,
     return TestRun(reading.results, problem, finished.output, ending, running, tampered, tuple(reading.foreign))
 
 
-def _ending(reading: _Reading, finished: Finished, plan: Plan, stalled: bool) -> tuple[Ending, str | None]:
-    if stalled:
-        return "stalled", f"the tests hung: nothing happened for {plan.patience:.0f} s"
-    if cut := base.cut_short(replace(finished, ended="flood") if reading.flooded else finished):
-        return cut
+def _fault(reading: _Reading, tools: Kit, finished: Finished) -> Fault | None:
+    if fault := base.FLOOD if reading.flooded else tools.cut_short(finished):
+        return fault
+    code = f"(exit code {finished.code})"
     if not reading.begun:
-        return "unstarted", f"the test command started no runner that the gate can read (exit code {finished.code})"
+        return Fault("unstarted", f"the test command started no runner that the gate can read {code}")
     if reading.ended != reading.begun:
-        return "crash", f"the test process ended before the run was over (exit code {finished.code})"
-    return "complete", None
+        return Fault("crash", f"the test process ended before the run was over {code}")
+    return None

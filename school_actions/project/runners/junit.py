@@ -14,8 +14,17 @@ from xml.parsers import expat
 from school_actions.core import globs, limits
 from school_actions.core.text import lenient
 from school_actions.project.environment import Project, Workspace
-from school_actions.project.runners import kit
-from school_actions.project.runners.base import MESSAGE_CHARACTERS, Plan, Result, Status, TestRun, cut_short
+from school_actions.project.runners import edits
+from school_actions.project.runners.base import (
+    MESSAGE_CHARACTERS,
+    Plan,
+    Result,
+    Status,
+    TestRun,
+    cut_short,
+    record,
+    unloadable,
+)
 
 REPORT_BYTES = 32 * limits.MIB  # of all the reports together
 _STATUS: dict[str, Status] = {"failure": "failed", "error": "error", "skipped": "skipped"}
@@ -28,17 +37,17 @@ class JUnitRunner:
     def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun:
         for stale in list(_reports(workspace, project)):  # a report that came with the tree proves nothing
             if stale.endswith(".xml") or posixpath.join(project.path, project.junit or "") == stale:
-                kit.write(workspace, stale, None)
+                edits.write(workspace, stale, None)
         finished = workspace.run(["sh", "-c", project.test], seconds=project.seconds, project=project, stop=plan.stop)
-        if cut := cut_short(finished):
-            return TestRun({}, cut[1], finished.output, cut[0])
+        if fault := cut_short(finished):
+            return fault.run(finished.output)
         reports, room = sorted(_reports(workspace, project)), REPORT_BYTES
         if not reports:
             problem = f"the test command wrote no report at {project.junit} (exit code {finished.code})"
             return TestRun({}, problem, finished.output, "unstarted" if finished.ok else "crash")
         results, homes = dict[str, Result](), _Homes(workspace, project, plan)
         for report in reports:
-            data = kit.read(workspace, report, room)
+            data = edits.read(workspace, report, room)
             if data is None:
                 problem = f"the reports are not plain files of at most {REPORT_BYTES // limits.MIB} MiB in all"
                 return TestRun({}, problem, finished.output, "flood")
@@ -49,14 +58,15 @@ class JUnitRunner:
                 return TestRun({}, f"{report} is not JUnit XML ({error})", finished.output, "crash")
         if not finished.ok and not any(result.bad for result in results.values()):
             message = f"It exited with {finished.code}, though its report shows no failure.\n{finished.output[-1000:]}"
-            results["the test command"] = Result("error", None, message, whole=True)
+            results["the test command"] = unloadable(None, message)
         return TestRun(results, None, finished.output)
 
 
 def _reports(workspace: Workspace, project: Project) -> Iterator[str]:
     """The files that `junit` names: itself, what its pattern matches, or the XML in its folder."""
     wanted = project.junit or ""
-    top = workspace.folder / project.path
+    if (top := edits.within(workspace, project.path)) is None:
+        return
     for folder, folders, names in os.walk(top):
         folders[:] = [name for name in folders if name != "node_modules"]
         for path in (os.path.relpath(os.path.join(folder, name), top) for name in names):
@@ -81,11 +91,10 @@ def _read(data: bytes, results: dict[str, Result], homes: "_Homes") -> None:
             test = f"{owner}::{name}" if owner else name
             seen[test] = seen.get(test, 0) + 1
             test += f" #{seen[test]}" if seen[test] > 1 else ""
-            if test not in results or not results[test].bad:
-                result = _result(case, homes.of(case.get("file") or suite.get("file") or "", owner, name))
-                # Many runners report a file that they could not load as a failing test of that name.
-                unloaded = homes.named(name) if result.bad else None
-                results[test] = replace(result, path=unloaded, whole=True) if unloaded else result
+            result = _result(case, homes.of(case.get("file") or suite.get("file") or "", owner, name))
+            # Many runners report a file that they could not load as a failing test of that name.
+            unloaded = homes.named(name) if result.bad else None
+            record(results, test, replace(result, path=unloaded, whole=True) if unloaded else result)
 
 
 def _result(case: ElementTree.Element, path: str | None) -> Result:
@@ -106,14 +115,14 @@ class _Homes:
 
     def __init__(self, workspace: Workspace, project: Project, plan: Plan) -> None:
         self.workspace, self.project, self.plan = workspace, project, plan
-        self.files = set(kit.tracked(workspace, project))
+        self.files = set(edits.tracked(workspace, project))
         self.stems: dict[str, list[str]] = {}
         for path in sorted(filter(_LOOKS_LIKE_TESTS.search, self.files)):
             self.stems.setdefault(PurePosixPath(path).stem, []).append(path)
 
     @cached_property
     def _asked_for(self) -> Sequence[tuple[str, bytes]]:
-        return [(path, kit.read(self.workspace, path) or b"") for path in list(self.plan.files or ())[:20]]
+        return [(path, edits.read(self.workspace, path) or b"") for path in list(self.plan.files or ())[:20]]
 
     def named(self, given: str) -> str | None:
         paths = (given.removeprefix(f"{self.workspace.inside}/"), posixpath.join(self.project.path, given))

@@ -16,8 +16,8 @@ from pathlib import Path, PurePosixPath
 from school_actions.host import places
 from school_actions.project import npm_scripts
 from school_actions.project.environment import Project, Workspace
-from school_actions.project.runners import kit
-from school_actions.project.runners.base import MESSAGE_CHARACTERS, Plan, Result, TestRun, planted_name
+from school_actions.project.runners import edits, kit
+from school_actions.project.runners.base import MESSAGE_CHARACTERS, Plan, Result, TestRun, planted_name, unloadable
 from school_actions.project.runners.journal import read_journals
 from school_actions.project.source import Source, table
 
@@ -35,14 +35,14 @@ class NodeRunner:
     can_list = False
 
     def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun:
-        planted, files = planted_name(), kit.tracked(workspace, project)
+        planted, files = planted_name(), edits.tracked(workspace, project)
         steps = _steps(workspace, project)
         planted_in = _plant(workspace, files, planted, vitest=any("vitest" in step for step in steps))
         with kit.open_kit(workspace, project, plan) as tools:
-            shutil.copytree(Path(__file__).with_name("inside_node"), tools.tools, dirs_exist_ok=True)
-            options = f'--require "{tools.tools_inside}/preload.cjs"'
+            shutil.copytree(Path(__file__).with_name("inside_node"), tools.folder, dirs_exist_ok=True)
+            options = f'--require "{tools.inside}/preload.cjs"'
             if planted_in or any(re.search(r"--test\b|borp", step) for step in steps):
-                options += f' --test-reporter "{tools.tools_inside}/node_test.cjs"'
+                options += f' --test-reporter "{tools.inside}/node_test.cjs"'
             orders = {
                 "root": workspace.inside,
                 "out": tools.out_inside,
@@ -52,16 +52,16 @@ class NodeRunner:
                 "plantedIn": planted_in,
                 "options": options,
             }
-            (tools.tools / "plan.json").write_text(json.dumps(orders))
+            (tools.folder / "plan.json").write_text(json.dumps(orders))
             finished = tools.run(_script(steps, options, f"{tools.out_inside}/tsc"))
             complaint = places.read_untrusted(tools.out / "tsc", MESSAGE_CHARACTERS)
             if complaint is not None:
                 (tools.out / "tsc").unlink()
-            run = read_journals(tools.out, finished, planted, plan, stalled=tools.stalled)
+            run = read_journals(tools, finished, planted)
         results = _at_their_sources(run.results, files)
         if complaint:
             config = posixpath.join(project.path, "tsconfig.json")
-            results[config] = Result("error", config, complaint.decode(errors="replace"), whole=True)
+            results[config] = unloadable(config, complaint.decode(errors="replace"))
         return replace(run, results=results)
 
 
@@ -101,12 +101,12 @@ def _plant(workspace: Workspace, files: Sequence[str], name: str, *, vitest: boo
     """Add the planted test to the end of each test file. Returns the files of node:test."""
     found = []
     for path in filter(_TEST_FILE.search, files):
-        text = kit.read(workspace, path) or b""
+        text = edits.read(workspace, path) or b""
         if re.search(rb"""(?:from|require\(|import\()\s*['"]node:test['"]""", text):
-            kit.write(workspace, path, text + _FOR_NODE_TEST.format(name).encode())
+            edits.write(workspace, path, text + _FOR_NODE_TEST.format(name).encode())
             found.append(path)
         elif vitest and _VITEST_FILE.search(path) and re.search(rb"""from\s*['"]vitest['"]""", text):
-            kit.write(workspace, path, text + _FOR_VITEST.format(name).encode())
+            edits.write(workspace, path, text + _FOR_VITEST.format(name).encode())
     return found
 
 

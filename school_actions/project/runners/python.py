@@ -5,17 +5,16 @@ Python that it starts, and stand-ins on `PATH` put that back where a script sets
 """
 
 import json
+import shlex
 import shutil
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from school_actions.core import limits
-from school_actions.host import places
 from school_actions.project.environment import Project, Workspace
+from school_actions.project.runners import kit
 from school_actions.project.runners.base import Plan, TestRun, planted_name
 from school_actions.project.runners.journal import read_journals
-from school_actions.project.runners.watch import Watch
-from school_actions.sandbox.base import Mount
 
 _PROGRAMS = ("python", "python3", "pytest", "py.test", "coverage")
 _STAND_IN = """#!/bin/sh
@@ -26,9 +25,9 @@ case :$PYTHONPATH: in :"$kit":*) ;; *) PYTHONPATH=$kit${PYTHONPATH:+:$PYTHONPATH
 export PATH="${PATH%:}" PYTHONPATH
 exec "${0##*/}" "$@"
 """
-_START = """kit=$1
-export SCHOOL_PLAN="$kit/plan.json" PATH="$kit/bin:$PATH" PYTHONPATH="$kit${PYTHONPATH:+:$PYTHONPATH}"
-exec sh -c "$2"
+_START = """kit={kit}
+export SCHOOL_PLAN="$kit/plan.json" PATH="$kit/bin:$PATH" PYTHONPATH="$kit${{PYTHONPATH:+:$PYTHONPATH}}"
+exec sh -c {test}
 """
 
 
@@ -36,31 +35,15 @@ class PythonRunner:
     can_list = True
 
     def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun:
-        site = workspace.site
         planted = planted_name()
-        with places.scratch(site.scratch) as folder:
-            kit, out = folder / "kit", folder / "out"
-            kit_inside, out_inside = site.sandbox.place(kit, "/opt/kit"), site.sandbox.place(out, "/opt/out")
-            out.mkdir()
-            _lay_out(kit, {**_orders(workspace, project, plan), "planted": planted, "out": out_inside})
-            watch = Watch(out, plan)
-            finished = workspace.run(
-                ["sh", "-c", _START, "sh", kit_inside, project.test],
-                seconds=project.seconds,
-                project=project,
-                mounts=[Mount(kit, kit_inside), Mount(out, out_inside, writable=True)],
-                stop=watch,
-            )
-            return read_journals(out, finished, planted, plan, stalled=watch.stalled)
-
-
-def _lay_out(kit: Path, orders: dict[str, Any]) -> None:
-    shutil.copytree(Path(__file__).with_name("inside"), kit)
-    (kit / "plan.json").write_text(json.dumps(orders))
-    (kit / "bin").mkdir()
-    for name in _PROGRAMS:
-        (kit / "bin" / name).write_text(_STAND_IN)
-        (kit / "bin" / name).chmod(0o755)
+        with kit.open_kit(workspace, project, plan) as tools:
+            shutil.copytree(Path(__file__).with_name("inside"), tools.folder, dirs_exist_ok=True)
+            orders = {**_orders(workspace, project, plan), "planted": planted, "out": tools.out_inside}
+            (tools.folder / "plan.json").write_text(json.dumps(orders))
+            for name in _PROGRAMS:
+                tools.add_program(f"bin/{name}", _STAND_IN)
+            finished = tools.run(_START.format(kit=shlex.quote(tools.inside), test=shlex.quote(project.test)))
+            return read_journals(tools, finished, planted)
 
 
 def _orders(workspace: Workspace, project: Project, plan: Plan) -> dict[str, Any]:

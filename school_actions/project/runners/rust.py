@@ -1,7 +1,4 @@
-"""`cargo test`: unit, integration and doc tests.
-
-One test that does not compile would stop them all, so it is cut out of the copy and the rest are run.
-"""
+"""`cargo test`: unit, integration and doc tests."""
 
 import io
 import posixpath
@@ -13,24 +10,16 @@ from typing import Any
 
 from tree_sitter import Node
 
-from school_actions.core.text import clip, lenient
+from school_actions.core.text import lenient
 from school_actions.project import rust_items, syntax
 from school_actions.project.environment import Project, Workspace
-from school_actions.project.runners import kit
-from school_actions.project.runners.base import (
-    MESSAGE_CHARACTERS,
-    Plan,
-    Result,
-    Status,
-    TestRun,
-    planted_name,
-    take_planted,
-)
+from school_actions.project.runners import base, compiled, edits, kit
+from school_actions.project.runners.base import MESSAGE_CHARACTERS, Plan, Result, Status, TestRun
 from school_actions.project.source import dig
 
 DOC_HOLDER = "school_doc_"  # starts the name of a module that only carries another version's doc tests
 TEST_FILE = re.compile(r"(?:^|/)(?:tests/.*|tests?|\w+_tests?)\.rs$")
-_ROUNDS = 8
+_MOST_NAMED = 500  # on one command line
 _ROOT = re.compile(r"(?:^|/)(?:src/(?:lib|main|bin/[^/]+)|(?<!src/)tests/[^/]+(?:/main)?)\.rs$")
 _STATUS: dict[str, Status] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 _RESULT = re.compile(r"test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. (ok|FAILED|ignored)\b")
@@ -44,37 +33,40 @@ class RustRunner:
     can_list = False
 
     def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun:
-        planted, files = planted_name(), set(kit.tracked(workspace, project))
+        planted, files = base.planted_name(), set(edits.tracked(workspace, project))
         for path in filter(_ROOT.search, files):
-            if (data := kit.read(workspace, path)) is not None:
-                kit.write(workspace, path, data + f"\n#[test]\nfn {planted}() {{ assert_eq!(1, 2); }}\n".encode())
+            if (data := edits.read(workspace, path)) is not None:
+                edits.write(workspace, path, data + f"\n#[test]\nfn {planted}() {{ assert_eq!(1, 2); }}\n".encode())
         cut_out: dict[str, Result] = {}
         with kit.open_kit(workspace, project, plan) as tools:
-            for _ in range(_ROUNDS):
-                finished, printed = tools.intercept("cargo", _CARGO_TEST.format(_selection(project, plan, planted)))
+            for _ in range(compiled.ROUNDS):
+                last = compiled.run_round(tools, "cargo", _CARGO_TEST.format(_selection(project, plan, planted)))
                 log = _Log(workspace.inside, project.path, files)
-                log.read(printed or b"")
-                if tools.cut_short(finished) or not _cut_out(workspace, log.errors, cut_out):
+                log.read(last.log)
+                if last.fault or not _cut_out(workspace, log.errors, cut_out):
                     break
-        output = clip("".join([*log.said, finished.output]), 20_000)
-        if cut := tools.cut_short(finished):
-            take_planted(log.results, planted, required=False)
-            return TestRun(log.results, cut[1], output, cut[0])
-        if printed is None:
-            return TestRun({}, "the test command did not start `cargo test`", output, "unstarted")
+        output = last.output("".join(log.said))
+        if last.fault:
+            base.take_planted(log.results, planted, required=False)
+            return TestRun(log.results, last.fault.problem, output, last.fault.ending)
         if not log.built:
-            return TestRun({}, "the code does not compile", output, "build")
+            return compiled.DOES_NOT_COMPILE.run(output)
         results = log.finish()
         ran = any(result.status == "passed" and "::doc " not in test for test, result in results.items())
         whole = not any(result.whole for result in results.values()) and not project.configured
-        tampered = take_planted(results, planted, required=ran and whole and any(map(_ROOT.search, files)))
+        tampered = base.take_planted(results, planted, required=ran and whole and any(map(_ROOT.search, files)))
         return TestRun(results | cut_out, None, output, tampered=tampered)
 
 
 def _selection(project: Project, plan: Plan, planted: str) -> str:
     """Compiling costs most, and is the same for any choice; so only named tests are picked."""
     tests = plan.tests or ()
-    if project.configured or not tests or len(tests) > 500 or any("::doc " in t or "::" not in t for t in tests):
+    if (
+        project.configured
+        or not tests
+        or len(tests) > _MOST_NAMED
+        or any("::doc " in t or "::" not in t for t in tests)
+    ):
         return ""
     return "--tests -- " + shlex.join([planted, *(test.partition("::")[2] for test in tests)])
 
@@ -98,7 +90,7 @@ class _Log:
     def read(self, log: bytes) -> None:
         for raw in io.BytesIO(log):
             line = lenient(raw)
-            if line.startswith('{"reason"') and (event := kit.event(line)):
+            if line.startswith('{"reason"') and (event := compiled.event(line)):
                 self._from_cargo(event)
                 continue
             self.said.append(line)
@@ -149,8 +141,7 @@ class _Log:
         else:
             test, path = f"{self._root}::{name}", self._file_of(name)
         self._ids[name] = test
-        if test not in self.results or not self.results[test].bad:
-            self.results[test] = Result(status, path)
+        base.record(self.results, test, Result(status, path))
 
     def _file_of(self, name: str) -> str:
         root, modules = self._root or "", name.split("::")[:-1]
@@ -164,7 +155,7 @@ class _Log:
         if self._open and self._root:
             covers = posixpath.dirname(self._root) if self._root.endswith(("/lib.rs", "/main.rs")) else self._root
             message = "The test program ended before its tests were over.\n" + "".join(self.said[-12:])
-            self.results[self._root] = Result("error", covers, message[:MESSAGE_CHARACTERS], whole=True)
+            self.results[self._root] = base.unloadable(covers, message)
         self._open, self._explaining = False, None
 
     def finish(self) -> dict[str, Result]:
@@ -178,18 +169,18 @@ class _Log:
 
 def _cut_out(workspace: Workspace, errors: list[tuple[str, int, int, str]], noted: dict[str, Result]) -> bool:
     """Remove the test code that does not compile. False if there is none, or if other code does not compile."""
-    files = {path: kit.read(workspace, path) or b"" for path, *_ in errors if path.endswith(".rs")}
+    files = {path: edits.read(workspace, path) or b"" for path, *_ in errors if path.endswith(".rs")}
     trees = {path: syntax.parse(path, data) for path, data in files.items()}
-    edits: dict[str, list[syntax.Splice]] = {}
+    cuts: dict[str, list[syntax.Splice]] = {}
     for path, start, end, message in errors:
         span = next(_faulty(trees[path], start, end, bool(TEST_FILE.search(path))), None) if path in trees else None
         if span is None:
             return False
-        edits.setdefault(path, []).append(syntax.blank(files[path], *span))
-        noted.setdefault(path, Result("error", path, message[:MESSAGE_CHARACTERS], whole=True))
-    for path, cuts in edits.items():
-        kit.write(workspace, path, syntax.splice(files[path], cuts))
-    return bool(edits)
+        cuts.setdefault(path, []).append(syntax.blank(files[path], *span))
+        noted.setdefault(path, base.unloadable(path, message))
+    for path, blanks in cuts.items():
+        edits.write(workspace, path, syntax.splice(files[path], blanks))
+    return bool(cuts)
 
 
 def _faulty(parent: Node, start: int, end: int, in_tests: bool) -> Iterator[tuple[int, int]]:

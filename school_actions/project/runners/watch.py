@@ -6,8 +6,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from school_actions.project.runners.base import Plan
-from school_actions.project.runners.journal import JOURNAL_BYTES
+from school_actions.core import limits
+from school_actions.project.runners.base import FLOOD, Fault, Plan
+
+RESULT_BYTES = 96 * limits.MIB  # of all that one command writes into `out`
 
 
 @dataclass
@@ -16,13 +18,15 @@ class Watch:
 
     out: Path
     plan: Plan
-    stalled: bool = False
+    _stalled: bool = False
     _size: int = 0
     _since: float = 0
 
     @property
-    def flooded(self) -> bool:
-        return self._size > JOURNAL_BYTES
+    def fault(self) -> Fault | None:
+        if self._stalled:
+            return Fault("stalled", f"the tests hung: nothing happened for {self.plan.patience:.0f} s")
+        return FLOOD if self._size > RESULT_BYTES else None
 
     def __call__(self) -> bool:
         size = self._size
@@ -31,5 +35,5 @@ class Watch:
         if size != self._size:
             self._size, self._since = size, time.monotonic()
         elif size and self.plan.patience is not None:
-            self.stalled = time.monotonic() - self._since > self.plan.patience
-        return self.stalled or self.flooded or bool(self.plan.stop())
+            self._stalled = time.monotonic() - self._since > self.plan.patience
+        return bool(self.fault or self.plan.stop())
