@@ -7,6 +7,7 @@ import argparse
 import csv
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,8 +17,8 @@ def install(folder, mode=""):
     """A folder for PATH. `mode`: "down" (no engine), "open" (ignores read-only), "oom" or "stuck"."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "mode").write_text(mode)
-    program = folder / "docker"
-    program.write_text(f'#!/bin/sh\nexec {sys.executable} -IS {__file__} {folder} "$@"\n')
+    program, bwrap = folder / "docker", shutil.which("bwrap")  # now: the client's own PATH is only this folder
+    program.write_text(f'#!/bin/sh\nexec {sys.executable} -IS {__file__} {folder} {bwrap} "$@"\n')
     program.chmod(0o755)
     return folder
 
@@ -26,7 +27,7 @@ def calls(folder):
     return [json.loads(line) for line in (folder / "calls").read_text().splitlines()]
 
 
-def run(arguments, mode):
+def run(bwrap, arguments, mode):
     parser = argparse.ArgumentParser(allow_abbrev=False)
     for flag in ("interactive", "init", "read-only"):
         parser.add_argument(f"--{flag}", action="store_true")
@@ -38,7 +39,7 @@ def run(arguments, mode):
     parser.add_argument("image")
     parser.add_argument("command", nargs=argparse.REMAINDER)
     given = parser.parse_args(arguments)
-    argv = ["/usr/bin/bwrap", "--unshare-all", "--die-with-parent", "--proc", "/proc", "--dev", "/dev"]
+    argv = [bwrap, "--unshare-all", "--die-with-parent", "--proc", "/proc", "--dev", "/dev"]
     argv += ["--cap-drop", given.cap_drop] if given.cap_drop else []
     argv += [] if given.network == "none" else ["--share-net"]
     for folder in filter(
@@ -62,7 +63,7 @@ def run(arguments, mode):
     return subprocess.call([*argv, "--chdir", given.workdir, given.entrypoint, *given.command], env=env)
 
 
-def main(folder, verb, *arguments):
+def main(folder, bwrap, verb, *arguments):
     mode = (folder / "mode").read_text()
     with (folder / "calls").open("a") as log:
         print(json.dumps([verb, *arguments]), file=log)
@@ -72,7 +73,7 @@ def main(folder, verb, *arguments):
     if verb == "inspect":
         print(str(mode == ("oom" if "OOMKilled" in arguments[0] else "stuck")).lower())
         return 0
-    return run(arguments, mode) if verb == "run" else int(verb != "rm" or mode == "stuck")
+    return run(bwrap, arguments, mode) if verb == "run" else int(verb != "rm" or mode == "stuck")
 
 
 if __name__ == "__main__":
