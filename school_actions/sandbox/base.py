@@ -8,10 +8,12 @@ from typing import Protocol
 
 from school_actions.core import limits
 from school_actions.core.errors import SchoolError
+from school_actions.host import process
 from school_actions.host.process import Finished, never
 
-# What a job sets a variable to when it means "the gateway": each back end replaces it with the real address.
-GATEWAY = "http://127.0.0.1:18080"
+GATEWAY_PORT = 18080
+# Where a job finds the gateway. A back end that gives it no loopback of its own replaces this in its variables.
+GATEWAY = f"http://127.0.0.1:{GATEWAY_PORT}"
 HOME = "/home/school"
 MEMORY_BYTES = 4096 * limits.MIB
 TEMPORARY_BYTES = 2048 * limits.MIB  # each of /tmp, /dev/shm and HOME
@@ -47,10 +49,28 @@ class Job:
     keep: int = limits.OUTPUT_BYTES
     memory: int = MEMORY_BYTES  # past this, the job ends with "memory"
 
-    @property
-    def disk(self) -> Path | None:
-        """A folder on the disk that the job can fill."""
-        return next((mount.source for mount in self.mounts if mount.writable), None)
+    def supervise(
+        self,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        *,
+        cwd: Path | None = None,
+        pass_fds: Sequence[int] = (),
+        watch_memory: bool = True,
+    ) -> Finished:
+        """Run the command with which a back end starts this job, on the job's input and within its limits."""
+        return process.run(
+            argv,
+            env=env,
+            cwd=cwd,
+            pass_fds=pass_fds,
+            seconds=self.seconds,
+            stdin=self.stdin,
+            stop=self.stop,
+            keep=self.keep,
+            memory=self.memory if watch_memory else None,
+            disk=next((mount.source for mount in self.mounts if mount.writable), None),
+        )
 
     def safe_mounts(self) -> list[Mount]:
         """The mounts, outermost first, without any whose place an earlier job has turned into a link."""

@@ -10,7 +10,7 @@ from typing import IO
 
 from school_actions.host import descendants, process
 from school_actions.sandbox import system
-from school_actions.sandbox.base import GATEWAY, HOME, TEMPORARY_BYTES, Job, NoSandbox
+from school_actions.sandbox.base import GATEWAY_PORT, HOME, TEMPORARY_BYTES, Job, NoSandbox
 
 _USER = 1000  # never root, which PostgreSQL and some agents refuse to be
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/run", HOME)
@@ -47,18 +47,10 @@ class Bubblewrap:
             options += [*self._own(job), "--info-fd", str(info.fileno())]
             # Options go by a file, since variables may be secret and command lines are public.
             given = passed("".join(f"{option}\0" for option in options))
+            argv = [self.program, "--args", str(given.fileno()), "--", *_relay(job), *job.argv]
             try:
-                return process.run(
-                    [self.program, "--args", str(given.fileno()), "--", *_relay(job), *job.argv],
-                    env={},  # bubblewrap's own environment stays readable in /proc/1/environ
-                    seconds=job.seconds,
-                    stdin=job.stdin,
-                    stop=job.stop,
-                    keep=job.keep,
-                    memory=job.memory,
-                    disk=job.disk,
-                    pass_fds=handles,
-                )
+                # With no variables, since bubblewrap's own stay readable in /proc/1/environ.
+                return job.supervise(argv, {}, pass_fds=handles)
             finally:
                 _confirm_gone(info)
 
@@ -91,7 +83,7 @@ class Bubblewrap:
         options = []
         if job.gateway:
             options += ["--ro-bind", str(job.gateway), "/run/gateway.sock"]
-            options += ["--ro-bind", str(Path(__file__).with_name("relay.py")), "/run/relay.py"]
+            options += ["--ro-bind", str(system.RELAY), "/run/relay.py"]
         path = f"{system.python_prefix()}/bin:/usr/local/bin:/usr/bin:/bin"
         for name, value in {"PATH": path, "HOME": HOME, "LANG": "C.UTF-8", "USER": "school", **job.env}.items():
             options += ["--setenv", name, value.replace("\0", "")]  # a NUL would start another option
@@ -101,7 +93,7 @@ class Bubblewrap:
 def _relay(job: Job) -> list[str]:
     if not job.gateway:
         return []
-    return [str(system.python_program()), "-ISB", "/run/relay.py", GATEWAY.rsplit(":", 1)[1], "/run/gateway.sock"]
+    return [str(system.python_program()), "-ISB", "/run/relay.py", str(GATEWAY_PORT), "/run/gateway.sock"]
 
 
 def _confirm_gone(info: IO[bytes]) -> None:

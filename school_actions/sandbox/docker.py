@@ -15,7 +15,7 @@ from pathlib import Path
 from school_actions.core.text import one_line
 from school_actions.host import descendants, places, process
 from school_actions.sandbox import system
-from school_actions.sandbox.base import GATEWAY, HOME, TEMPORARY_BYTES, Job, Mount, NoSandbox
+from school_actions.sandbox.base import GATEWAY_PORT, HOME, TEMPORARY_BYTES, Job, Mount, NoSandbox
 
 IMAGE = "python:3.12-bookworm"
 _CLIENT = ("PATH", "HOME", "DOCKER_", "XDG_RUNTIME_DIR", "SSH_AUTH_SOCK")
@@ -46,15 +46,7 @@ class Docker:
             argv += ["--workdir", job.cwd, "--entrypoint", "timeout", self.image, "--signal=KILL"]
             argv += [str(math.ceil(job.seconds) + 30), "sh", "/run/school/start.sh", *job.argv]
             try:
-                done = process.run(
-                    [self.program, *argv],
-                    env=self._client_env(),
-                    seconds=job.seconds,
-                    stdin=job.stdin,
-                    stop=job.stop,
-                    keep=job.keep,
-                    disk=job.disk,
-                )
+                done = job.supervise([self.program, *argv], self._client_env(), watch_memory=False)  # the engine does
                 if done.ended == "exit" and done.code and self._out_of_memory(name):
                     return replace(done, ended="memory")
                 return done
@@ -81,8 +73,8 @@ class Docker:
         if job.gateway:
             mounts.append(Mount(job.gateway, "/run/school/gateway.sock"))
             mounts.append(Mount(folder / "relay.py", "/run/school/relay.py"))
-            files["relay.py"] = Path(__file__).with_name("relay.py").read_text()
-            relay = f"python3 -ISB /run/school/relay.py {GATEWAY.rsplit(':', 1)[1]} /run/school/gateway.sock "
+            files["relay.py"] = system.RELAY.read_text()
+            relay = f"python3 -ISB /run/school/relay.py {GATEWAY_PORT} /run/school/gateway.sock "
         for name, content in {**files, "start.sh": "\n".join([*lines, f'exec {relay}"$@"\n'])}.items():
             (folder / name).write_bytes(os.fsencode(content))
         return mounts

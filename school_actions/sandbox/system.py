@@ -6,6 +6,7 @@ from pathlib import Path
 from school_actions.sandbox.base import HOME
 
 PROGRAMS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+RELAY = Path(__file__).with_name("relay.py")
 _ETC = (
     "alternatives", "ld.so.cache", "ld.so.conf*", "localtime", "timezone", "os-release", "debian_version", "mime.types",
     "protocols", "services", "fonts", "ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "pki/ca-trust", "pki/tls/certs",

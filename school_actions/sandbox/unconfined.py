@@ -30,23 +30,13 @@ class Unconfined:
                 port = _free_port()  # jobs share this machine's loopback, so each needs its own
                 address = f"http://127.0.0.1:{port}"
                 env = {name: value.replace(GATEWAY, address) for name, value in env.items()}
-                relay = [str(system.python_program()), "-ISB", str(Path(__file__).with_name("relay.py"))]
+                relay = [str(system.python_program()), "-ISB", str(system.RELAY)]
                 argv = [*relay, str(port), str(job.gateway), *(word.replace(GATEWAY, address) for word in argv)]
             cwd = home / "tmp" if job.cwd == "/tmp" else Path(job.cwd)
             if not cwd.is_dir():
                 return process.Finished(1, "exit", "", f"There is no folder {cwd}.", 0)
             try:
-                return process.run(
-                    argv,
-                    env=env,
-                    cwd=cwd,
-                    seconds=job.seconds,
-                    stdin=job.stdin,
-                    stop=job.stop,
-                    keep=job.keep,
-                    memory=job.memory,
-                    disk=job.disk,
-                )
+                return job.supervise(argv, env, cwd=cwd)
             finally:
                 descendants.end_marked(f"SCHOOL_JOB={mark}")
 
