@@ -6,7 +6,7 @@ from school_actions.core.records.work import Trajectory, Work
 from school_actions.crew import copy, ending, protocol
 from school_actions.crew.agents.base import OUTPUT_BYTES, Launch
 from school_actions.crew.checkpoints import export_checkpoints
-from school_actions.crew.desk import BRIEF, INSIDE, STATUS, Desk, Progress
+from school_actions.crew.desk import BRIEF, INSIDE, STATUS, Desk
 from school_actions.crew.install import Installed
 from school_actions.crew.shift import Shift
 from school_actions.host import places
@@ -43,7 +43,7 @@ def run_direct(environment: Environment, shift: Shift) -> tuple[Work, Trajectory
 
 
 def _run(shift: Shift, workspace: Workspace, desk: Desk, launch: Launch, installed: Installed | None) -> Finished:
-    progress = Progress(desk.folder / STATUS, shift.say)
+    progress = shift.progress(desk)
 
     def stop() -> bool:
         progress.poll()

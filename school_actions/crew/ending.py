@@ -7,7 +7,7 @@ from school_actions.core.records.work import Step, Trajectory, Work
 from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import clip, printable
 from school_actions.crew import protocol
-from school_actions.crew.agents.base import Account, Agent
+from school_actions.crew.agents.base import Agent, Transcript
 from school_actions.crew.desk import Desk
 from school_actions.crew.protocol import Status
 from school_actions.host.process import Finished
@@ -28,21 +28,22 @@ def debrief(
     name: str, agent: Agent, desk: Desk, finished: Finished, sanitiser: Sanitiser, *, scout: bool
 ) -> tuple[Work, Trajectory]:
     """All that the student said; its files are taken elsewhere."""
-    account, statuses = agent.read(desk, finished), desk.statuses()
-    work = conclude(finished, statuses, account, sanitiser)
+    transcript, statuses = agent.read(desk, finished), desk.statuses()
+    work = conclude(finished, statuses, transcript, sanitiser)
     if overflow := desk.overflow():
         work = work.but(ending="failed", message=overflow)
     elif scout:
         # One that finished without writing the file may have given its report as its last message.
         written = printable(desk.read(desk.report, limits.REPORT_BYTES)).strip()
-        work = work.but(report=written or (printable(account.reply).strip() if work.ending == "done" else "") or None)
-    return work, trajectory(name, account.steps, statuses, sanitiser)
+        spoken = printable(transcript.reply).strip() if work.ending == "done" else ""
+        work = work.but(report=written or spoken or None)
+    return work, trajectory(name, transcript.steps, statuses, sanitiser)
 
 
-def conclude(finished: Finished, statuses: Sequence[Status], account: Account, sanitiser: Sanitiser) -> Work:
-    given = [status for status in (protocol.terminal(statuses), account.status) if status]
+def conclude(finished: Finished, statuses: Sequence[Status], transcript: Transcript, sanitiser: Sanitiser) -> Work:
+    given = [status for status in (protocol.terminal(statuses), transcript.status) if status]
     status = next((status for status in given if status.verb != "done"), given[0] if given else None)
-    said = next((step.text for step in reversed(account.steps) if step.text.strip()), finished.output)
+    said = next((step.text for step in reversed(transcript.steps) if step.text.strip()), finished.output)
 
     def quoting(cause: str) -> str:
         last = f" Its last status was `{statuses[-1]}`." if statuses else ""
@@ -55,11 +56,11 @@ def conclude(finished: Finished, statuses: Sequence[Status], account: Account, s
             message=quoting(f"The student was ended at its time limit, after {finished.seconds:.0f} s."),
         )
     if finished.ended != "exit":
-        return Work(ending="failed", message=quoting(account.error or _CUT_SHORT[finished.ended]))
+        return Work(ending="failed", message=quoting(transcript.error or _CUT_SHORT[finished.ended]))
     if status and status.verb != "done":
         return Work(ending="blocked" if status.verb == "blocked" else "failed", message=status.text)
-    if account.error:
-        return Work(ending="failed", message=account.error)
+    if transcript.error:
+        return Work(ending="failed", message=transcript.error)
     if finished.code:
         said = finished.stderr.strip() or said
         return Work(ending="failed", message=quoting(f"The student exited with code {finished.code}."))

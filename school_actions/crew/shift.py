@@ -12,9 +12,9 @@ from school_actions.core.records.work import Trajectory, Work
 from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import clip, one_line, storable
 from school_actions.crew import copy
-from school_actions.crew.agents.base import Agent, Launch, Seat
+from school_actions.crew.agents.base import Agent, Assignment, Launch
 from school_actions.crew.agents.table import AGENTS
-from school_actions.crew.desk import Desk
+from school_actions.crew.desk import Desk, Progress
 from school_actions.crew.ending import MESSAGE_CHARACTERS
 from school_actions.crew.install import Installed, install
 from school_actions.crew.order import Order
@@ -22,7 +22,7 @@ from school_actions.gateway import endpoint, wires
 from school_actions.gateway.session import Gateway, Purse, open_gateway
 from school_actions.project.site import Site
 from school_actions.project.trees import EXECUTABLE, FILE
-from school_actions.sandbox.base import Sandbox
+from school_actions.sandbox.base import GATEWAY, Sandbox
 
 _HANDED_BYTES = 200 * limits.KIB
 
@@ -62,6 +62,10 @@ class Shift:
     def say(self, text: str) -> None:
         self.site.say(f"{self.order.student}: {one_line(self.sanitiser.text(text))}")
 
+    def progress(self, desk: Desk) -> Progress:
+        """A job's log outlives a sensitive task's artifacts, so it gets none of that student's words."""
+        return Progress(desk.folder / desk.status, (lambda text: None) if self.order.sensitive else self.say)
+
     def note(self, text: str) -> None:
         """Say it now, and keep it for the person who reads the outcome."""
         self.notes.append(text)
@@ -83,12 +87,12 @@ class Shift:
         model = self.site.config.models[self.student.model] if self.student.model else None
         name, api = (model.name, model.api) if model else ("", "")
         program = str(installed.program) if installed else ""
-        seat = Seat(self.order, self.student, desk, program, name, api, files, tests)
+        assignment = Assignment(self.order, self.student, desk, program, name, api, files, tests)
         if model:
             responses = api == "openai" and endpoint.is_vendor(model)
-            seat = replace(seat, reply_tokens=wires.reply_tokens(model), responses=responses)
-        launch = self.agent.launch(seat)
-        return replace(launch, env={**(self.gateway.env if self.gateway else {}), **desk.env, **launch.env})
+            assignment = replace(assignment, reply_tokens=wires.reply_tokens(model), responses=responses)
+        launch = self.agent.launch(assignment)
+        return replace(launch, env={**(self.gateway.env(GATEWAY) if self.gateway else {}), **desk.env, **launch.env})
 
     def interrupted(self) -> bool:
         """A fault that may pass is no reason: the student's next call may work, or it gives up by itself."""

@@ -23,7 +23,9 @@ class Account:
         self.name, self.model, self.purse = name, model, purse
         self.key = Key(model, environ)
         self.outage: Outage | None = None
-        self.broke: Stop | None = None  # set by the first call that the budget refuses, not by the last that it pays
+        self.budget_stop: Stop | None = (
+            None  # set by the first call that the budget refuses, not by the last that it pays
+        )
         self.unwanted: set[str] = set()  # parameters that the provider has refused for this model
         self._lock = threading.Lock()
         self._spent = Spend()
@@ -57,13 +59,13 @@ class Account:
         """The status, type and message for a call that may not start."""
         if outage := self.lasting:
             return _LASTING[outage.kind], outage.kind, outage.detail
-        if not self.broke and (why := self.purse.refusal(self._sample)):
-            self.broke = Stop(kind="budget", detail=why)
-        return (402, "budget", self.broke.detail) if self.broke else None
+        if not self.budget_stop and (why := self.purse.refusal(self._sample)):
+            self.budget_stop = Stop(kind="budget", detail=why)
+        return (402, "budget", self.budget_stop.detail) if self.budget_stop else None
 
     def overruns(self, tally: Tally) -> bool:
         if why := self.purse.overrun(spend_of(self.model, tally.used())):
-            self.broke = Stop(kind="budget", detail=why)
+            self.budget_stop = Stop(kind="budget", detail=why)
         return why is not None
 
     def open(self, tally: Tally) -> None:

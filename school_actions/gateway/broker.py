@@ -11,7 +11,7 @@ from school_actions.gateway import wires
 from school_actions.gateway.account import Account
 from school_actions.gateway.call import Call, Client
 from school_actions.gateway.endpoint import Wire, base_of
-from school_actions.gateway.upstream import Line
+from school_actions.gateway.upstream import Upstream
 from school_actions.gateway.watch import Watch
 
 CALLS_IN_FLIGHT = 4  # further calls wait their turn, so this bounds the overspend too
@@ -26,7 +26,7 @@ class Broker:
         self.account, self._watch, self._environ = account, watch, environ
         self._turns = threading.Semaphore(CALLS_IN_FLIGHT)
         self._lock = threading.Lock()
-        self._idle: list[Line] = []
+        self._idle: list[Upstream] = []
         self._calls: set[Call] = set()
 
     @property
@@ -72,8 +72,8 @@ class Broker:
 
     def _run(self, request: wires.Request, client: Client, seconds: float | None) -> None:
         with self._lock:
-            line = self._idle.pop() if self._idle else Line(base_of(self.account.model), self._environ)
-            call = Call(self.account, self._watch, line, request, client)
+            upstream = self._idle.pop() if self._idle else Upstream(base_of(self.account.model), self._environ)
+            call = Call(self.account, self._watch, upstream, request, client)
             self._calls.add(call)
         timer = None if seconds is None else threading.Timer(seconds, call.abort)
         try:
@@ -88,9 +88,9 @@ class Broker:
             with self._lock:
                 self._calls.discard(call)
                 if call.aborted.is_set() or self._watch.ended.is_set():
-                    line.close()
+                    upstream.close()
                 else:
-                    self._idle.append(line)
+                    self._idle.append(upstream)
 
 
 class _Asker:

@@ -4,25 +4,22 @@ import json
 import math
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Protocol
 
-from school_actions.core.limits import KIB, MIB
+from school_actions.core.limits import KIB
 from school_actions.gateway import parameters, wires
 from school_actions.gateway.account import Account
 from school_actions.gateway.endpoint import url_of
 from school_actions.gateway.faults import Fault, classify, error_in
-from school_actions.gateway.upstream import Broken, Line
+from school_actions.gateway.upstream import Broken, Upstream
 from school_actions.gateway.usage import Tally
 from school_actions.gateway.watch import Watch
 
-REPLY_BYTES = 16 * MIB  # of an unstreamed reply, or of one line of a stream
 WAIT_SECONDS = 120  # that one call may spend waiting to be repeated
-BACKOFF = {
-    "rate_limit": (1, 2, 4, 8, 16),
-    "provider": (0.5, 1.5),
-}  # before each repeat, unless the provider names a wait
+# Seconds before each repeat, unless the provider names a wait.
+BACKOFF = {"rate_limit": (1, 2, 4, 8, 16), "provider": (0.5, 1.5)}
 _CHECK_BYTES = 16 * KIB  # of streamed text, between looks at the budget
 _TICK = 0.05
 
@@ -40,8 +37,11 @@ class Client(Protocol):
 
 
 class Call:
-    def __init__(self, account: Account, watch: Watch, line: Line, request: wires.Request, client: Client) -> None:
-        self._account, self._watch, self._line, self._request, self._client = account, watch, line, request, client
+    def __init__(
+        self, account: Account, watch: Watch, upstream: Upstream, request: wires.Request, client: Client
+    ) -> None:
+        self._account, self._watch, self._upstream = account, watch, upstream
+        self._request, self._client = request, client
         self._body = wires.routed(request, account.model)
         self._tally: Tally | None = None
         self._streaming = False  # whether the client has had part of a reply
@@ -56,7 +56,7 @@ class Call:
             fault = self._exchange(key)
             if fault is None:
                 return
-            if self.aborted.is_set() or self._account.broke:
+            if self.aborted.is_set() or self._account.budget_stop:
                 self._refused()
                 return
             if not self._streaming and fault.kind == "key" and not renewed and self._account.key.renew(key):
@@ -71,8 +71,8 @@ class Call:
             self._account.failed(fault)
         self.aborted.set()
         if tally := self._tally:
-            self._account.settle(tally, billed=self._line.delivered)
-        self._line.cut()
+            self._account.settle(tally, billed=self._upstream.delivered)
+        self._upstream.cut()
 
     def stranded(self) -> Fault | None:
         """The fault that was being waited out when the client left, such as a student whose time ran out."""
@@ -127,7 +127,7 @@ class Call:
         self._account.open(tally)
         try:
             url = url_of(model, request.wire, request.query)
-            status, headers = self._line.post(url, wires.headers_for(request, model, key), data)
+            status, headers = self._upstream.post(url, wires.headers_for(request, model, key), data)
             if status != 200:
                 self._account.settle(tally, billed=False)
                 return self._pass_error(status, headers, key)
@@ -137,20 +137,20 @@ class Call:
             return self._pass_whole(tally, headers)
         except Broken as error:
             # What may have been billed is not repeated unasked.
-            cause = f"the reply broke off: {error}" if self._line.delivered else str(error)
-            return Fault("provider", 502, cause, transient=not self._line.delivered)
+            cause = f"the reply broke off: {error}" if self._upstream.delivered else str(error)
+            return Fault("provider", 502, cause, transient=not self._upstream.delivered)
         finally:
-            self._account.settle(tally, billed=self._line.delivered)
-            self._line.release()
+            self._account.settle(tally, billed=self._upstream.delivered)
+            self._upstream.release()
 
     def _pass_error(self, status: int, headers: Mapping[str, str], key: str | None) -> Fault | None:
-        data = self._read()
+        data = self._upstream.read()
         if status in (400, 422) and b"stream_options" in data and self._body.pop("stream_options", None):
-            self._line.release()
+            self._upstream.release()
             return self._exchange(key)  # a server that does not know the option; its usage may have to be estimated
         if status == 400 and (name := parameters.refused(self._body, data.decode(errors="replace"))):
             self._account.unwanted.add(name)
-            self._line.release()
+            self._upstream.release()
             return self._exchange(key)
         reply = wires.parse(data)
         error = (reply.get("error") or reply) if reply else data.decode(errors="replace")
@@ -160,7 +160,7 @@ class Call:
         return fault
 
     def _pass_whole(self, tally: Tally, headers: Mapping[str, str]) -> Fault | None:
-        data = self._read()
+        data = self._upstream.read()
         reply = wires.parse(data)
         if reply is None:
             return Fault("provider", 502, "the reply is not a JSON object")
@@ -178,7 +178,7 @@ class Call:
     def _pass_stream(self, tally: Tally, headers: Mapping[str, str]) -> Fault | None:
         begun, checked = False, 0
         try:
-            for lines in self._lines():
+            for lines in self._upstream.lines():
                 passed: list[bytes] = []
                 for line in lines:
                     payload = line[5:].strip() if line.startswith(b"data:") else b""
@@ -221,25 +221,3 @@ class Call:
         if lines:
             self._streaming = True
             self._client.stream(self._account.key.scrub(b"".join(lines)))
-
-    def _lines(self) -> Iterator[list[bytes]]:
-        """The whole lines that have arrived: a key cannot hide from the scrubber between two pieces."""
-        rest = bytearray()
-        for piece in self._line.pieces():
-            end = max(piece.rfind(b"\n"), piece.rfind(b"\r")) + 1
-            if end:
-                yield (bytes(rest) + piece[:end]).splitlines(keepends=True)
-                rest.clear()
-            rest += piece[end:]
-            if len(rest) > REPLY_BYTES:
-                raise Broken(f"one event is larger than {REPLY_BYTES // MIB} MiB")
-        if rest:
-            yield [bytes(rest)]
-
-    def _read(self) -> bytes:
-        data = bytearray()
-        for piece in self._line.pieces():
-            data += piece
-            if len(data) > REPLY_BYTES:
-                raise Broken(f"it is larger than {REPLY_BYTES // MIB} MiB")
-        return bytes(data)

@@ -7,22 +7,20 @@ import select
 import socket
 import socketserver
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
-from urllib.parse import SplitResult, urlsplit, urlunsplit
+from urllib.parse import SplitResult, urlsplit
 
-from school_actions.core.limits import MIB
-from school_actions.gateway import wires
+from school_actions.gateway import proxy, wires
 from school_actions.gateway.broker import Broker
 from school_actions.gateway.endpoint import wire_of
-from school_actions.gateway.hosts import Forbidden, Hosts
+from school_actions.gateway.hosts import Hosts
+from school_actions.gateway.intake import REQUEST_BYTES, BadRequest, Intake
 from school_actions.gateway.watch import Watch
 
-REQUEST_BYTES = 32 * MIB
 CONNECTIONS = 128
-_HOP_HEADERS = ("host", "connection", "keep-alive", "proxy-connection", "proxy-authorization")
 _log = logging.getLogger(__name__)
 
 
@@ -33,6 +31,7 @@ class Server(socketserver.ThreadingUnixStreamServer):
     def __init__(self, path: Path, token: str, broker: Broker | None, hosts: Hosts, watch: Watch) -> None:
         super().__init__(str(path), _Handler)
         self.token, self.broker, self.hosts, self.watch = token, broker, hosts, watch
+        self.intake = Intake()
         self._clients: set[Any] = set()
         self._closing = False
         self._thread = threading.Thread(target=self._accept, name="gateway", daemon=True)
@@ -44,7 +43,7 @@ class Server(socketserver.ThreadingUnixStreamServer):
             knock.connect(str(self.server_address))  # wakes the accepting thread; `shutdown` would wait for a poll
         self._thread.join(1)
         self.server_close()
-        _hang_up(*list(self._clients))
+        proxy.hang_up(*list(self._clients))
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
         self._clients.add(request)
@@ -62,10 +61,6 @@ class Server(socketserver.ThreadingUnixStreamServer):
             self.handle_request()
 
 
-class _BadRequest(Exception):
-    """Its arguments are a status and a message."""
-
-
 class _Handler(BaseHTTPRequestHandler):
     server: Server
     protocol_version = "HTTP/1.1"
@@ -81,50 +76,44 @@ class _Handler(BaseHTTPRequestHandler):
     def route(self) -> None:
         self._streaming = False
         try:
-            try:
-                target = urlsplit(f"//{self.path}" if self.command == "CONNECT" else self.path)
-                port = target.port or 80
-            except ValueError:
-                raise _BadRequest(400, "The address is malformed.") from None
+            target = self._target()
             # A client that ignores NO_PROXY names the gateway in full; its token shows what it means.
             if self.command == "CONNECT" or (target.scheme and not (self._has_token() and wire_of(target.path))):
-                self._proxy(target, port)
+                self.close_connection = True
+                proxy.carry(self, target, self.server.hosts, self.server.watch)
             else:
                 self._call(target)
-        except _BadRequest as error:
-            status, message = error.args
-            self.reply(status, wires.error_body("invalid_request_error", message), {"connection": "close"})
+        except BadRequest as error:
+            self.reply(error.status, wires.error_body("invalid_request_error", str(error)), {"connection": "close"})
             self._linger()
 
     do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = do_CONNECT = route
 
+    def _target(self) -> SplitResult:
+        with contextlib.suppress(ValueError):  # also for a port that is no number
+            target = urlsplit(f"//{self.path}" if self.command == "CONNECT" else self.path)
+            if target.port != 0:
+                return target
+        raise BadRequest(400, "The address is malformed.")
+
     def _call(self, target: SplitResult) -> None:
         wire, broker = wire_of(target.path), self.server.broker
         if self.command != "POST" or wire is None or broker is None:
-            raise _BadRequest(404, "The gateway serves POST /v1/chat/completions, /v1/responses and /v1/messages.")
+            raise BadRequest(404, "The gateway serves POST /v1/chat/completions, /v1/responses and /v1/messages.")
         if not self._has_token():
-            raise _BadRequest(401, "Send the token from OPENAI_API_KEY or ANTHROPIC_API_KEY.")
-        body = wires.parse(self._body())
-        if body is None:
-            raise _BadRequest(400, "The request must be one JSON object, not compressed.")
+            raise BadRequest(401, "Send the token from OPENAI_API_KEY or ANTHROPIC_API_KEY.")
         headers = {name.lower(): value for name, value in self.headers.items()}
         query = "beta=true" if "beta=true" in target.query.split("&") else ""
-        broker.serve(wires.Request(wire, body, headers, query), self)
+        with self.server.intake.body(self.headers, self.rfile) as data:
+            if (body := wires.parse(data)) is None:
+                raise BadRequest(400, "The request must be one JSON object, not compressed.")
+            if wires.names_an_address(body):
+                raise BadRequest(400, "The provider may not fetch an address for you. Send the file as a `data:` URL.")
+            broker.serve(wires.Request(wire, body, headers, query), self)
 
     def _has_token(self) -> bool:
         offered = (self.headers.get("x-api-key", ""), self.headers.get("authorization", "").rpartition(" ")[2])
         return any(hmac.compare_digest(value.encode(errors="replace"), self.server.token.encode()) for value in offered)
-
-    def _body(self) -> bytes:
-        if "chunked" not in self.headers.get("transfer-encoding", "").lower():
-            return self.rfile.read(_size(self.headers.get("content-length", "0"), 10, REQUEST_BYTES))
-        data = bytearray()
-        while size := _size(self.rfile.readline(256).split(b";")[0], 16, REQUEST_BYTES - len(data)):
-            data += self.rfile.read(size)
-            self.rfile.readline(2)
-        while self.rfile.readline(1024).strip():  # trailers
-            pass
-        return bytes(data)
 
     def _linger(self) -> None:
         """Let the client finish sending: closing on unread data would lose it the reply."""
@@ -133,33 +122,6 @@ class _Handler(BaseHTTPRequestHandler):
         left = 2 * REQUEST_BYTES
         while left > 0 and (piece := self.connection.recv(1 << 16)):
             left -= len(piece)
-
-    def _proxy(self, target: SplitResult, port: int) -> None:
-        self.close_connection = True
-        if stop := self.server.watch.stopped():
-            raise _BadRequest(403, stop.detail)
-        if target.scheme not in ("", "http"):
-            raise _BadRequest(400, "Use CONNECT for anything but plain HTTP.")
-        try:
-            outer = self.server.hosts.connect(target.hostname or "", port)
-        except Forbidden as error:
-            raise _BadRequest(403, str(error)) from None
-        except (OSError, UnicodeError) as error:
-            raise _BadRequest(502, f"{target.hostname} cannot be reached: {error}") from None
-        with outer, self.server.watch.cutting(lambda: _hang_up(outer, self.connection)):
-            if self.command == "CONNECT":
-                self.wfile.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
-            else:
-                path = urlunsplit(("", "", target.path or "/", target.query, ""))
-                head = [f"{self.command} {path} HTTP/1.1", f"Host: {target.netloc.rpartition('@')[2]}"]
-                head += [f"{name}: {value}" for name, value in self.headers.items() if name.lower() not in _HOP_HEADERS]
-                outer.sendall("\r\n".join([*head, "Connection: close", "", ""]).encode("latin-1"))
-            reader: Any = self.rfile  # it may hold bytes that came with the request's head
-            sending = threading.Thread(target=_pump, args=(reader.read1, outer), daemon=True)
-            sending.start()
-            _pump(outer.recv, self.connection)
-            _hang_up(outer, self.connection)
-            sending.join()
 
     def reply(self, status: int, body: bytes, headers: Mapping[str, str]) -> None:
         self._head(status, {"content-type": "application/json", "content-length": str(len(body)), **headers})
@@ -192,29 +154,3 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()
-
-
-def _size(text: str | bytes, base: int, room: int) -> int:
-    try:
-        size = int(text, base)
-    except ValueError:
-        size = -1
-    if size < 0:
-        raise _BadRequest(400, "The length of the request is malformed.")
-    if size > room:
-        raise _BadRequest(413, f"A request may be at most {REQUEST_BYTES // MIB} MiB.")
-    return size
-
-
-def _pump(read: Callable[[int], bytes], sink: socket.socket) -> None:
-    with contextlib.suppress(OSError):
-        while piece := read(1 << 16):
-            sink.sendall(piece)
-    with contextlib.suppress(OSError):
-        sink.shutdown(socket.SHUT_WR)
-
-
-def _hang_up(*connections: socket.socket) -> None:
-    for connection in connections:
-        with contextlib.suppress(OSError):
-            connection.shutdown(socket.SHUT_RDWR)

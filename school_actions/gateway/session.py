@@ -19,18 +19,26 @@ from school_actions.gateway.server import Server
 from school_actions.gateway.watch import Watch
 from school_actions.host import places
 
-__all__ = ["ADDRESS", "Gateway", "NoAnswer", "Purse", "open_gateway"]
+__all__ = ["Gateway", "NoAnswer", "Purse", "open_gateway"]
 
-ADDRESS = "http://127.0.0.1:18080"  # sandbox.base.GATEWAY, which this layer may not import; a test keeps them equal
 _ROOMY_TEMP = 70  # a socket's path holds 107 bytes on Linux and 103 on macOS, and ours adds 30 to the folder
 
 
 class Gateway:
     """The properties are live, and final once the gateway has closed."""
 
-    def __init__(self, socket: Path, token: str, env: dict[str, str], broker: Broker | None, watch: Watch) -> None:
-        self.socket, self.token, self.env = socket, token, env
-        self._broker, self._watch = broker, watch
+    def __init__(self, socket: Path, token: str, broker: Broker | None, watch: Watch, *, proxies: bool) -> None:
+        self.socket, self.token = socket, token
+        self._broker, self._watch, self._proxies = broker, watch, proxies
+
+    def env(self, address: str) -> dict[str, str]:
+        """The variables that lead a job here, if it reaches the socket at `address`."""
+        env = _proxy_variables(address) if self._proxies else {}
+        if self._broker is None:
+            return env
+        if self._broker.account.model.api == "anthropic":
+            return env | {"ANTHROPIC_BASE_URL": address, "ANTHROPIC_API_KEY": self.token}
+        return env | {"OPENAI_BASE_URL": f"{address}/v1", "OPENAI_API_KEY": self.token}
 
     @property
     def spend(self) -> Spend:
@@ -43,7 +51,7 @@ class Gateway:
 
     @property
     def stopped(self) -> Stop | None:
-        return self._watch.stopped() or (self._broker.account.broke if self._broker else None)
+        return self._watch.stopped() or (self._broker.account.budget_stop if self._broker else None)
 
     @property
     def refusing(self) -> bool:
@@ -81,14 +89,9 @@ def open_gateway(
         raise InputError(f"There is no model named {model!r}. Add it under `models`.")
     allowed, watch, broker = Hosts(hosts), Watch(stop), None
     token = f"school-{secrets.token_hex(16)}"
-    env = _proxy_variables() if hosts else {}
     if model is not None:
         account = Account(model, config.models[model], purse, environ, sensitive=sensitive or config.sensitive.all)
         broker = Broker(account, watch, environ)
-        if account.model.api == "anthropic":
-            env |= {"ANTHROPIC_BASE_URL": ADDRESS, "ANTHROPIC_API_KEY": token}
-        else:
-            env |= {"OPENAI_BASE_URL": f"{ADDRESS}/v1", "OPENAI_API_KEY": token}
     roomy = len(os.fsencode(Path(tempfile.gettempdir()).resolve())) <= _ROOMY_TEMP
     with places.scratch(None if roomy else Path("/tmp")) as folder:
         path = folder / "gateway.sock"
@@ -96,7 +99,7 @@ def open_gateway(
         try:
             path.chmod(0o666)  # a container may run as another user; the private folder keeps everyone else out
             threading.Thread(target=watch.run, name="gateway-hold", daemon=True).start()
-            yield Gateway(path, token, env, broker, watch)
+            yield Gateway(path, token, broker, watch, proxies=bool(hosts))
         finally:
             watch.end()
             server.close()
@@ -104,6 +107,6 @@ def open_gateway(
                 broker.close()
 
 
-def _proxy_variables() -> dict[str, str]:
-    lower = {"http_proxy": ADDRESS, "https_proxy": ADDRESS, "no_proxy": "127.0.0.1,localhost,::1"}
+def _proxy_variables(address: str) -> dict[str, str]:
+    lower = {"http_proxy": address, "https_proxy": address, "no_proxy": "127.0.0.1,localhost,::1"}
     return lower | {name.upper(): value for name, value in lower.items()} | {"NODE_USE_ENV_PROXY": "1"}

@@ -12,6 +12,9 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
+from school_actions.core.limits import MIB
+
+REPLY_BYTES = 16 * MIB  # of an unstreamed reply, or of one line of a stream
 CONNECT_SECONDS = 10
 SILENT_SECONDS = 600  # a reasoning model may think this long before its first byte
 
@@ -20,7 +23,7 @@ class Broken(Exception):
     """The provider could not be reached, or the connection ended early."""
 
 
-class Line(HTTPAdapter):
+class Upstream(HTTPAdapter):
     """Serves one call at a time. As a bare adapter it follows no redirect, keeps no cookie and reads no .netrc."""
 
     def __init__(self, base: str, environ: Mapping[str, str]) -> None:
@@ -33,6 +36,8 @@ class Line(HTTPAdapter):
         self.delivered = False  # whether the provider has the whole request, and so may bill it
 
     def post(self, url: str, headers: Mapping[str, str], data: bytes) -> tuple[int, dict[str, str]]:
+        if not all(map(_is_address, self._proxies.values())):  # the library's own error would quote its password
+            raise Broken("HTTPS_PROXY or HTTP_PROXY is no address. Percent-encode its password, and check its port")
         try:
             request = requests.Request("POST", url, dict(headers), data=data).prepare()
             limits = (CONNECT_SECONDS, SILENT_SECONDS)
@@ -41,7 +46,29 @@ class Line(HTTPAdapter):
             raise Broken(_cause(error)) from error
         return self._response.status_code, {name.lower(): value for name, value in self._response.headers.items()}
 
-    def pieces(self) -> Iterator[bytes]:
+    def lines(self) -> Iterator[list[bytes]]:
+        """The whole lines that have arrived: a key cannot hide from the scrubber between two pieces."""
+        rest = bytearray()
+        for piece in self._pieces():
+            end = max(piece.rfind(b"\n"), piece.rfind(b"\r")) + 1
+            if end:
+                yield (bytes(rest) + piece[:end]).splitlines(keepends=True)
+                rest.clear()
+            rest += piece[end:]
+            if len(rest) > REPLY_BYTES:
+                raise Broken(f"one event is larger than {REPLY_BYTES // MIB} MiB")
+        if rest:
+            yield [bytes(rest)]
+
+    def read(self) -> bytes:
+        data = bytearray()
+        for piece in self._pieces():
+            data += piece
+            if len(data) > REPLY_BYTES:
+                raise Broken(f"it is larger than {REPLY_BYTES // MIB} MiB")
+        return bytes(data)
+
+    def _pieces(self) -> Iterator[bytes]:
         """The reply as it arrives. `iter_content` would wait to fill its buffer unless the reply is chunked."""
         assert self._response is not None
         try:
@@ -67,17 +94,17 @@ class Line(HTTPAdapter):
         """requests cannot abort a call that waits for its first byte, so the connection reports its socket."""
         pool: Any = super().get_connection_with_tls_context(*args, **options)
         if "ConnectionCls" not in vars(pool):
-            line = self
+            upstream = self
 
             class Reporting(pool.ConnectionCls):  # type: ignore[misc]
                 def connect(self) -> None:
                     super().connect()
-                    line._socket = self.sock
-                    if line._cut:
-                        line.cut()
+                    upstream._socket = self.sock
+                    if upstream._cut:
+                        upstream.cut()
 
                 def getresponse(self) -> Any:
-                    line.delivered = True
+                    upstream.delivered = True
                     return super().getresponse()
 
             pool.ConnectionCls = Reporting
@@ -96,6 +123,14 @@ def proxies_for(base: str, environ: Mapping[str, str]) -> dict[str, str]:
     if not proxy or host == "localhost" or proxy_bypass_environment(parts.netloc, {"no": exempt}):
         return {}
     return {parts.scheme: proxy}
+
+
+def _is_address(proxy: str) -> bool:
+    try:
+        parts = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+    except urllib3.exceptions.LocationParseError:
+        return False
+    return bool(parts.host) and "@" not in f"{parts.path}{parts.query}{parts.fragment}"
 
 
 def _cause(error: BaseException) -> str:

@@ -1,6 +1,7 @@
 """What goes to the provider on each wire, and the gateway's own requests and errors."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +17,10 @@ _THROUGH_THE_PROVIDER = {"mcp_servers", "plugins", "web_search_options", "search
 _DROPPED = _OTHER_MODELS | _OFF_THE_METER | _THROUGH_THE_PROVIDER
 # Tools that the provider runs: they reach the network or another model, and are billed apart from tokens.
 _HOSTED_TOOLS = ("web_", "x_search", "mcp", "code_", "file_search", "image_generation", "advisor", "openrouter:")
+_CONVERSATION = ("messages", "input", "system")
+_PARTS = ("content", "output", "source", "file")  # not a tool call's arguments, where an address is only text
+_ADDRESSES = ("url", "image_url", "file_url", "audio_url", "video_url", "file_data")
+_REMOTE = re.compile(r"(?i)\s*(?!data:)[a-z][a-z0-9+.-]{0,20}:")
 _PASSED_HEADERS = ("anthropic-version", "anthropic-beta", "openai-beta", "user-agent")
 _ANSWER_TOKENS = 8192  # the messages wire demands a limit, and every current model accepts this one
 _CLAUDE_TOKENS = 20_000  # its thinking counts too, and is on unasked; much more would outlast an unstreamed call
@@ -68,6 +73,23 @@ def routed(request: Request, model: Model) -> Json:
     if model.retention == "zero" and (request.wire == "responses" or "store" in body):
         body["store"] = False  # the responses wire stores by default
     return body
+
+
+def names_an_address(body: Json) -> bool:
+    """Whether an image or a file is given by its address. The provider would fetch it: a way out of the sandbox."""
+    pending = [value for name, value in body.items() if name.casefold() in _CONVERSATION]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, list):
+            pending += part
+        elif isinstance(part, dict):
+            for name, value in ((name.casefold(), value) for name, value in part.items()):
+                if isinstance(value, str):
+                    if name in _ADDRESSES and _REMOTE.match(value):
+                        return True
+                elif name in _ADDRESSES or name in _PARTS:
+                    pending.append(value)
+    return False
 
 
 def headers_for(request: Request, model: Model, key: str | None) -> dict[str, str]:

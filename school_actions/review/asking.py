@@ -20,6 +20,7 @@ from school_actions.review.case import Case
 from school_actions.review.framing import Prompt
 from school_actions.review.reply import Unreadable, read_findings
 from school_actions.review.seats import Seat, Unavailable
+from school_actions.sandbox.base import GATEWAY
 
 if TYPE_CHECKING:
     from school_actions.gateway.session import Gateway, Purse
@@ -66,7 +67,9 @@ class Asker:
             else:
                 self.opinions[question] = Opinion(question=question, findings=found)
                 return found
-            self._site.say(self.sanitiser.text(f"Judge {seat.label}: {trouble}."))
+            # A job's log outlives a sensitive task's artifacts, and the trouble quotes the judge.
+            told = "it gave no verdict" if self._case.sensitive else trouble
+            self._site.say(self.sanitiser.text(f"Judge {seat.label}: {told}."))
         raise Unavailable(
             f"The judge {seat.label} was asked twice and gave no verdict: {trouble}. "
             f"Check `judges.{seat.role}` in the config, then retry; the patch is kept."
@@ -134,7 +137,7 @@ class Asker:
                 ["sh", "-c", command],
                 seconds=self.seconds,
                 stdin=prompt.text.encode(),
-                env=gateway.env if gateway else {},
+                env=gateway.env(GATEWAY) if gateway else {},
                 gateway=gateway.socket if gateway else None,
                 stop=site.stop,
                 keep=limits.JUDGE_REPLY_BYTES,

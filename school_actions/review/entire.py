@@ -14,7 +14,7 @@ from school_actions.review.entire_copy import SCRIPT, make_copy
 from school_actions.review.entire_report import read_report
 from school_actions.review.reply import Unreadable
 from school_actions.review.seats import Unavailable, usable_models
-from school_actions.sandbox.base import Job, Mount
+from school_actions.sandbox.base import GATEWAY, Job, Mount
 
 # Entire starts these itself. Node is here because most of them are installed with npm.
 _HELPERS = ("claude", "codex", "opencode", "gemini", "node")
@@ -80,7 +80,7 @@ def _run(site: Site, case: Case, asker: Asker, model: str | None) -> str:
                 cwd=inside,
                 seconds=asker.seconds,
                 mounts=[Mount(copy, inside, writable=True), *mounts],
-                env={"CI": "true", "NO_COLOR": "1", "TERM": "dumb", **(gateway.env if gateway else {})},
+                env={"CI": "true", "NO_COLOR": "1", "TERM": "dumb", **(gateway.env(GATEWAY) if gateway else {})},
                 gateway=gateway.socket if gateway else None,
                 stop=site.stop,
                 keep=limits.JUDGE_REPLY_BYTES,

@@ -4,7 +4,7 @@ import re
 
 from school_actions.core.records.review import Finding
 from school_actions.core.text import one_line, printable
-from school_actions.review.reply import FINDINGS_KEPT, SEVERITIES, Unreadable, severity_of
+from school_actions.review.reply import FINDINGS_KEPT, Unreadable, gravest_first, severity_of
 
 _REVIEWER = re.compile(r"(?im)^# +(\S.*?) review[ \t]*$")
 _TALLY = re.compile(r"(?im)^.{0,8}?\d+ agents?(?:\(s\))? done\b.*$")
@@ -36,7 +36,7 @@ def read_report(output: str) -> list[Finding]:
     if not findings:
         refusals = (said for said in _VERDICT.finditer(text) if "change" in said[1].lower())
         findings = [Finding(judge="entire", severity="HIGH", summary=one_line(said[0], 2000)) for said in refusals]
-    return sorted(dict.fromkeys(findings), key=lambda each: SEVERITIES.index(each.severity))[:FINDINGS_KEPT]
+    return gravest_first(dict.fromkeys(findings))[:FINDINGS_KEPT]
 
 
 def _findings(text: str) -> list[Finding]:

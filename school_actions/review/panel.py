@@ -20,7 +20,7 @@ from school_actions.review.case import Case, needs_zero_retention, reviewable
 from school_actions.review.diffs import read_diff
 from school_actions.review.exam import Marks, keep_hidden, mark, write_exam
 from school_actions.review.prompts import ISSUE_CHARS, Dossier
-from school_actions.review.reply import SEVERITIES, Unreadable
+from school_actions.review.reply import Unreadable, gravest_first
 from school_actions.review.seats import Seat, Unavailable, is_configured, seat_panel
 from school_actions.review.trials import Trials
 
@@ -92,7 +92,7 @@ class _Sitting:
     def conclude(self, entire: Entire) -> Review:
         if stop := self.site.stop():  # a test that the hold cut short has shown nothing
             self.troubles.insert(0, Stopped(stop))
-        findings = sorted([*self.findings, *entire.findings], key=lambda each: SEVERITIES.index(each.severity))
+        findings = gravest_first([*self.findings, *entire.findings])
         review = Review(
             status="passed" if self.answered or entire.status == "ran" else "not_reviewed",
             judges=[*self.answered, *(["entire"] if entire.status == "ran" else [])],

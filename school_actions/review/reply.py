@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, get_args
 
 from school_actions.core import limits
@@ -15,6 +15,7 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 FINDINGS_KEPT = 50  # of one reply, the gravest first
 TEST_CHARS = 64 * limits.KIB
 _FALSE_STARTS = 200  # each costs a pass over the reply
+_VERDICTS = 50  # each can cost a pass over the prompt
 _OBJECT = re.compile(r'\{\s*"')
 _VERDICT_KEY = re.compile(r"""["'](?:findings|severity)["']\s*:|\{\s*findings\s*:""", re.IGNORECASE)
 _THOUGHTS = re.compile(r"\A\s*<(think(?:ing)?)>.*?(?:</\1>|\Z)", re.DOTALL)
@@ -30,8 +31,11 @@ def read_findings(reply: str, prompt: Prompt, judge: str) -> list[Finding]:
     """All findings of all verdicts in the reply, so that an empty one cannot hide a veto."""
     text = _own_words(reply, prompt)
     verdicts, rest, position = [], [], 0
-    for start, end, found in _objects(text):
-        if "findings" in found and not _is_quotation(text, start, end, prompt):
+    candidates = [(start, end, found) for start, end, found in _objects(text) if "findings" in found]
+    if len(candidates) > _VERDICTS:
+        raise Unreadable(f"holds more than {_VERDICTS} verdicts")
+    for start, end, found in candidates:
+        if not _is_quotation(text, start, end, prompt):
             verdicts.append(found)
             rest.append(text[position:start])
             position = end
@@ -45,7 +49,7 @@ def read_findings(reply: str, prompt: Prompt, judge: str) -> list[Finding]:
             raise Unreadable("holds a second verdict that cannot be read")
         if any(_signals_trouble(verdict, bool(every)) for verdict in verdicts):
             raise Unreadable("reports an error or a rejection without a finding for it")
-    return sorted(dict.fromkeys(every), key=lambda finding: SEVERITIES.index(finding.severity))[:FINDINGS_KEPT]
+    return gravest_first(dict.fromkeys(every))[:FINDINGS_KEPT]
 
 
 def read_tests(reply: str, prompt: Prompt) -> list[Probe]:
@@ -55,6 +59,10 @@ def read_tests(reply: str, prompt: Prompt) -> list[Probe]:
         given += _listed(found.get("tests"))
         given += [item.get("test") for item in _listed(found.get("findings")) if isinstance(item, dict)]
     return list(dict.fromkeys(probe for probe in map(_probe, given) if probe))
+
+
+def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
 
 
 def severity_of(word: object) -> Severity:

@@ -67,15 +67,13 @@ def seat_panel(config: Config, case: Case) -> Panel:
     direct = [seat.model for seat in judges if seat.model and not seat.command]
     if config.judges.second:
         second = _seat(config, case, "second", config.judges.second, notes)
+    elif direct:
+        second = Seat("second", _another(config, case, direct))
     else:
-        second = Seat("second", _another(config, case, direct)) if direct else Seat("second", *_who(judges[0]))
+        second = Seat("second", judges[0].model, judges[0].command)
     if any(_is_students(config, case, name) for name in direct):
         notes.append("A judge is the student's own model. Another model would be more independent.")
     return Panel(judges, second, Seat("examiner", direct[0]) if direct else None, notes)
-
-
-def _who(seat: Seat) -> tuple[str | None, str | None]:
-    return seat.model, seat.command
 
 
 def _seat(config: Config, case: Case, role: str, judge: Judge | None, notes: list[str]) -> Seat:

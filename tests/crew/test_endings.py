@@ -81,6 +81,11 @@ def test_case_19_progress_is_live_and_the_hold_ends_the_run(tmp_path):
     assert processes_with(marker) == []
 
 
+def test_what_a_student_says_of_a_sensitive_task_stays_out_of_the_log(tmp_path):
+    room = Classroom(tmp_path, status(r"working: the egret leaks\n") + f"; {DONE}")
+    assert (room.attempt(sensitive=True).ending, room.said) == ("done", [])
+
+
 def test_a_hold_or_a_missing_key_keeps_the_student_from_starting(tmp_path):
     held = Classroom(tmp_path / "held", f"{FIX}; {DONE}")
     held.said.append(None)

@@ -39,6 +39,13 @@ def test_case_04_is_error_outranks_success_and_done(tmp_path):
     assert (work.ending, work.message) == ("failed", "Claude Code reported an error: Invalid API key")
 
 
+def test_half_a_character_in_an_agents_error_can_still_be_stored(tmp_path):
+    finished = Finished(0, "exit", json.dumps({"type": "result", "terminal_reason": "cut \ud800"}), "", 1)
+    desk = Desk(tmp_path, "/desk")
+    work, _ = ending.debrief("claude-code", AGENTS["claude-code"], desk, finished, Sanitiser(), scout=False)
+    assert "reported an error: cut" in work.model_dump_json()
+
+
 _KEYS = "type kind role text content message item part state input error result calls function arguments"
 _NAMES = st.sampled_from([*_KEYS.split(), "assistant", "tool", "tool_use", "item.completed", "command", "output"])
 _VALUES = st.recursive(

@@ -8,7 +8,7 @@ from school_actions.core.errors import InputError
 from school_actions.core.records.spend import Stop
 from school_actions.gateway.hosts import Hosts, may_lead_to
 from school_actions.gateway.session import Purse, open_gateway
-from school_actions.sandbox.base import Job
+from school_actions.sandbox.base import GATEWAY, Job
 from school_actions.sandbox.choose import open_sandbox
 from tests.gateway.rig import Connection, fetch, rig
 from tests.support.model_server import KEY, ModelServer, say
@@ -30,7 +30,7 @@ def test_by_default_no_host_can_be_reached():
     with rig() as (gateway, server):
         assert fetch(gateway, "CONNECT", address(server)).status == 403
         assert fetch(gateway, "GET", f"{server.url}/page").status == 403
-    assert server.strays == [] and "https_proxy" not in gateway.env
+    assert server.strays == [] and "https_proxy" not in gateway.env(GATEWAY)
 
 
 def test_listed_hosts_are_reached_and_no_others():
@@ -44,7 +44,7 @@ def test_listed_hosts_are_reached_and_no_others():
         assert fetch(gateway, "GET", other.url).status == fetch(gateway, "CONNECT", address(other)).status == 403
         assert fetch(gateway, "CONNECT", f"{address(listed)}x").status == 400
     assert listed.requests[0].path == "/v1/messages?a=b" and other.strays == []
-    assert gateway.env["HTTPS_PROXY"] and gateway.spend.calls == 0
+    assert gateway.env(GATEWAY)["HTTPS_PROXY"] and gateway.spend.calls == 0
 
 
 def test_a_hold_closes_tunnels():
@@ -83,7 +83,7 @@ reply = json.load(u.urlopen(u.Request(os.environ["OPENAI_BASE_URL"] + "/chat/com
 print(json.dumps([reply["choices"][0]["message"]["content"], dict(os.environ)]))
 """
     with rig(say("Inside.")) as (gateway, _):
-        job = Job(["python3", "-c", program], "/tmp", 120, env=gateway.env, gateway=gateway.socket)
+        job = Job(["python3", "-c", program], "/tmp", 120, env=gateway.env(GATEWAY), gateway=gateway.socket)
         done = open_sandbox("bwrap", os.environ).run(job)
     assert done.ok, done.output
     assert json.loads(done.stdout)[0] == "Inside." and KEY not in done.output and gateway.spend.calls == 1

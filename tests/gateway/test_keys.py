@@ -6,6 +6,7 @@ from school_actions.core.config.models import Model
 from school_actions.core.sanitise import Sanitiser
 from school_actions.gateway.keys import key_variable
 from school_actions.gateway.session import NoAnswer
+from school_actions.sandbox.base import GATEWAY
 from tests.gateway.rig import call, gateway_to, rig
 from tests.support.model_server import KEY, KEY_ENV, ModelServer, Reply, error, say
 
@@ -27,8 +28,18 @@ SHELL = {"PATH": os.environ["PATH"]}
 def test_case_12_a_key_that_the_provider_echoes_reaches_nobody(reply, stream):
     with rig(reply) as (gateway, _):
         answer = call(gateway, stream=stream)
-    assert KEY[:6] not in f"{answer} {gateway.outage} {gateway.env}"
+    assert KEY[:6] not in f"{answer} {gateway.outage} {gateway.env(GATEWAY)}"
     assert KEY not in Sanitiser(gateway.secrets).text(f"I used {KEY}.")
+
+
+@pytest.mark.parametrize(
+    "proxy", ["http://me:s3cret#1@127.0.0.1:1", "http://me:s3cret@127.0.0.1:99999", "http://me:s3cret@"]
+)
+def test_a_mistyped_proxy_is_named_without_its_password(proxy):
+    with rig(model={"base_url": "https://model.invalid"}, environ={KEY_ENV: KEY, "HTTPS_PROXY": proxy}) as (gateway, _):
+        answer = call(gateway)
+    assert "s3cret" not in f"{answer} {gateway.outage}"
+    assert "HTTPS_PROXY" in gateway.outage.detail
 
 
 def test_a_token_is_worthless_at_another_gateway():

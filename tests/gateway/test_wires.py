@@ -1,16 +1,18 @@
+import contextlib
 import json
+import select
 import tempfile
 import threading
 
 import pytest
 
 from school_actions.core.config.models import Model
-from school_actions.gateway import server as gateway_server
 from school_actions.gateway.endpoint import url_of
-from school_actions.gateway.session import ADDRESS, NoAnswer
+from school_actions.gateway.intake import REQUEST_BYTES
+from school_actions.gateway.session import NoAnswer
 from school_actions.gateway.upstream import proxies_for
 from school_actions.sandbox.base import GATEWAY
-from tests.gateway.rig import PATHS, Connection, call, fetch, gateway_to, rig
+from tests.gateway.rig import PATHS, Connection, call, eventually, fetch, gateway_to, rig
 from tests.support.model_server import KEY, ModelServer, Reply, error, say, shell
 
 
@@ -44,6 +46,47 @@ def test_a_request_cannot_name_other_models_or_tools_that_the_provider_runs():
     assert server.requests[0].body == {"model": "scripted", "messages": [{"content": "Hi"}], "tools": [own]}
 
 
+_ELSEWHERE = "https://elsewhere.invalid/?the-code"
+
+
+@pytest.mark.parametrize(
+    ("wire", "part"),
+    [
+        ("chat", {"type": "image_url", "image_url": {"url": _ELSEWHERE}}),
+        ("chat", {"type": "file", "file": {"file_data": _ELSEWHERE}}),
+        ("responses", {"type": "input_file", "file_url": _ELSEWHERE}),
+        ("messages", {"type": "tool_result", "content": [{"type": "image", "source": {"url": _ELSEWHERE}}]}),
+    ],
+)
+def test_a_request_cannot_have_the_provider_fetch_an_address(wire, part):
+    with rig() as (gateway, server):
+        answer = call(gateway, wire, **{"input" if wire == "responses" else "messages": [{"content": [part]}]})
+    assert (answer.status, server.requests) == (400, [])
+    assert "`data:`" in answer.text
+
+
+def test_an_inline_image_and_an_address_in_words_or_arguments_pass():
+    parts = [
+        {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}},
+        {"type": "text", "text": _ELSEWHERE},
+        {"type": "tool_use", "input": {"url": _ELSEWHERE}},
+    ]
+    with rig() as (gateway, _):
+        assert call(gateway, messages=[{"content": _ELSEWHERE}, {"content": parts}]).status == 200
+
+
+def test_large_requests_together_cannot_fill_the_supervisors_memory():
+    with rig() as (gateway, _), contextlib.ExitStack() as stack:
+        headers = {"x-api-key": gateway.token, "content-length": str(REQUEST_BYTES)}
+        connections = [stack.enter_context(contextlib.closing(Connection(gateway))) for _ in range(3)]
+        for connection in connections:
+            connection.request("POST", PATHS["chat"], None, headers)
+        answered, _, _ = select.select([connection.sock for connection in connections], [], [], 10)
+        assert [each.answer().status for each in connections if each.sock in answered] == [429]
+        stack.close()
+        eventually(lambda: call(gateway).status == 200)
+
+
 def test_the_usage_chunk_reaches_only_a_client_that_asked_for_it():
     with rig() as (gateway, _):
         assert "usage" not in call(gateway, stream=True).text
@@ -67,7 +110,7 @@ def test_probes_and_bad_requests_cost_nothing():
         for body in ("", "[]", "{", "[" * 100_000, b"\xff\xfe\x00"):
             assert fetch(gateway, "POST", PATHS["chat"], body, token).status == 400
         assert fetch(gateway, "POST", PATHS["chat"], None, token | {"content-length": "-1"}).status == 400
-        too_much = {"content-length": str(gateway_server.REQUEST_BYTES + 1)}
+        too_much = {"content-length": str(REQUEST_BYTES + 1)}
         assert fetch(gateway, "POST", PATHS["chat"], None, token | too_much).status == 413
         assert call(gateway, token="wrong").status == 401
     assert (server.requests, server.strays, gateway.spend.calls, gateway.outage) == ([], [], 0, None)
@@ -77,7 +120,7 @@ def test_one_connection_carries_several_calls_however_they_are_written():
     with rig() as (gateway, server):
         connection = Connection(gateway)
         assert connection.start(stream=True).answer().whole
-        for path in ("/chat/completions", "/v1/v1/messages", f"{ADDRESS}/v1/responses/"):
+        for path in ("/chat/completions", "/v1/v1/messages", f"{GATEWAY}/v1/responses/"):
             connection.request("POST", path, iter([b'{"messages"', b": []}"]), {"x-api-key": gateway.token})
             assert connection.answer().status == 200
     assert [request.wire for request in server.requests] == ["chat", "chat", "messages", "responses"]
@@ -90,7 +133,7 @@ def test_ask_and_the_environment_follow_the_api(api, names):
     assert "Be harsh." in server.requests[0].text and "Judge this." in server.requests[0].text
     assert gateway.spend.usd == pytest.approx(0.0003)
     base = GATEWAY + ("/v1" if api == "openai" else "")
-    assert gateway.env == {f"{names}_BASE_URL": base, f"{names}_API_KEY": gateway.token}
+    assert gateway.env(GATEWAY) == {f"{names}_BASE_URL": base, f"{names}_API_KEY": gateway.token}
 
 
 def test_ask_moves_to_the_responses_wire_when_told_to():

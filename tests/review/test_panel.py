@@ -57,6 +57,13 @@ def test_a_command_runs_in_a_copy_of_the_base_with_the_prompt_and_no_secret(tmp_
     assert (review.status, review.judges, review.spend.usd) == ("passed", ["cto (command)", "second (command)"], 0)
 
 
+def test_what_a_crashed_judge_says_of_a_sensitive_task_stays_out_of_the_log(tmp_path):
+    said = []
+    site = replace(commands(tmp_path, cto="echo the egret >&2; exit 3"), say=said.append)
+    assert reviewed(site, sensitive=True).status == "unavailable"
+    assert "Judge cto" in str(said) and "egret" not in str(said)
+
+
 def test_a_command_with_a_model_gets_the_gateway_and_no_hidden_path(tmp_path):
     command = f'test ! -e vault && test -n "$OPENAI_BASE_URL" && test "$OPENAI_API_KEY" != {KEY} && {printing(CLEAN)}'
     with Bench() as bench:

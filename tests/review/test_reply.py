@@ -72,6 +72,7 @@ def test_a_useless_line_does_not_lose_the_finding(line):
         verdict(finding(None)),
         verdict(finding("CRITICAL|HIGH|MEDIUM|LOW")),
         pytest.param('{"a":' * 100_000, id="deep"),
+        pytest.param(f"{CLEAN} so " * 300, id="a model in a loop"),
         pytest.param(CLEAN + " " * limits.JUDGE_REPLY_BYTES, id="long"),
     ],
 )

@@ -5,7 +5,7 @@ import re
 from school_actions.core import limits
 from school_actions.core.records.work import Step
 from school_actions.crew import protocol
-from school_actions.crew.agents.base import Account, Agent, Launch, Seat
+from school_actions.crew.agents.base import Agent, Assignment, Launch, Transcript
 from school_actions.crew.desk import BRIEF, Desk
 from school_actions.crew.install import Package
 from school_actions.host.process import Finished
@@ -23,18 +23,18 @@ _RESPONSE = re.compile(r"^LLM RESPONSE \S+\n((?:ASSISTANT.*\n?)*)", re.MULTILINE
 _ERROR = re.compile(r"^litellm\.\w+(?:Error|Timeout)\b.*(?:\n.*){0,3}", re.MULTILINE)
 
 
-def _launch(seat: Seat) -> Launch:
-    model = f"{seat.api}/{seat.model}"
-    argv = [seat.program, "-I", "-m", "aider", "--model", model, "--weak-model", model, *_QUIET]
-    argv += ["--message-file", seat.desk.path(BRIEF), "--llm-history-file", seat.desk.path(_HISTORY)]
-    if seat.order.scout:
+def _launch(assignment: Assignment) -> Launch:
+    model = f"{assignment.api}/{assignment.model}"
+    argv = [assignment.program, "-I", "-m", "aider", "--model", model, "--weak-model", model, *_QUIET]
+    argv += ["--message-file", assignment.desk.path(BRIEF), "--llm-history-file", assignment.desk.path(_HISTORY)]
+    if assignment.order.scout:
         argv += ["--edit-format", "ask"]
-    elif seat.tests:
-        argv += ["--auto-test", "--test-cmd", " && ".join(f"({command})" for command in seat.tests)]
-    return Launch([*argv, *(f"--file={path}" for path in seat.files[:_FILES])], _ENV)
+    elif assignment.tests:
+        argv += ["--auto-test", "--test-cmd", " && ".join(f"({command})" for command in assignment.tests)]
+    return Launch([*argv, *(f"--file={path}" for path in assignment.files[:_FILES])], _ENV)
 
 
-def _read(desk: Desk, finished: Finished) -> Account:
+def _read(desk: Desk, finished: Finished) -> Transcript:
     history = desk.read(_HISTORY, 16 * limits.MIB)
     replies = [re.sub(r"(?m)^ASSISTANT ?", "", found).strip() for found in _RESPONSE.findall(history)]
     reply = replies[-1] if replies else ""
@@ -42,7 +42,7 @@ def _read(desk: Desk, finished: Finished) -> Account:
     # It exits 0 when the provider refuses. An error that a retry got past leaves a reply.
     refused = None if reply else _ERROR.search(finished.stdout)
     error = f"aider reported an error: {refused[0]}" if refused else None
-    return Account(steps, reply, protocol.in_reply(reply), error)
+    return Transcript(steps, reply, protocol.in_reply(reply), error)
 
 
 AGENT = Agent(_launch, _read, Package("aider", "pypi", ["aider-chat==0.86.2"], pythons=(10, 12)), set_aside=[".aider*"])

@@ -17,7 +17,7 @@ OUTPUT_BYTES = 4 * limits.MIB  # kept of an agent's output, which is its traject
 
 
 @dataclass(frozen=True)
-class Seat:
+class Assignment:
     """All that an adapter may know. The gateway's address is in the environment, as only the sandbox knows it."""
 
     order: Order
@@ -40,7 +40,7 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class Account:
+class Transcript:
     """What the agent's own output says."""
 
     steps: Sequence[Step] = ()
@@ -51,7 +51,7 @@ class Account:
 
 @dataclass(frozen=True)
 class Agent:
-    launch: Callable[[Seat], Launch]
-    read: Callable[[Desk, Finished], Account]
+    launch: Callable[[Assignment], Launch]
+    read: Callable[[Desk, Finished], Transcript]
     package: Package | None = None
     set_aside: Sequence[str] = ()  # the agent would obey or litter these paths: absent in its copy, and unchanged after

@@ -2,7 +2,7 @@
 
 from school_actions.core.records.work import Step
 from school_actions.crew import protocol
-from school_actions.crew.agents.base import MAX_TURNS, Account, Agent, Launch, Seat
+from school_actions.crew.agents.base import MAX_TURNS, Agent, Assignment, Launch, Transcript
 from school_actions.crew.agents.stream import dig, events, items, words
 from school_actions.crew.desk import Desk
 from school_actions.crew.install import Package
@@ -14,13 +14,17 @@ _ALONE = ("--bare", "--setting-sources", "", "--strict-mcp-config")
 _TOOLS = ("--permission-mode", "dontAsk", "--allowedTools", "Bash,Edit,Read,Write")
 
 
-def _launch(seat: Seat) -> Launch:
-    argv = [seat.program, "-p", "--model", seat.model, *_ALONE, *_TOOLS, "--max-turns", str(MAX_TURNS)]
-    env = {**_ENV, "CLAUDE_CONFIG_DIR": seat.desk.path("claude"), "ANTHROPIC_DEFAULT_HAIKU_MODEL": seat.model}
+def _launch(assignment: Assignment) -> Launch:
+    argv = [assignment.program, "-p", "--model", assignment.model, *_ALONE, *_TOOLS, "--max-turns", str(MAX_TURNS)]
+    env = {
+        **_ENV,
+        "CLAUDE_CONFIG_DIR": assignment.desk.path("claude"),
+        "ANTHROPIC_DEFAULT_HAIKU_MODEL": assignment.model,
+    }
     return Launch([*argv, "--output-format", "stream-json", "--verbose"], env, reads_brief=True)
 
 
-def _read(desk: Desk, finished: Finished) -> Account:
+def _read(desk: Desk, finished: Finished) -> Transcript:
     steps, reply, error = [], "", None
     for event in events(finished.stdout):
         for block in items(dig(event, "message", "content")):
@@ -37,8 +41,8 @@ def _read(desk: Desk, finished: Finished) -> Account:
             # After an API error `subtype` still reads "success".
             reason = event.get("terminal_reason", "completed")
             if event.get("is_error") or reason != "completed" or event.get("subtype", "success") != "success":
-                error = f"Claude Code reported an error: {reply or reason}"
-    return Account(steps, reply, protocol.in_reply(reply), error)
+                error = f"Claude Code reported an error: {reply or words(reason)}"
+    return Transcript(steps, reply, protocol.in_reply(reply), error)
 
 
 _PROGRAM = "node_modules/@anthropic-ai/claude-code-linux-*/claude"

@@ -2,7 +2,7 @@
 
 from school_actions.core.records.work import Step
 from school_actions.crew import protocol
-from school_actions.crew.agents.base import Account, Agent, Launch, Seat
+from school_actions.crew.agents.base import Agent, Assignment, Launch, Transcript
 from school_actions.crew.agents.stream import dig, events, last_message, words
 from school_actions.crew.desk import Desk
 from school_actions.crew.install import Package
@@ -29,15 +29,15 @@ stream_max_retries = 1
 _START = 'echo "base_url = \\"$OPENAI_BASE_URL\\"" >> "$CODEX_HOME/config.toml" && exec "$@"'
 
 
-def _launch(seat: Seat) -> Launch:
-    seat.desk.put("codex/config.toml", _CONFIG)
+def _launch(assignment: Assignment) -> Launch:
+    assignment.desk.put("codex/config.toml", _CONFIG)
     # Its own sandbox cannot start inside ours, and would keep it from the status file.
-    flags = ["--json", "--strict-config", "--ignore-rules", "-s", "danger-full-access", "-m", seat.model]
-    argv = ["sh", "-c", _START, "sh", seat.program, "exec", *flags, "-"]
-    return Launch(argv, {"CODEX_HOME": seat.desk.path("codex")}, reads_brief=True)
+    flags = ["--json", "--strict-config", "--ignore-rules", "-s", "danger-full-access", "-m", assignment.model]
+    argv = ["sh", "-c", _START, "sh", assignment.program, "exec", *flags, "-"]
+    return Launch(argv, {"CODEX_HOME": assignment.desk.path("codex")}, reads_brief=True)
 
 
-def _read(desk: Desk, finished: Finished) -> Account:
+def _read(desk: Desk, finished: Finished) -> Transcript:
     steps, error = [], None
     for event in events(finished.stdout):
         item = event.get("item") if event.get("type") == "item.completed" else None
@@ -52,7 +52,7 @@ def _read(desk: Desk, finished: Finished) -> Account:
         elif event.get("type") == "turn.failed":
             error = f"Codex reported an error: {words(dig(event, 'error', 'message'))}"
     reply = last_message(steps)
-    return Account(steps, reply, protocol.in_reply(reply), error)
+    return Transcript(steps, reply, protocol.in_reply(reply), error)
 
 
 _PROGRAM = "node_modules/@openai/codex-linux-*/vendor/*/bin/codex"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from school_actions.core.records.work import Step
 from school_actions.crew import protocol
-from school_actions.crew.agents.base import MAX_TURNS, Account, Agent, Launch, Seat
+from school_actions.crew.agents.base import MAX_TURNS, Agent, Assignment, Launch, Transcript
 from school_actions.crew.agents.stream import dig, events, items, last_message, words
 from school_actions.crew.desk import Desk
 from school_actions.crew.install import Package
@@ -14,28 +14,28 @@ from school_actions.host.process import Finished
 _MODES = {"openai": "chat_completions", "anthropic": "anthropic_messages"}
 
 
-def _launch(seat: Seat) -> Launch:
-    prefix = seat.api.upper()
+def _launch(assignment: Assignment) -> Launch:
+    prefix = assignment.api.upper()
     endpoint = {
         "base_url": f"${{{prefix}_BASE_URL}}",
         "api_key": f"${{{prefix}_API_KEY}}",
-        "api_mode": "codex_responses" if seat.responses else _MODES[seat.api],
+        "api_mode": "codex_responses" if assignment.responses else _MODES[assignment.api],
     }
     # Only a provider with a name of its own may use the responses wire at an address that is not OpenAI's.
-    provider = {"provider": "gateway"} if seat.responses else {"provider": "custom", **endpoint}
+    provider = {"provider": "gateway"} if assignment.responses else {"provider": "custom", **endpoint}
     config = {
-        "model": {"default": seat.model, **provider},
-        "providers": {"gateway": endpoint} if seat.responses else {},
+        "model": {"default": assignment.model, **provider},
+        "providers": {"gateway": endpoint} if assignment.responses else {},
         "security": {"allow_lazy_installs": False, "tirith_enabled": False},
         "agent": {"api_max_retries": 2},
     }
-    seat.desk.put("hermes/config.yaml", json.dumps(config))
-    driver = seat.desk.put("hermes_driver.py", Path(__file__).with_name("hermes_driver.py").read_text())
+    assignment.desk.put("hermes/config.yaml", json.dumps(config))
+    driver = assignment.desk.put("hermes_driver.py", Path(__file__).with_name("hermes_driver.py").read_text())
     flags = ["-Q", "-t", "terminal,file", "--yolo", "--ignore-rules", "--max-turns", str(MAX_TURNS)]
-    return Launch([seat.program, "-I", driver, *flags], {"HERMES_HOME": seat.desk.path("hermes")})
+    return Launch([assignment.program, "-I", driver, *flags], {"HERMES_HOME": assignment.desk.path("hermes")})
 
 
-def _read(desk: Desk, finished: Finished) -> Account:
+def _read(desk: Desk, finished: Finished) -> Transcript:
     steps = []
     for event in events(finished.stdout):
         role, content = event.get("role"), words(event.get("content"))
@@ -48,7 +48,7 @@ def _read(desk: Desk, finished: Finished) -> Account:
             command = dig(next(events(arguments), None), "command") or f"{dig(call, 'function', 'name')} {arguments}"
             steps.append(Step(kind="command", text=words(command)))
     reply = last_message(steps)
-    return Account(steps, reply, protocol.in_reply(reply))
+    return Transcript(steps, reply, protocol.in_reply(reply))
 
 
 AGENT = Agent(_launch, _read, Package("hermes", "pypi", ["hermes-agent[anthropic]==0.19.0"], pythons=(11, 13)))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from school_actions.core.records.work import Step
 from school_actions.crew import protocol
-from school_actions.crew.agents.base import MAX_TURNS, Account, Agent, Launch, Seat
+from school_actions.crew.agents.base import MAX_TURNS, Agent, Assignment, Launch, Transcript
 from school_actions.crew.agents.stream import events, words
 from school_actions.crew.desk import Desk
 from school_actions.crew.install import Package
@@ -17,15 +17,15 @@ _PINS = (
 )  # fmt: skip
 
 
-def _launch(seat: Seat) -> Launch:
-    driver = seat.desk.put("mini_driver.py", Path(__file__).with_name("mini_driver.py").read_text())
-    env = {"MSWEA_SILENT_STARTUP": "1", "MSWEA_GLOBAL_CONFIG_DIR": seat.desk.path("mini")}
-    env["SCHOOL_REPLY_TOKENS"] = str(seat.reply_tokens)
-    api = "responses" if seat.responses else seat.api
-    return Launch([seat.program, "-I", driver, api, seat.model, str(MAX_TURNS)], env)
+def _launch(assignment: Assignment) -> Launch:
+    driver = assignment.desk.put("mini_driver.py", Path(__file__).with_name("mini_driver.py").read_text())
+    env = {"MSWEA_SILENT_STARTUP": "1", "MSWEA_GLOBAL_CONFIG_DIR": assignment.desk.path("mini")}
+    env["SCHOOL_REPLY_TOKENS"] = str(assignment.reply_tokens)
+    api = "responses" if assignment.responses else assignment.api
+    return Launch([assignment.program, "-I", driver, api, assignment.model, str(MAX_TURNS)], env)
 
 
-def _read(desk: Desk, finished: Finished) -> Account:
+def _read(desk: Desk, finished: Finished) -> Transcript:
     steps: list[Step] = []
     status = error = None
     reply = ""
@@ -42,7 +42,7 @@ def _read(desk: Desk, finished: Finished) -> Account:
             status = protocol.in_reply(text) or status or protocol.Status("done", reply or "Submitted.")
         elif kind == "error":
             error = text
-    return Account(steps, reply, status, error)
+    return Transcript(steps, reply, status, error)
 
 
 AGENT = Agent(_launch, _read, Package("mini-swe-agent", "pypi", _PINS, complete=True))

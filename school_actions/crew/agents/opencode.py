@@ -4,7 +4,7 @@ import json
 
 from school_actions.core.records.work import Step
 from school_actions.crew import protocol
-from school_actions.crew.agents.base import MAX_TURNS, Account, Agent, Launch, Seat
+from school_actions.crew.agents.base import MAX_TURNS, Agent, Assignment, Launch, Transcript
 from school_actions.crew.agents.stream import dig, events, last_message, words
 from school_actions.crew.desk import Desk
 from school_actions.crew.install import Package
@@ -17,10 +17,10 @@ _PROVIDERS = {
 }
 
 
-def _launch(seat: Seat) -> Launch:
-    library, url, key = _PROVIDERS[seat.api]
-    library = "@ai-sdk/openai" if seat.responses else library
-    provider = {"npm": library, "options": {"baseURL": url, "apiKey": key}, "models": {seat.model: {}}}
+def _launch(assignment: Assignment) -> Launch:
+    library, url, key = _PROVIDERS[assignment.api]
+    library = "@ai-sdk/openai" if assignment.responses else library
+    provider = {"npm": library, "options": {"baseURL": url, "apiKey": key}, "models": {assignment.model: {}}}
     config = {
         "provider": {"gateway": provider},
         "enabled_providers": ["gateway"],
@@ -31,11 +31,21 @@ def _launch(seat: Seat) -> Launch:
     }
     env = {"OPENCODE_CONFIG_CONTENT": json.dumps(config), **{f"OPENCODE_DISABLE_{name}": "1" for name in _OFF}}
     # Without a title it spends a model call on making one.
-    argv = [seat.program, "run", "--pure", "--format", "json", "--title", "school", "-m", f"gateway/{seat.model}"]
+    argv = [
+        assignment.program,
+        "run",
+        "--pure",
+        "--format",
+        "json",
+        "--title",
+        "school",
+        "-m",
+        f"gateway/{assignment.model}",
+    ]
     return Launch(argv, env, reads_brief=True)
 
 
-def _read(desk: Desk, finished: Finished) -> Account:
+def _read(desk: Desk, finished: Finished) -> Transcript:
     steps, error = [], None
     for event in events(finished.stdout):
         kind, state = event.get("type"), dig(event, "part", "state")
@@ -48,7 +58,7 @@ def _read(desk: Desk, finished: Finished) -> Account:
         elif kind == "error":
             error = f"opencode reported an error: {words(dig(event, 'error', 'data', 'message') or event.get('error'))}"
     reply = last_message(steps)
-    return Account(steps, reply, protocol.in_reply(reply), error)
+    return Transcript(steps, reply, protocol.in_reply(reply), error)
 
 
 _PROGRAM = "node_modules/opencode-linux-*/bin/opencode"

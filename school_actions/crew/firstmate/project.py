@@ -51,13 +51,5 @@ def export(trees: Trees, seen: str, project: Path, worktree: Path, task: str) ->
     if os.path.lexists(worktree / ".git") and trees.changes(seen, left := trees.capture(worktree, seen)):
         return left
     ref = f"refs/crew/{task}"
-    fetch = (
-        "fetch",
-        "--quiet",
-        "--no-tags",
-        "--no-write-fetch-head",
-        "--",
-        str(project),
-        f"+refs/heads/fm/{task}:{ref}",
-    )
-    return seen if trees.git.attempt(*fetch).returncode else trees.tree_of(ref)
+    fetch = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", str(project))
+    return seen if trees.git.attempt(*fetch, f"+refs/heads/fm/{task}:{ref}").returncode else trees.tree_of(ref)

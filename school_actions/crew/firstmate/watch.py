@@ -5,7 +5,7 @@ import json
 import time
 
 from school_actions.core import limits
-from school_actions.crew.desk import Desk, Progress
+from school_actions.crew.desk import Desk
 from school_actions.crew.firstmate.harness import FINISHED, RUNNING, STARTED, is_held
 from school_actions.crew.firstmate.tools import Unavailable
 from school_actions.crew.shift import Shift
@@ -19,7 +19,7 @@ _TICK = 0.1
 
 def watch(shift: Shift, desk: Desk) -> Ended | None:
     """Why the student must be ended, or None if it has ended. Raises Unavailable if it never began."""
-    progress = Progress(desk.folder / desk.status, shift.say)
+    progress = shift.progress(desk)
     begun = changed = time.monotonic()
     lines = 0
     while True:
