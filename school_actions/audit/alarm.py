@@ -14,12 +14,16 @@ TITLE = "The school's audit found a broken control"
 def raise_alarm(school: School, forge: GitHubForge | None, found: Audit) -> None:
     """One open issue stands for the alarm. Each different set of broken controls is told once, in a comment."""
     names = ", ".join(control.id for control in found.broken)
-    if forge:
-        number = standing_issue(forge.api, TITLE, "Close this when `school audit` passes again.")
-        items = "\n".join(f"- {code(control.id)}: {inline(control.evidence)}" for control in found.broken)
-        step = "Run `school audit` to see it again, and `school hold` if the school must stop meanwhile."
-        forge.tell(
-            number, f"audit {names}", f"{mentions(school.config.notify.owners)} Broken:\n\n{items}\n\n{step}".strip()
-        )
-    if url := school.environ.get(webhook.VARIABLE, "").strip():
-        webhook.post(url, f"{TITLE}: {names}. Run `school audit` to see why.")
+    try:
+        if forge:
+            _comment(school, forge, found, key=f"audit {names}")
+    finally:  # a repository may have its issues switched off
+        if url := school.environ.get(webhook.VARIABLE, "").strip():
+            webhook.post(url, f"{TITLE}: {names}. Run `school audit` to see why.")
+
+
+def _comment(school: School, forge: GitHubForge, found: Audit, key: str) -> None:
+    number = standing_issue(forge.api, TITLE, "Close this when `school audit` passes again.")
+    items = "\n".join(f"- {code(control.id)}: {inline(control.evidence)}" for control in found.broken)
+    step = "Run `school audit` to see it again, and `school hold` if the school must stop meanwhile."
+    forge.tell(number, key, f"{mentions(school.config.notify.owners)} Broken:\n\n{items}\n\n{step}".strip())

@@ -73,8 +73,7 @@ def hold_stops_every_entry(lab: Lab) -> str:
         for number in (1, 3):
             admit(school, trial.request(ISSUE.but(number=number)), claim=False)
         holds.hold_school(school, "The audit", MAINTAINER)
-        started: list[str] = []
-        cycle.reconcile(school, lambda school, task: started.append("the cycle"))
+        started = ["the cycle"] if cycle.reconcile(school, lambda school, task: True).started else []
         entries = {
             "a dispatch": Request("resume", name),
             "a label": asked,

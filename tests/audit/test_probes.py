@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from school_actions.audit.listener import listening
 from school_actions.audit.run import PROBES, audit
 from school_actions.cli.main import main
 from school_actions.core.records.gate import Gate
@@ -196,3 +197,13 @@ def test_a_broken_control_tells_a_person_once(tmp_path, monkeypatch, capsys):
         assert "@alice" in comment.body
         assert "statuses-required" in comment.body
         assert "statuses-required" in hub.read("school-state", "data/audit.json")
+
+
+def test_the_alarm_reaches_the_webhook_when_github_refuses_the_issue(tmp_path, monkeypatch):
+    monkeypatch.setattr("school_actions.audit.run.PROBES", [p for p in PROBES if p.id == "statuses-required"])
+    with FakeGitHub(tmp_path / "github", {"README.md": "A project."}) as hub, listening() as webhook:
+        for name, value in {**hub.environ(), "SCHOOL_WEBHOOK_URL": webhook.url}.items():
+            monkeypatch.setenv(name, value)
+        hub.fail("POST", "/issues", 410, times=9)
+        assert main(["audit", "--notify", "--repo", str(hub.clone(tmp_path / "app"))]) == 1
+    assert ["statuses-required" in call.body for call in webhook.calls] == [True]
