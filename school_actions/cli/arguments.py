@@ -1,6 +1,7 @@
 """Every command and flag. Nothing heavy is imported here, so that `school --help` is quick."""
 
 import argparse
+import re
 from pathlib import Path
 from typing import NoReturn
 
@@ -10,6 +11,7 @@ from school_actions.core.errors import InputError
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        message = re.sub(r", '?stage'?\)$", ")", message)  # internal, so not among the choices
         raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 

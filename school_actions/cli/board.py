@@ -1,120 +1,34 @@
-"""`school board`: gather the committed state and write the site. It is wanted most when something is broken."""
+"""`school board`."""
 
 import argparse
-import contextlib
-import gc
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
-from school_actions.board import site, summary
-from school_actions.board.facts import Facts
-from school_actions.board.page import Page, compose
+from school_actions.board import summary
 from school_actions.cli.output import Output
-from school_actions.core.config.defaults import with_defaults
-from school_actions.core.config.root import Config
-from school_actions.core.errors import InputError, SchoolError
-from school_actions.core.records import audit
-from school_actions.core.records.task import PULSE, Pulse, Task
-from school_actions.core.text import lenient
+from school_actions.core.errors import InputError
 from school_actions.forge import runner
-from school_actions.memory import browse
-from school_actions.stages.door import current_hold
-from school_actions.stages.school import School, open_school, read_config
-from school_actions.state import controls, judging, ledger, patches, tasks
-from school_actions.state.snapshot import Snapshot, parse
-
-T = TypeVar("T")
+from school_actions.stages.board import build
+from school_actions.stages.school import open_school
 
 
 def run(args: argparse.Namespace, out: Output) -> int:
-    check_folder(args.out)
+    write(args.repo, args.out, out, public=args.public)
+    return 0
+
+
+def write(repo: Path, folder: Path, out: Output, *, public: bool) -> None:
+    check_folder(folder)
     in_job = runner.in_actions(os.environ)
-    with open_school(args.repo, os.environ, out.say, configured=False) as school:
+    with open_school(repo, os.environ, out.say, configured=False) as school:
         for remote in () if in_job else school.state.refresh():  # a job has just fetched, and keeps no credentials
             out.say(f"warning: {remote} was not reached, so the board shows its state as last fetched.")
-        page, index = build(school, args.out, public=args.public)
+        page, index = build(school, folder, public=public)
         if in_job:
             runner.add_summary(os.environ, school.sanitiser.text(summary.markdown(page), personal=False))
     out.result({"path": str(index), **summary.counts(page)}, f"{page.headline}. The board: {index}")
-    return 0
 
 
 def check_folder(folder: Path) -> None:
     if file := next((path for path in (folder, *folder.parents) if path.is_file()), None):
         raise InputError(f"{file} is a file. Give --out a folder.")
-
-
-def build(school: School, folder: Path, *, public: bool = False) -> tuple[Page, Path]:
-    with _uncollected():
-        page = compose(_gather(school), public=public)
-        return page, site.write(page, folder.absolute())
-
-
-@contextlib.contextmanager
-def _uncollected() -> Iterator[None]:
-    """All records stay alive to the end, so searching them for garbage again and again only costs time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
-def _gather(school: School) -> Facts:
-    state, now = school.state.read(), school.now()
-    problems: list[str] = []
-
-    def readable(read: Callable[..., T], *args: object) -> T | None:
-        try:
-            return read(*args)
-        except SchoolError as error:
-            problems.append(str(error))
-        return None
-
-    config = readable(_config, school)
-    blobs = {path: oid for path, oid in state.ids(tasks.FOLDER).items() if path.endswith(".json")}
-    streamed = zip(blobs, school.trees.blobs(blobs.values()), strict=True)  # git unpacks while they are parsed
-    stored = [task for path, data in streamed if (task := readable(parse, Task, data, path))]
-    rows = [row for path in state.names(ledger.FOLDER) for row in readable(ledger.rows, state, [path]) or ()]
-    claims = readable(controls.read_claims, state) or []
-    charges = readable(judging.read, state) or {}
-    windows = readable(controls.read_windows, state, now) or {}
-    audited, pulse = readable(state.get, audit.Audit, audit.PATH), readable(state.get, Pulse, PULSE)
-    name, url = _repository(school.user.folder, school.environ)
-    return Facts(
-        name=name,
-        now=now,
-        url=url,
-        commit=state.commit,
-        config=config,
-        problems=[school.sanitiser.text(each, personal=False) for each in [*problems, *browse.unreadable(state)]],
-        hold=current_hold(school, state),
-        tasks=sorted(stored, key=lambda task: task.created),
-        claims=claims,
-        rows=rows,
-        judged=[(charge.day, charge.usd) for charge in charges.values()],
-        windows=windows,
-        episodes=browse.episodes(state),
-        lessons=browse.lessons(state),
-        patches=_patches(state, stored),
-        audit=audited,
-        pulse=pulse,
-    )
-
-
-def _config(school: School) -> Config:
-    return with_defaults(read_config(school.trees, school.policy), school.provider, school.environ)
-
-
-def _patches(state: Snapshot, stored: Sequence[Task]) -> dict[str, str]:
-    """Those that a person may have to judge. One that is kept off the branch stays off the board."""
-    places = (place for task in stored if task.state != "done" for place in task.patches.values())
-    return {place: lenient(state.read(place) or b"") for place in places if not patches.aside(place)}
-
-
-def _repository(folder: Path, environ: Mapping[str, str]) -> tuple[str, str | None]:
-    server, name = environ.get("GITHUB_SERVER_URL"), environ.get("GITHUB_REPOSITORY")
-    return name or folder.name, f"{server}/{name}" if server and name else None

@@ -6,10 +6,10 @@ import textwrap
 
 from school_actions.cli.inputs import read_issue
 from school_actions.cli.output import Output, table
+from school_actions.core import privacy
 from school_actions.core.records.memory import LAYERS, Context
 from school_actions.core.text import count
 from school_actions.memory.recall import Query, recall
-from school_actions.memory.veil import Veil
 from school_actions.stages.school import open_school
 
 _LISTED = 10
@@ -20,7 +20,8 @@ def run(args: argparse.Namespace, out: Output) -> int:
     with open_school(args.repo, os.environ, out.say) as school:
         config = school.config
         # A sensitive task goes to a model that may see everything. Any other is shown as most models would get it.
-        sensitive = config.sensitive.all or Veil(config.sensitive.paths).mentioned(issue.text)
+        files = school.trees.entries(school.policy) if config.sensitive.paths else ()
+        sensitive = privacy.is_sensitive(config.sensitive, issue, files=files)
         query = Query(
             issue,
             tree=school.policy,

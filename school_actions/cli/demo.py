@@ -7,7 +7,7 @@ import tempfile
 import textwrap
 from pathlib import Path
 
-from school_actions.cli import board
+from school_actions.cli.board import check_folder
 from school_actions.cli.inputs import read_issue
 from school_actions.cli.output import Output
 from school_actions.cli.run import summary
@@ -19,12 +19,13 @@ from school_actions.core.records.task import Attempt
 from school_actions.host import places
 from school_actions.host.git import Git
 from school_actions.loop.run import run_task
+from school_actions.stages import board
 from school_actions.stages.school import open_school
 
 
 def run(args: argparse.Namespace, out: Output) -> int:
     if args.out:
-        board.check_folder(args.out)
+        check_folder(args.out)
     folder = Path(tempfile.mkdtemp(prefix="school-demo-"))
     repo = _make_repository(folder / "shop")
     issue = read_issue(repo / "issue.md")

@@ -20,7 +20,7 @@ from school_actions.state import ledger
 def run(args: argparse.Namespace, out: Output) -> int:
     shard, step = _shard(args.shard), None
     if os.environ.get("SCHOOL_INPUT_PRACTICE"):  # set by actions/practice: the school is the one on GitHub
-        from school_actions.cli.stage_step import Step
+        from school_actions.cli.steps.step import Step
 
         step = Step.begin(args.repo, os.environ, out)
     environ, forge = (step.environ, step.forge()) if step else (os.environ, None)

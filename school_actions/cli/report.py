@@ -10,7 +10,7 @@ from school_actions.core.history import History, Identity, Tally, histories
 from school_actions.core.records.claim import Hold
 from school_actions.core.records.ledger import Row
 from school_actions.core.standings import Leak, Standings
-from school_actions.core.text import dollars, one_line
+from school_actions.core.text import count, dollars, one_line
 from school_actions.stages.door import current_hold
 from school_actions.stages.school import School, open_school
 from school_actions.state import ledger, tasks
@@ -110,7 +110,8 @@ def _text(data: Mapping[str, Any]) -> str:
     )
     parts += [_students("No longer configured", former)] if former else []
     if gate["leak"] is not None:
-        parts.append(f"By what people did with its PRs, the gate passes about {gate['leak']:.0%} of wrong patches.")
+        judged = count(gate["judged_by_people"], "PR")
+        parts.append(f"By what people did with {judged}, the gate passes about {gate['leak']:.0%} of wrong patches.")
     return "\n\n".join([*parts, _tasks(data["tasks"])])
 
 

@@ -5,18 +5,18 @@ import importlib
 import os
 
 from school_actions.cli.output import Output
-from school_actions.cli.stage_step import Step
+from school_actions.cli.steps.step import Step
 from school_actions.core.errors import InputError, SchoolError
 
 # An action, and the module whose function of that name it runs.
 _ACTIONS = {
-    "run": "stage_whole",
-    "admit": "stage_admit",
-    **dict.fromkeys(("preflight", "enrich", "dispatch", "verify", "review", "judge"), "stage_work"),
-    **dict.fromkeys(("checkpoint", "publish", "board", "cycle"), "stage_record"),
-    **dict.fromkeys(("pack", "unpack"), "stage_carry"),
-    "gate": "stage_gate",
-    "smoke": "stage_smoke",
+    "run": "whole",
+    "admit": "admit",
+    **dict.fromkeys(("preflight", "enrich", "dispatch", "verify", "review", "judge"), "work"),
+    **dict.fromkeys(("checkpoint", "publish", "board", "cycle"), "record"),
+    **dict.fromkeys(("pack", "unpack"), "carry"),
+    "gate": "gate",
+    "smoke": "smoke",
 }
 
 
@@ -24,7 +24,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
     if args.name not in _ACTIONS:
         raise InputError(f"There is no stage {args.name!r}. The stages are {', '.join(_ACTIONS)}.")
     step = Step.begin(args.repo, os.environ, out)
-    module = importlib.import_module(f"school_actions.cli.{_ACTIONS[args.name]}")
+    module = importlib.import_module(f"school_actions.cli.steps.{_ACTIONS[args.name]}")
     try:
         return int(getattr(module, args.name)(step))
     except SchoolError as error:

@@ -10,7 +10,8 @@ from school_actions.core.records.issue import Issue
 from school_actions.core.text import decode, printable
 from school_actions.core.yaml_input import parse_yaml
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(\w+:.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
+_HAS_KEYS = re.compile(r"(?im)\A\w+:|^[ ]*(?:title|labels)[ ]*:")  # or else it is text between two rules
 
 
 def parse_issue(data: bytes, name: str) -> Issue:
@@ -21,8 +22,8 @@ def parse_issue(data: bytes, name: str) -> Issue:
         )
     text = decode(data, name).lstrip("\ufeff\u200b").strip()
     front = {}
-    if found := _FRONT_MATTER.match(text):
-        parsed = parse_yaml(found[1].encode(), name)
+    if (found := _FRONT_MATTER.match(text)) and _HAS_KEYS.search(found[1]):
+        parsed = parse_yaml(f"\n{found[1]}".encode(), name)  # so that an error names the file's own line
         front = {str(key).lower(): value for key, value in parsed.items()} if isinstance(parsed, dict) else {}
         text = f"{front.get('title') or ''}\n{text[found.end() :]}".strip()
     first, _, body = text.partition("\n")
@@ -31,8 +32,9 @@ def parse_issue(data: bytes, name: str) -> Issue:
         raise InputError(f"{name} is empty. Write the issue's title on its first line.")
     labels = front.get("labels") or []
     labels = labels if isinstance(labels, list) else str(labels).split(",")
+    names = [str(label.get("name") if isinstance(label, dict) else label).strip() for label in labels]
     body = re.sub(r"\A(?:={3,}|-{3,})[ \t]*(?:\n|\Z)", "", body).strip("\n")
-    return Issue(title=title, body=body, labels=[str(label).strip() for label in labels], source="file", ref=name)
+    return Issue(title=title, body=body, labels=names, source="file", ref=name)
 
 
 def task_id(issue: Issue) -> str:

@@ -24,12 +24,31 @@ _Loader.yaml_implicit_resolvers = {
 _Loader.add_implicit_resolver(_BOOLEAN, re.compile(r"^(?i:true|false)$"), list("tTfF"))
 
 
+class Numeral(str):
+    """What YAML 1.1 takes for a number that would be written otherwise: the version `3.10`, the mask `022`."""
+
+    number: float
+
+
+def _number(loader: _Loader, node: yaml.ScalarNode) -> float | Numeral:
+    number = loader.construct_yaml_int(node) if node.tag.endswith("int") else loader.construct_yaml_float(node)
+    if str(number) == node.value:
+        return number
+    numeral = Numeral(node.value)
+    numeral.number = int(numeral) if numeral.isdecimal() else number  # a leading zero does not mean octal
+    return numeral
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _number)
+_Loader.add_constructor("tag:yaml.org,2002:float", _number)
+
+
 def parse_yaml(data: bytes, name: str) -> Any:
     if len(data) > limits.CONFIG_BYTES:
         raise InputError(f"{name} is over the limit of {limits.CONFIG_BYTES // limits.KIB} KiB. Shorten it.")
     # Text pasted from a page or a chat is often indented with no-break spaces.
     text = re.sub("(?m)^[ \u00a0]+|(?<=:)\u00a0", lambda run: " " * len(run[0]), decode(data, name))
-    text = re.sub(r"(?m)[ \t]+$", "", text)
+    text = "\n".join(line.rstrip(" \t") for line in text.split("\n"))
     try:
         _measure(text, name)
         loader = _Loader(text)
@@ -40,7 +59,7 @@ def parse_yaml(data: bytes, name: str) -> Any:
             documents.append(loader.construct_document(node))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        fix = "Indent with spaces, not tabs." if "\\t" in str(error.problem) else "Check its indentation and quotes."
+        fix = _remedy(str(error))
         raise InputError(f"{name}, line {line}: not valid YAML ({one_line(str(error.problem))}). {fix}") from error
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{name} is not valid YAML ({one_line(str(error))}). Correct or quote that value.") from error
@@ -48,6 +67,14 @@ def parse_yaml(data: bytes, name: str) -> Any:
     if len(filled) > 1:
         raise InputError(f"{name} holds several YAML documents. Remove the `---` between them.")
     return filled[0] if filled else None
+
+
+def _remedy(problem: str) -> str:
+    if "'\\t'" in problem:
+        return "Indent with spaces, not tabs."
+    if "alias" in problem or "cannot start any token" in problem:
+        return "Put a value that starts with *, @, % or ` in quotes."
+    return "Check its indentation and quotes."
 
 
 def _measure(text: str, name: str) -> None:

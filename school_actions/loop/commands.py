@@ -8,7 +8,7 @@ from school_actions.core.errors import InputError
 from school_actions.core.issue_file import task_id
 from school_actions.core.records.claim import Guidance
 from school_actions.core.records.task import Task
-from school_actions.core.text import inline, one_line
+from school_actions.core.text import count, inline, one_line
 from school_actions.forge.base import Pull
 from school_actions.loop import approval, fates, holds, sweep
 from school_actions.stages import door
@@ -54,8 +54,9 @@ def _carry_out(school: School, command: Command) -> Obeyed:
     if command.name == "approve" and (task or pull):
         return Obeyed(True, approval.approve(school, command, task, pull), task.id if task else None)
     if task is None:
-        where = command.task or f"#{command.number}"
-        raise InputError(f"The school has no task for {where}. Label an issue `school` to give it one.")
+        if command.task:
+            raise InputError(f"There is no task {command.task}. `school report` lists them.")
+        raise InputError(f"The school has no task for #{command.number}. Label an issue `school` to give it one.")
     if command.name in ("retry", "fix"):
         return _again(school, command, task)
     if command.name == "reject":
@@ -80,21 +81,16 @@ def _switch(school: School, command: Command, reason: str) -> Obeyed:
     hold = controls.read_hold(school.state.read())
     if hold and hold.at and command.at and hold.at.replace(microsecond=0) > command.at:  # an old job, run again
         raise InputError("The hold is newer than that comment. To lift it, say `/release all` again.")
-    return Obeyed(True, f"The school's hold is lifted; {len(holds.release_school(school))} queued.")
+    queued = count(len(holds.release_school(school)), "task")
+    return Obeyed(True, f"The school's hold is lifted; {queued} queued." if hold else "The school was not on hold.")
 
 
 def _task_of(school: School, command: Command, pull: Pull | None) -> Task | None:
     state = school.state.read()
-    if pull is None:
-        return tasks.read_task(
-            state, command.task or (task_id(command.issue) if command.issue else f"issue-{command.number}")
-        )
-    name = pull.head_branch.removeprefix("school/")
-    for candidate in () if pull.fork else (name, name.rpartition("-")[0]):
-        task = tasks.read_task(state, candidate)
-        if task and task.published and task.published.branch == pull.head_branch:
-            return task
-    return None
+    if pull:
+        return None if pull.fork else tasks.of_branch(state, pull.head_branch)
+    name = command.task or (task_id(command.issue) if command.issue else f"issue-{command.number}")
+    return tasks.read_task(state, name)
 
 
 def _again(school: School, command: Command, task: Task) -> Obeyed:

@@ -12,7 +12,9 @@ from school_actions.state.snapshot import Changes, Unreadable
 def hold_school(school: School, reason: str, by: str) -> None:
     def put(state: Changes) -> None:
         if not _is_newer(state):  # a newer release's hold is a hold already
-            state.put(controls.HOLD, Hold(reason=reason, by=by, at=school.now()))
+            standing = controls.read_hold(state)
+            why = reason or (standing.reason if standing and standing.at else "")
+            state.put(controls.HOLD, Hold(reason=why, by=by, at=school.now()))
 
     school.state.update("Hold", put)
 

@@ -12,6 +12,7 @@ from school_actions.core.records.claim import Admission, Claim, Kind
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.task import Task
 from school_actions.core.roster import Outlook, Route, Stuck, Wait
+from school_actions.core.visible import as_shown
 from school_actions.stages import door, groundwork, resume, shelf
 from school_actions.stages.bookbag import Bookbag
 from school_actions.stages.groundwork import Groundwork
@@ -50,9 +51,8 @@ def admit(school: School, request: Request, bag: Bookbag | None = None, *, claim
         return decided
     assert ground.issue
     bag = bag or Bookbag(school.bag_folder(decided.claim))
-    snapshot = school.sanitiser.record(
-        Admission(claim=decided.claim, issue=ground.issue, guidance=guidance), personal=False
-    )
+    issue = as_shown(ground.issue) if ground.issue.source == "github" else ground.issue
+    snapshot = school.sanitiser.record(Admission(claim=decided.claim, issue=issue, guidance=guidance), personal=False)
     resume.refill(school, bag, decided.task, decided.claim)
     bag.add(snapshot.but(claim=decided.claim))
     return replace(decided, bag=bag)

@@ -14,6 +14,16 @@ def read_task(state: Snapshot, task: str) -> Task | None:
     return state.get(Task, f"{FOLDER}/{task}.json")
 
 
+def of_branch(state: Snapshot, branch: str) -> Task | None:
+    """The task that published `school/<task>` or `school/<task>-2`, whoever has pushed to it since."""
+    name = branch.removeprefix("school/")
+    for candidate in (name, name.rpartition("-")[0]) if name != branch else ():
+        task = read_task(state, candidate)
+        if task and task.published and task.published.branch == branch:
+            return task
+    return None
+
+
 def task_ids(state: Snapshot) -> set[str]:
     return {path[len(FOLDER) + 1 : -5] for path in state.names(FOLDER) if path.endswith(".json")}
 

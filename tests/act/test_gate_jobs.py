@@ -9,7 +9,7 @@ import os
 
 import pytest
 
-from school_actions.cli import stage_gate
+from school_actions.cli.steps import gate as gate_steps
 from school_actions.core.commands import Command, Request
 from school_actions.core.records.gate import Gate, Reason
 from school_actions.forge.events import Event
@@ -47,7 +47,7 @@ def scripted(monkeypatch):
         reasons = [] if said == "verified" else [Reason(code="some-code", message="Some reason.")]
         return Gate(verdict=said, base=base, tree=tree, reasons=reasons)
 
-    monkeypatch.setattr(stage_gate, "examine", examine)
+    monkeypatch.setattr(gate_steps, "examine", examine)
 
 
 @contextlib.contextmanager

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from school_actions.core import limits
+from school_actions.core import globs, limits
 from school_actions.core.config.defaults import provider_in, with_defaults
 from school_actions.core.config.load import parse_config
+from school_actions.core.config.policy import Limits
 from school_actions.core.errors import InputError
 from school_actions.gateway.prices import price_of
 
@@ -69,11 +70,19 @@ def test_a_config_as_people_save_it_reads_like_a_clean_one(data):
         ("models: {small: {api: openai}}", ["models.small.name", "missing"]),
         ("limits: {}\nlimits: {}", ["line 2", "twice"]),
         ("limits:\n\tparallel: 2", ["line 2", "tabs"]),
+        ("models: {a: {name: m, api_key: x}}", ["models.a.api_key", "`key_env`"]),
+        ("sensitive: {paths: [*.pem]}", ["starts with *", "quotes"]),
+        ("notify: {owners: [@me]}", ["quotes"]),
+        ("name: school\non: push\njobs: {}", [".github/workflows/"]),
+        ("usd_per_day: 3", ["under `limits:`"]),
+        ("verify: {setup: [a, b]}", ["verify.setup", "&&"]),
+        ("a: 1" + " " * 200_000 + "x", ["unknown key `a`"]),
         ("- a\n- b", ["mapping"]),
         ("a: 1\n---\nb: 2", ["several"]),
         ("x: !!python/object/apply:os.getpid []", ["not valid YAML"]),
         (b"\x00\x01\x02\xff\x81", ["not a text file"]),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_a_mistake_names_file_key_and_fix(text, expected):
     message = error_of(text)
@@ -84,6 +93,34 @@ def test_off_is_a_word_and_an_empty_section_is_the_default():
     config = parse_config(b"review:\n  entire: off\n  exam: no\nlimits:\n  # parallel: 1\nverify: {setup: true}")
     assert (config.review.entire, config.review.exam, config.limits.parallel) == ("off", False, 3)
     assert config.verify.setup == "true"
+
+
+def test_a_number_is_text_as_typed_where_text_is_wanted():
+    config = parse_config(
+        b"verify: {variables: {PY: 3.10, UMASK: 022, AT: 1:30, PORT: 5432}}\npublish: {base_branch: 1.10}\n"
+        b"limits: {minutes_per_attempt: 030, usd_per_day: 2.50, tokens_per_attempt: 1_000}"
+    )
+    assert config.verify.variables == {"PY": "3.10", "UMASK": "022", "AT": "1:30", "PORT": "5432"}
+    assert config.publish.base_branch == "1.10"
+    assert config.limits == Limits(minutes_per_attempt=30, usd_per_day=2.5, tokens_per_attempt=1000)
+
+
+@pytest.mark.parametrize(
+    "typed", ["vault/**, keys/**", "[\u201ckeys/**\u201d]", "'*.{pem,key}'", "['key[0-9].*']", "'*.[kK]ey, x'"]
+)
+def test_a_sensitive_path_protects_however_it_is_typed(typed):
+    patterns = parse_config(f"sensitive:\n  paths: {typed}".encode()).sensitive.paths
+    assert (globs.matches("keys/key1.key", patterns), globs.matches("src/keyboard.py", patterns)) == (True, False)
+
+
+def test_names_typed_without_brackets_are_a_list():
+    config = parse_config(b"sensitive:\n  labels: security, private\nnotify:\n  owners: alice, bob")
+    assert ("private" in config.sensitive.labels, config.notify.owners) == (True, ["alice", "bob"])
+
+
+def test_a_claude_model_goes_to_anthropic_unless_the_config_says_otherwise():
+    models = b"models: {a: {name: claude-x}, b: {name: claude-x, base_url: 'https://router.example'}}"
+    assert [model.api for model in parse_config(models).models.values()] == ["anthropic", "openai"]
 
 
 def test_input_past_a_limit_is_refused():

@@ -11,6 +11,7 @@ from school_actions.core.errors import InputError
 from school_actions.core.issue_file import check_task_id, parse_issue, task_id
 from school_actions.core.privacy import is_sensitive
 from school_actions.core.records.issue import Issue
+from school_actions.core.visible import as_shown
 
 ISSUE = "\n\n# Größe is wrong\n\nSee `size()`.\n"
 hostile = st.lists(
@@ -39,6 +40,34 @@ def test_case_02_any_name_gives_a_valid_branch(name):
 def test_front_matter_gives_title_and_labels():
     issue = parse_issue(b"---\ntitle: Slow\nlabels: school:hard, bug\n---\nBody", "a.md")
     assert (issue.title, issue.body, issue.labels) == ("Slow", "Body", ["school:hard", "bug"])
+
+
+@pytest.mark.parametrize(
+    "front", ["\nlabels: [security]", "# a note\nlabels: security", "made-on: 1\nlabels:\n- name: security"]
+)
+def test_no_shape_of_front_matter_loses_a_label(front):
+    issue = parse_issue(f"---\n{front}\n---\nSlow".encode(), "a.md")
+    assert (issue.title, issue.labels) == ("Slow", ["security"])
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [
+        ("a <!-- hidden\n\ntoo --> b\U000e0041", "a  b"),
+        ("a\n<!-- never closed\nb", "a\n"),
+        ("``` `x` <!-- hidden -->", "``` `x` "),
+        ("```\n<!-- shown -->\n```\n<!-- hidden -->", "```\n<!-- shown -->\n```\n"),
+        ("`<!-- shown -->` and <!-- open", "`<!-- shown -->` and <!-- open"),
+    ],
+)
+def test_what_githubs_page_hides_is_left_out(body, shown):
+    assert as_shown(Issue(title="t", body=body)).body == shown
+
+
+@given(st.text(alphabet="ab/*?[]{},!^-\\", max_size=12))
+def test_any_pattern_can_be_matched_and_a_plain_one_covers_its_own_folder(pattern):
+    plain = re.fullmatch(r"[^*?/\\]+", pattern)
+    assert globs.matches(f"{pattern}/x", [pattern]) or not plain
 
 
 @pytest.mark.parametrize(
@@ -92,6 +121,9 @@ def test_closing_keywords_are_defused(words):
         ("src/vault/a.txt", "vault/**", False),
         ("vaults/a.txt", "vault", False),
         ("deep/er/key.pem", "*.pem", True),
+        ("app/[id]/page.tsx", "app/[id]/", True),
+        ("key1", "key[!0-9]", False),
+        ("keys", "key[!9-0]", True),
     ],
 )
 def test_path_patterns(path, pattern, expected):

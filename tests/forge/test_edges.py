@@ -6,7 +6,7 @@ import re
 import pytest
 
 from school_actions.cli.output import Output
-from school_actions.cli.stage_step import parse_keys
+from school_actions.cli.steps.step import parse_keys
 from school_actions.core.commands import Request
 from school_actions.core.errors import InputError
 from school_actions.forge import runner

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from school_actions.core.config.models import Model
-from school_actions.core.config.section import Section, Strings
+from school_actions.core.config.section import Names, Section
 from school_actions.core.errors import InputError
 
 Harness = Literal["mini-swe-agent", "claude-code", "codex", "hermes", "opencode", "aider"]
@@ -23,7 +23,7 @@ class Student(Section):
     """A name under `models`. Without one, a `command` student costs $0."""
     command: str | None = None
     """For `agent: command`: a shell command, run in the sandbox in a copy of the repository."""
-    network: Strings = Field(default_factory=list)
+    network: Names = Field(default_factory=list)
     """Hosts that the student may reach through the gateway, such as `docs.example.org`. Default: none."""
     harness: Harness | None = None
     """For `agent: firstmate`: the agent that FirstMate starts, and the last fall-back. Default: `hermes`."""

@@ -38,7 +38,9 @@ def _explain(error: ValidationError) -> str:
     wanted = wanted.removeprefix("Input ").split(", unable to parse")[0]
     pasted_key = key.endswith(("key_env", "base_url"))
     given = "" if pasted_key else f", but is {one_line(repr(first['input']), 60)}"
-    return f"`{key}` {wanted[0].lower()}{wanted[1:]}{given}."
+    listed = first["type"] == "string_type" and isinstance(first["input"], list)
+    fix = " Give one value; join commands with `&&`." if listed else ""
+    return f"`{key}` {wanted[0].lower()}{wanted[1:]}{given}.{fix}"
 
 
 def _check_references(config: Config) -> None:

@@ -1,7 +1,7 @@
 """Models, as the gateway reaches and prices them."""
 
 import re
-from typing import Literal, Self
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
@@ -22,7 +22,7 @@ class Price(Section):
 
 class Model(Section):
     api: Literal["openai", "anthropic"] = "openai"
-    """The protocol that the provider speaks."""
+    """The protocol that the provider speaks. A `claude-` model with no `base_url` defaults to `anthropic`."""
     name: str = Field(min_length=1)
     """The provider's name for the model."""
     base_url: str | None = None
@@ -41,6 +41,13 @@ class Model(Section):
     """Models that name the same window share one allowance. Default: the model's own."""
     subscription: bool = False
     """Paid for by a plan: its use is reported apart from dollars."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _whose(cls, given: Any) -> Any:
+        """Otherwise Anthropic's key could be sent to OpenAI."""
+        claude = isinstance(given, dict) and str(given.get("name")).startswith("claude-")
+        return {"api": "anthropic", **given} if claude and not given.get("base_url") else given
 
     @field_validator("base_url")
     @classmethod

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from school_actions.core.config.section import Section, Strings
+from school_actions.core.config.section import Guards, Section
 
 ShipMode = Literal["no-mistakes", "direct-PR", "local-only"]
 
@@ -23,9 +23,9 @@ class Limits(Section):
 
 
 class Sensitive(Section):
-    labels: Strings = Field(default_factory=list)
+    labels: Guards = Field(default_factory=list)
     """A task with one of these labels goes to a zero-retention model or is held."""
-    paths: Strings = Field(default_factory=list)
+    paths: Guards = Field(default_factory=list)
     """The same for a task that names one of these paths; other models never see them."""
     all: bool = False
     """Treat every task as sensitive."""

@@ -1,8 +1,11 @@
 """What every section of the config has in common."""
 
+import re
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+
+_CURLY = "\u201c\u201d\u2018\u2019"
 
 
 class Section(BaseModel):
@@ -17,4 +20,16 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _split(items: list[str]) -> list[str]:
+    """`a, b` typed without brackets, or in the curly quotes of a word processor."""
+    parts = (part for item in items for part in re.split(r",(?![^{}]*\})", item))
+    return [bare for part in parts if (bare := part.strip().strip(_CURLY))]
+
+
+def _widened(items: list[str]) -> list[str]:
+    return list(dict.fromkeys([*items, *_split(items)]))
+
+
 Strings = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
+Names = Annotated[Strings, AfterValidator(_split)]  # which never hold a comma
+Guards = Annotated[Strings, AfterValidator(_widened)]  # which may hold one, so both readings count

@@ -10,6 +10,11 @@ from pydantic import BaseModel
 
 from school_actions.core.errors import InputError
 from school_actions.core.text import one_line
+from school_actions.core.yaml_input import Numeral
+
+_IN_A_WORKFLOW = "This is the school's config: the workflow of the same name belongs in .github/workflows/."
+_BY_NAME = "Keep the key in a secret, and give its variable's name as `key_env`."
+_MISTAKES = {"on": _IN_A_WORKFLOW, "jobs": _IN_A_WORKFLOW, "api_key": _BY_NAME, "key": _BY_NAME}
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:
@@ -36,6 +41,10 @@ def tidy(value: Any, kind: Any, name: str, path: tuple[str, ...] = ()) -> Any:
         return [tidy(item, arguments[0], name, (*path, str(place))) for place, item in enumerate(value)]
     if kind is str and isinstance(value, bool) and path[-1] in ("setup", "test", "build", "command"):
         return str(value).lower()  # the shell commands `true` and `false`
+    if kind is str and (isinstance(value, Numeral) or type(value) in (int, float)):
+        return str(value)
+    if kind in (int, float) and isinstance(value, Numeral):
+        return value.number
     if kind in (int, float) and isinstance(value, bool):
         return str(value)  # pydantic would read true as 1
     if isinstance(kind, type) and issubclass(kind, BaseModel) and isinstance(value, dict):
@@ -50,10 +59,19 @@ def _section(given: dict[Any, Any], kind: type[BaseModel], name: str, path: tupl
         key = re.sub(r"\s", "", str(written)).lower()
         place = one_line(".".join((*path, str(written))))
         if key not in fields:
-            raise InputError(f"{name}: unknown key `{place}`. {nearest(key, fields)}")
+            raise InputError(f"{name}: unknown key `{place}`. {_meant(key, kind, given)}")
         if key in section:
             raise InputError(f"{name}: the key `{place}` is there twice. Keep one.")
         # A section whose lines are all commented out reads as null.
         if value is not None or fields[key].default_factory is None:
             section[key] = tidy(value, fields[key].annotation, name, (*path, key))
     return section
+
+
+def _meant(key: str, kind: type[BaseModel], given: dict[Any, Any]) -> str:
+    if mistake := _MISTAKES.get(key) or ("jobs" in given and _IN_A_WORKFLOW):
+        return mistake
+    for section, field in kind.model_fields.items():
+        if key in getattr(field.annotation, "model_fields", ()):
+            return f"Indent it under `{section}:`."
+    return nearest(key, kind.model_fields)

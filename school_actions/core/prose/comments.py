@@ -9,8 +9,8 @@ from school_actions.core.text import clip, code, defuse, dollars, fenced, inline
 
 # On GitHub, and on the command line.
 _NEXT: dict[Cause, tuple[str, str]] = {
-    "hold": ("It goes on by itself once the hold is lifted.", "It goes on after `school release`."),
-    "paused": ("Comment `/release` to let it go on.", "Run `school release --task {id}`."),
+    "hold": ("It goes on by itself once the hold is lifted.", "Run `school release`, then `school cycle`."),
+    "paused": ("Comment `/release` to let it go on.", "Run `school release --task {id}`, then `school cycle`."),
     "attempts": (
         "Comment `/fix <a hint>` or `/retry` for a new round, or take it over by hand.",
         "Run `school fix {id} 'a hint'` or `school retry {id}` for a new round.",

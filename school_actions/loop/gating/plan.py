@@ -6,7 +6,6 @@ from school_actions.core import privacy
 from school_actions.core.admission import Refusal
 from school_actions.core.errors import InputError
 from school_actions.core.records.issue import Issue
-from school_actions.core.records.task import Task
 from school_actions.forge.base import Pull
 from school_actions.forge.subjects import Subject
 from school_actions.loop.gating.ticket import Ticket
@@ -18,6 +17,7 @@ from school_actions.state.snapshot import Unreadable
 # Some agents open their pull requests in a person's name, and are known only by their branches.
 _AGENTS_BRANCHES = ("school/", "claude/", "codex/", "copilot/", "cursor/", "devin/")
 _FORK = "Or have this fork judged: dispatch school-gate with `pull` and `commit`."
+_DEPTHS = (200, 2**31 - 1)  # commits of history to fetch, in search of where a branch began; the last is git's "all"
 
 
 def is_agents(pull: Pull) -> bool:
@@ -38,7 +38,9 @@ def plan(school: School, subject: Subject, reviewed: bool) -> Ticket:
     config, pull, agents = school.config, subject.pull, any(map(is_agents, subject.twins))
     if (base := school.tip_of(pull.base_branch)) is None:
         raise InputError(f"The base branch of #{pull.number} is gone. Give the pull request another.")
-    task = _task_of(school, pull)
+    task = None
+    with contextlib.suppress(Unreadable):  # damaged state must not stop the tests on a pull request
+        task = None if pull.fork else tasks.of_branch(school.state.read(), pull.head_branch)
     sensitive = privacy.is_sensitive(config.sensitive, issue_of(pull), files=school.trees.entries(base))
     ticket = Ticket(
         pull=pull.number,
@@ -68,14 +70,11 @@ def plan(school: School, subject: Subject, reviewed: bool) -> Ticket:
     return ticket.but(review="judges", usd=usd, reservation=allowance.key_of(school))
 
 
-def _task_of(school: School, pull: Pull) -> Task | None:
-    """The task whose branch this is, whoever has pushed to it since."""
-    if pull.fork or not pull.head_branch.startswith("school/"):
-        return None
-    name, state = pull.head_branch.removeprefix("school/"), school.state.read()
-    for candidate in (name, name.rpartition("-")[0]):
-        with contextlib.suppress(Unreadable):  # damaged state must not stop the tests on a pull request
-            task = tasks.read_task(state, candidate)
-            if task and task.published and task.published.branch == pull.head_branch:
-                return task
-    return None
+def merged(school: School, ticket: Ticket) -> str:
+    """What merging would give, so that a branch is not blamed for what the base gained after it began."""
+    assert school.forge.remote
+    commits = [school.obtain(ticket.base), school.obtain(ticket.head)]
+    for depth in _DEPTHS:
+        if school.user.maybe("merge-base", *commits) is None:
+            school.user.fetch(school.forge.remote, *commits, depth=depth)
+    return school.trees.merged(*commits)

@@ -6,7 +6,8 @@ from typing import Literal, TypeVar
 from school_actions.core.errors import SchoolError
 from school_actions.core.records.base import Record
 from school_actions.core.records.gate import Gate
-from school_actions.core.text import clip, one_line
+from school_actions.core.records.review import Review
+from school_actions.core.text import clip, count, one_line
 
 R = TypeVar("R", bound=Record)
 _KEPT = 10  # of each list: a job's inputs are environment variables, of at most 128 KiB
@@ -51,6 +52,22 @@ def brief(gate: Gate) -> Gate:
     witnesses = [w.but(test=one_line(w.test, 120), before=clip(w.before, 300)) for w in gate.witnesses[:_KEPT]]
     lists = {name: names(getattr(gate, name)) for name in ("fail_to_pass", "regressions", "flaky")}
     return gate.but(reasons=reasons, notes=notes, witnesses=witnesses, **lists)
+
+
+def answer_of(review: Review, ticket: Ticket, usd: float | None) -> Answer:
+    return Answer(status=review.status, words=_words(review, ticket), usd=usd)
+
+
+def _words(review: Review, ticket: Ticket) -> str:
+    if review.status == "passed":
+        return f"{', '.join(review.judges)}."
+    if vetoes := [finding for finding in review.findings if finding.vetoes]:
+        return count(len(vetoes), "finding") + ("." if ticket.sensitive else f". {vetoes[0].summary[:200]}")
+    if review.stop:
+        return review.stop.detail[:200]
+    if review.outage:
+        return "A judge was unavailable." if ticket.sensitive else review.outage.detail[:200]
+    return "review.pulls asks for judges, and no model or judge is configured."
 
 
 def encode(record: Record) -> str:

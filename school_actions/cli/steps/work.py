@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from school_actions.cli.stage_step import Step
+from school_actions.cli.steps.step import Step
 from school_actions.cli.verify import announce
 from school_actions.core.errors import InputError
 from school_actions.core.flow import Records, Stage, next_stage

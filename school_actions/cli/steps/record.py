@@ -1,11 +1,9 @@
 """The actions that write: `checkpoint`, `publish`, `board` and `cycle`. None runs anything from the repository."""
 
-import argparse
-import importlib
 from collections.abc import Sequence
 
-from school_actions.cli import stage_admit
-from school_actions.cli.stage_step import Step
+from school_actions.cli.steps import asking
+from school_actions.cli.steps.step import Step
 from school_actions.core import flow
 from school_actions.core.commands import Command
 from school_actions.core.prose import comments
@@ -53,8 +51,8 @@ def publish(step: Step) -> int:
     with open_school(step.repo, step.environ, step.out.say, forge=forge, staged=True) as school:
         tally, whole = Tally(), None
         ask = Event.read(step.environ).ask(Inputs(), forge)
-        if isinstance(ask, Command) and stage_admit.is_approval(ask):
-            name = stage_admit.carry_out(step, school, ask).task or ""
+        if isinstance(ask, Command) and asking.is_approval(ask):
+            name = asking.carry_out(step, school, ask).task or ""
         if name:
             whole = flow.conclude(records, 0, school.now()) if records else None
             with tally.part():
@@ -97,11 +95,12 @@ def cycle(step: Step) -> int:
 
 def board(step: Step) -> int:
     """A job's checkout lacks the state branch, so it is fetched to where `school board` looks."""
+    from school_actions.cli.board import write
+
     user, folder = Git.open(step.repo), step.temp / "school-board"
     if (address := address_from(step.environ, user)) and user.remote_tip(address.remote, BRANCH):
         user.fetch(address.remote, f"+refs/heads/{BRANCH}:refs/remotes/origin/{BRANCH}")
-    command = importlib.import_module("school_actions.cli.board")
     public = step.input("public").lower() not in ("", "false")  # a misspelt `true` must not publish text
-    code = int(command.run(argparse.Namespace(repo=step.repo, out=folder, json=False, public=public), step.out))
+    write(step.repo, folder, step.out, public=public)
     step.output(path=folder)
-    return code
+    return 0

@@ -1,6 +1,6 @@
 """The actions `pack` and `unpack`, which carry the bookbag from job to job."""
 
-from school_actions.cli.stage_step import Step
+from school_actions.cli.steps.step import Step
 from school_actions.host import places
 from school_actions.stages import packing
 

@@ -1,7 +1,7 @@
 """The action `smoke`."""
 
 from school_actions.adopt.smoke import Smoke
-from school_actions.cli.stage_step import Step
+from school_actions.cli.steps.step import Step
 from school_actions.core.text import inline
 from school_actions.forge import shapes
 from school_actions.forge.events import Event

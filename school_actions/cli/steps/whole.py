@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from school_actions.cli import stage_admit
-from school_actions.cli.stage_record import conclude
-from school_actions.cli.stage_step import Step
+from school_actions.cli.steps import asking
+from school_actions.cli.steps.record import conclude
+from school_actions.cli.steps.step import Step
 from school_actions.core.commands import Command, Request
 from school_actions.core.records.task import Task
 from school_actions.forge.local import LocalForge
@@ -21,11 +21,11 @@ from school_actions.state import patches
 
 def run(step: Step) -> int:
     forge = step.forge() or LocalForge(Git.open(step.repo))
-    if (ask := stage_admit.asked(step, forge)) is None:
+    if (ask := asking.asked(step, forge)) is None:
         return 0
     if forge.remote is None:  # act gives every run the same id
         ask = replace(ask, event=None)
-    with stage_admit.school_for(step, forge, ask) as school:
+    with asking.school_for(step, forge, ask) as school:
         result = run_task(school, ask) if isinstance(ask, Request) else _obey(step, school, ask)
         if result.refusal and (result.task is None or result.refusal.kind == "busy"):
             step.note("notice", result.refusal.reason)
@@ -35,7 +35,7 @@ def run(step: Step) -> int:
 
 
 def _obey(step: Step, school: School, command: Command) -> Result:
-    obeyed = stage_admit.carry_out(step, school, command)
+    obeyed = asking.carry_out(step, school, command)
     if obeyed.request:
         return run_task(school, obeyed.request)
     if obeyed.task:

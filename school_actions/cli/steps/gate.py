@@ -2,24 +2,22 @@
 
 from contextlib import AbstractContextManager
 
-from school_actions.cli.stage_step import Step
+from school_actions.cli.steps.step import Step
 from school_actions.cli.verify import announce
 from school_actions.core.errors import InputError
 from school_actions.core.prose import evidence
 from school_actions.core.prose.pull import REVIEW, VERIFY
 from school_actions.core.records.gate import Gate
-from school_actions.core.records.review import Review
-from school_actions.core.text import code, count, inline
+from school_actions.core.text import code, inline
+from school_actions.core.visible import as_shown
 from school_actions.forge.events import Event
 from school_actions.forge.github import GitHubForge
 from school_actions.forge.subjects import Subject, locate
 from school_actions.loop.gating import plan, posting, statuses
-from school_actions.loop.gating.ticket import Answer, Ticket, brief, decode, encode, needed
+from school_actions.loop.gating.ticket import Answer, Ticket, answer_of, brief, decode, encode, needed
 from school_actions.stages import allowance
 from school_actions.stages.school import School, open_school
 from school_actions.stages.verify import examine
-
-_DEPTHS = (200, 2**31 - 1)  # commits of history to fetch, in search of where a branch began; the last is git's "all"
 
 
 def gate(step: Step) -> int:
@@ -50,7 +48,7 @@ def _verify(step: Step, forge: GitHubForge) -> int:
     """Succeeds whatever the verdict, which is for `post` to turn into a status."""
     ticket = needed(Ticket, step.input("ticket"))
     with _open(step, forge, ticket.policy) as school:
-        found = examine(school, ticket.base, _merged(school, ticket))
+        found = examine(school, ticket.base, plan.merged(school, ticket))
     if ticket.sensitive:
         step.out.say(found.verdict)
     else:
@@ -61,21 +59,22 @@ def _verify(step: Step, forge: GitHubForge) -> int:
 
 
 def _review(step: Step, forge: GitHubForge) -> int:
-    from school_actions.cli import review as reviewing
+    from school_actions.cli.review import announce_review
+    from school_actions.loop.hearing import hear
 
     ticket, found = needed(Ticket, step.input("ticket")), needed(Gate, step.input("gate"))
     with _open(step, forge, ticket.policy) as school:
         if ticket.review != "judges" or not allowance.is_live(school):
             raise InputError("This run has no leave to pay the judges. Re-run all jobs, or dispatch the workflow.")
-        if (found.base, found.tree) != (ticket.base, _merged(school, ticket)) and found.tree is not None:
+        if (found.base, found.tree) != (ticket.base, plan.merged(school, ticket)) and found.tree is not None:
             raise InputError("The verdict is about another tree than this commit gives. Re-run all jobs.")
-        issue = school.sanitiser.record(plan.issue_of(forge.pull(ticket.pull)), personal=False)
-        entire, review = reviewing.hear(school, found, issue, ticket.usd, exam=False, sensitive=ticket.sensitive)
+        issue = school.sanitiser.record(as_shown(plan.issue_of(forge.pull(ticket.pull))), personal=False)
+        entire, review = hear(school, found, issue, ticket.usd, exam=False, sensitive=ticket.sensitive)
         review = school.sanitiser.record(review, personal=False)
     spend = entire.spend + review.spend
-    step.output(review=encode(Answer(status=review.status, words=_words(review, ticket), usd=spend.usd)))
+    step.output(review=encode(answer_of(review, ticket, spend.usd)))
     if not ticket.sensitive:
-        reviewing.announce_review(review, entire, spend, step.environ, step.out)
+        announce_review(review, entire, spend, step.environ, step.out)
     step.out.say(f"Review: {review.status}.")
     return 0
 
@@ -108,25 +107,3 @@ def _open(
     step: Step, forge: GitHubForge, policy: str | None = None, configured: bool = True
 ) -> AbstractContextManager[School]:
     return open_school(step.repo, step.environ, step.out.say, forge=forge, policy=policy, configured=configured)
-
-
-def _merged(school: School, ticket: Ticket) -> str:
-    """What merging would give, so that a branch is not blamed for what the base gained after it began."""
-    assert school.forge.remote
-    commits = [school.obtain(ticket.base), school.obtain(ticket.head)]
-    for depth in _DEPTHS:
-        if school.user.maybe("merge-base", *commits) is None:
-            school.user.fetch(school.forge.remote, *commits, depth=depth)
-    return school.trees.merged(*commits)
-
-
-def _words(review: Review, ticket: Ticket) -> str:
-    if review.status == "passed":
-        return f"{', '.join(review.judges)}."
-    if vetoes := [finding for finding in review.findings if finding.vetoes]:
-        return count(len(vetoes), "finding") + ("." if ticket.sensitive else f". {vetoes[0].summary[:200]}")
-    if review.stop:
-        return review.stop.detail[:200]
-    if review.outage:
-        return "A judge was unavailable." if ticket.sensitive else review.outage.detail[:200]
-    return "review.pulls asks for judges, and no model or judge is configured."
