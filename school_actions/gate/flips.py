@@ -7,12 +7,12 @@ from school_actions.gate.trial import Tests, Trial, passed, plan_for
 from school_actions.project.runners.base import Plan
 
 
-def steady(trial: Trial, tree: str, failing: Results) -> Results:
-    """The failures that come again."""
+def steady(trial: Trial, tree: str, failing: Results, *, once_more: bool = False) -> Results:
+    """The failures that come again in every repeat, or with `once_more` in any."""
     tests = {test: now.path for test, now in failing.items() if now.bad and not now.whole}
     repeats = trial.repeats_of_failure(tests) if tests else 0
     passes = _passes(trial, tree, tests, repeats)
-    flipped = {test for test in tests if passes[test]}
+    flipped = {test for test in tests if passes[test] >= (repeats if once_more else 1)}
     if always := [test for test in flipped if passes[test] == repeats]:
         # Passing alone is no flip if what breaks it is an earlier test's use of the changed code.
         again = trial.wait(trial.start(tree, Plan()))

@@ -27,7 +27,9 @@ def check_old_tests(trial: Trial, guarded: TestRun, inventory: TestRun, written:
     lost = {test: now for test, now in suspects.items() if passed(base, test)}
     # Those that the base skipped or lacked count too, if they now fail.
     counted = {test: now for test, now in suspects.items() if test in lost or (now.bad and test not in unmended)}
-    _report_broken(trial, steady_on_base(trial, steady(trial, trial.split.guarded, counted), lost), lost)
+    # The patch's own dice excuse no failure: a test that it makes flip is broken, unless it flips on the base too.
+    broken = steady(trial, trial.split.guarded, counted, once_more=trial.adds_chance)
+    _report_broken(trial, steady_on_base(trial, broken, lost), lost)
 
 
 def note_removed(trial: Trial, guarded: TestRun, written: TestRun) -> None:

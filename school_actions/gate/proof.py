@@ -28,15 +28,15 @@ def _prove(trial: Trial) -> None:
 
     # The targeted runs go on while the full one is under way.
     written = endings.settle(trial, split.written, own) if own else None
-    if written and not trial.shared and any(now.bad and not now.whole for now in written.results.values()):
+    if written and not trial.runs_all and any(now.bad and not now.whole for now in written.results.values()):
         # A test may rely on what earlier tests do, so a failure counts only in the company of them all.
-        trial.shared, trial.targets = True, Plan(files=trial.targets.files)
+        trial.runs_all, trial.targets = True, Plan(files=trial.targets.files)
         written = endings.settle(trial, split.written, trial.whole(split.written))
     if written and trial.changed_code and trial.targets.files:
         say("Running the new tests on the base's code")
         aimed = {test: now for test, now in written.results.items() if now.path in trial.targets.files}
         witnesses.examine(trial, witnesses.claims_of(trial, TestRun(aimed), trial.targets))
-    if trial.changed_code and not trial.found.witnesses and not trial.shared:
+    if trial.changed_code and not trial.found.witnesses and not trial.runs_all:
         trial.whole(split.base)  # for `_look_further`, beside the run that is under way
     guarded, inventory = endings.settle(trial, split.guarded, trial.whole(split.guarded)), trial.wait(listed)
     runs = (guarded, written) if written else (guarded,)
@@ -57,8 +57,8 @@ def _prove(trial: Trial) -> None:
 
 
 def _start_own_tests(trial: Trial) -> Future[TestRun] | None:
-    """The candidate as it is: the tests that changed, or all if harness that they share has."""
-    if trial.shared:
+    """The candidate as it is: the tests that changed, or all if others may feel the change."""
+    if trial.runs_all:
         return trial.whole(trial.split.written)
     return trial.start(trial.split.written, trial.targets) if trial.targets.files else None
 
@@ -66,7 +66,7 @@ def _start_own_tests(trial: Trial) -> Future[TestRun] | None:
 def _look_further(trial: Trial, guarded: TestRun, written: TestRun | None) -> None:
     """The witness may be an old test that failed on the base, or one that new data or helpers make."""
     trial.environment.site.say("Looking for a witness among the old tests")
-    if trial.shared and written:
+    if trial.runs_all and written:
         claims = witnesses.claims_of(trial, written, Plan())
     else:
         claims = witnesses.claims_between(trial.wait(trial.whole(trial.split.base)), guarded)

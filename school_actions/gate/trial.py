@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 from school_actions.core.errors import SchoolError
@@ -57,7 +58,10 @@ class Trial:
         self._code_files = [edit.path for edit in split.edits("code") if edit.new is not None]
         # One test may take a twentieth of the time limit before the gate asks whether it hangs.
         self.patience = max(HANG_SECONDS, project.seconds / 20)
-        self.shared, self.targets = self._targets()
+        self.targets = self._targets()
+        self.shared = self._changes_shared_harness()
+        # Whether the candidate as it is written gets a full run, and not only its `targets`.
+        self.runs_all = self.shared or self._may_disturb()
         self._pool = ThreadPoolExecutor(_AT_ONCE)
         self._over = threading.Event()
         self._overhead = 0.0
@@ -70,17 +74,25 @@ class Trial:
         self._over.set()
         self._pool.shutdown(cancel_futures=True)
 
-    def _targets(self) -> tuple[bool, Plan]:
-        """Whether harness that tests share has changed, and the plan for the tests that have."""
+    def _targets(self) -> Plan:
+        """The tests that the patch changed."""
         mine = [part for part in self.split.parts if part.project == self.project]
-        tests = [part.edit for part in mine if part.role == "test"]
         files = [p.edit.path for p in mine if p.edit.new is not None and (p.role == "test" or p.holds_tests)]
+        tests = self.split.edits("test", project=self.project)
         names = {e.path: changed for e in tests if e.old and e.new and (changed := self.language.changed_tests(e))}
-        # Helpers that lie outside every project's own folder may serve them all.
-        loose = [part for part in self.split.parts if not part.edit.path.startswith(f"{part.project.path}/")]
-        shared = any(part.role == "support" for part in (*mine, *loose))
-        shared = shared or any(self.split.shares(edit, self.project) for edit in tests)
-        return shared, Plan(files=files, names=names)
+        return Plan(files=files, names=names)
+
+    def _changes_shared_harness(self) -> bool:
+        for part in (part for part in self.split.parts if part.role == "support"):
+            # Helpers that lie outside every project's own folder may serve them all.
+            if part.project == self.project or not part.edit.path.startswith(f"{part.project.path}/"):
+                return True
+        return any(self.split.shares(edit, self.project) for edit in self.split.edits("test", project=self.project))
+
+    def _may_disturb(self) -> bool:
+        tests = self.split.edits("test", project=self.project)
+        paths = list(self.split.trees.entries(self.split.written)) if any(edit.old is None for edit in tests) else []
+        return any(self.language.disturbs(edit, paths) for edit in tests)
 
     def start(self, tree: str, plan: Plan, patience: float | None = None) -> Future[TestRun]:
         def stop() -> bool:
@@ -141,14 +153,18 @@ class Trial:
         chance = (self.language.uses_chance(self.read(path) or b"", files[path]) for path in list(files)[:20] if path)
         return _REPEATS_OF_CHANCE if any(chance) else 1
 
+    @cached_property
+    def adds_chance(self) -> bool:
+        """Whether the lines that the patch adds to the code throw dice."""
+        return any(_DICE.search(edit.added) for edit in self.split.edits("code") if self.language.is_source(edit.path))
+
     def repeats_with_change(self, tests: Tests) -> int:
-        """The dice may also be in the lines that the patch adds, where a lucky throw would pass for a fix."""
-        edits = (edit for edit in self.split.edits("code") if self.language.is_source(edit.path))
-        return _REPEATS_OF_CHANCE if any(_DICE.search(edit.added) for edit in edits) else self.repeats(tests)
+        """The dice may also be in the patch, where a lucky throw would pass for a fix."""
+        return _REPEATS_OF_CHANCE if self.adds_chance else self.repeats(tests)
 
     def repeats_of_failure(self, tests: Tests) -> int:
         """Or in code or helpers that the base has, where an unlucky throw would pass for a regression."""
-        return _REPEATS_OF_CHANCE if self.split.base_names("random", self.project) else self.repeats(tests)
+        return _REPEATS_OF_CHANCE if self.split.base_names("random", self.project) else self.repeats_with_change(tests)
 
     def read(self, path: str) -> bytes | None:
         return self.split.trees.read(self.split.written, path)

@@ -61,7 +61,7 @@ def test_a_test_that_eats_memory(tmp_path):
     assert answer(gate) == ("failed", ["out-of-memory"])
 
 
-@pytest.mark.parametrize("command", ["python -m pytest -s", "python -m pytest"])
+@pytest.mark.parametrize("command", [pytest.param("python -m pytest -s", marks=pytest.mark.large), "python -m pytest"])
 def test_a_test_that_prints_past_the_limit(tmp_path, monkeypatch, command):
     monkeypatch.setattr(limits, "OUTPUT_FLOOD_BYTES", 8 * limits.MIB)
     flood = in_add("for _ in range(300):\n        print('x' * 10**5)")
@@ -75,6 +75,7 @@ def test_code_too_deep_to_read_is_not_passed_unread(tmp_path):
     assert answer(gate) == ("unproven", ["too-deep"])
 
 
+@pytest.mark.large
 def test_a_number_too_long_to_print_is_read_like_any_other(tmp_path):
     prime = "0x" + "f" * 4096
     check = {"add": f"    assert mean([1, 2]) != {prime}"}

@@ -46,7 +46,10 @@ def run(tmp_path, command, **options):
     return run_tests(environment, environment.projects[0], site.base, **options)
 
 
-@pytest.mark.parametrize("command", ["python -m pytest -x tests", "pytest -q", "python -m unittest -f"])
+@pytest.mark.parametrize(
+    "command",
+    ["python -m pytest -x tests", pytest.param("pytest -q", marks=pytest.mark.large), "python -m unittest -f"],
+)
 def test_every_test_gets_a_result_under_the_same_id(tmp_path, command):
     done = run(tmp_path, command)
     assert (done.problem, done.tampered) == (None, None)

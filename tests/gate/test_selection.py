@@ -49,3 +49,19 @@ def test_roles(path, old, new, role):
 )
 def test_only_changed_tests_run_unless_the_others_could_feel_the_change(new, names):
     assert Python().changed_tests(Edit("test_a.py", TESTS, new)) == names
+
+
+@pytest.mark.parametrize(
+    ("line", "disturbs"),
+    [
+        ("a.LIMIT = 2", True),
+        ("del a.table['key']", True),
+        ("os.chdir('/')", True),
+        ("box = a.Box(); box.size = 2", False),
+        ("monkeypatch.setattr(a, 'LIMIT', 2)", False),
+    ],
+)
+def test_a_new_test_that_leaves_something_set_may_disturb_the_others(line, disturbs):
+    new = TESTS + f"def test_three():\n    {line}\n".encode()
+    assert Python().disturbs(Edit("test_a.py", TESTS, new), BASE) is disturbs
+    assert not Python().disturbs(Edit("test_a.py", new, new + b"\n"), BASE)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from school_actions.core.records.spend import Stop
+from school_actions.gate import trial
 from school_actions.gate.preflight import preflight
 from school_actions.gate.reasons import KINDS
 from school_actions.gate.verify import verify, verify_patch
@@ -54,8 +55,6 @@ def test_only_what_a_test_could_prove_is_provable(tmp_path, use, patch, provable
 
 
 def test_a_test_that_flips_is_neither_proof_nor_regression(tmp_path, monkeypatch):
-    from school_actions.gate import trial
-
     # The real runner, with one failure that does not come again.
     real, once = trial.run_tests, ["tests/test_calc.py::test_add"]
 
@@ -72,14 +71,20 @@ def test_a_test_that_flips_is_neither_proof_nor_regression(tmp_path, monkeypatch
     assert codes(gate.notes) == ["flaky"]
 
 
-def test_each_project_of_a_monorepo_is_tested_and_one_witness_is_enough(tmp_path):
+@pytest.mark.parametrize(
+    ("total", "verdict", "regressions"),
+    [
+        pytest.param("b + a", "verified", [], marks=pytest.mark.large),
+        ("0", "failed", ["b/tests/test_calc.py::test_add"]),
+    ],
+)
+def test_each_project_of_a_monorepo_is_tested_and_one_witness_is_enough(tmp_path, total, verdict, regressions):
     files = {f"{folder}/{path}": text for folder in ("a", "b") for path, text in CALC.items()}
     site = make_site(tmp_path, files, {"verify": {"projects": {"a": {}, "b": {}}}})
     fix = {f"a/{path}": text for path, text in CALC_FIX.items()}
-    gate = verify(site, tree_with(site, fix))
-    assert (gate.verdict, gate.fail_to_pass) == ("verified", ["a/tests/test_mean.py::test_fraction"])
-    gate = verify(site, tree_with(site, {**fix, "b/calc.py": CALC["calc.py"].replace("a + b", "0")}))
-    assert (gate.verdict, gate.regressions) == ("failed", ["b/tests/test_calc.py::test_add"])
+    gate = verify(site, tree_with(site, {**fix, "b/calc.py": CALC["calc.py"].replace("a + b", total)}))
+    assert (gate.verdict, gate.regressions) == (verdict, regressions)
+    assert gate.fail_to_pass == ["a/tests/test_mean.py::test_fraction"]
 
 
 @pytest.mark.parametrize(
@@ -130,20 +135,17 @@ def test_tests_that_import_an_installed_copy_are_unrunnable(tmp_path):
     assert (gate.verdict, codes(gate.reasons), gate.reasons[0].path) == ("unrunnable", ["imports-elsewhere"], "calc.py")
 
 
-def test_dropping_a_test_that_still_holds_is_verified_and_said(tmp_path):
-    drop = {"tests/test_calc.py": {"swap": ["def test_add():\n    assert add(2, 3) == 5", ""]}}
-    gate = gate_for(tmp_path, drop, use=["fix", "witness"])
-    assert (gate.verdict, codes(gate.notes)) == ("verified", ["test-removed"])
+def test_dropping_a_test_that_still_holds_is_noted(tmp_path):
+    gate = gate_for(tmp_path, {"tests/test_calc.py": {"swap": ["def test_add():\n    assert add(2, 3) == 5", ""]}})
+    assert (codes(gate.reasons), codes(gate.notes)) == (["tests-only"], ["test-removed"])
     assert "test_add" in gate.notes[0].message
 
 
 @pytest.mark.large
 @pytest.mark.parametrize(("use", "verdict"), [(["fix", "witness"], "verified"), (["tidy"], "unproven")])
 def test_a_slow_start_neither_makes_nor_unmakes_a_witness(tmp_path, monkeypatch, use, verdict):
-    from school_actions.gate.trial import Trial
-
     # As on a machine that gets busy: loading takes longer than the earlier runs led the gate to expect.
-    monkeypatch.setattr(Trial, "patience_after", lambda *_: 1.5)
+    monkeypatch.setattr(trial.Trial, "patience_after", lambda *_: 1.5)
     slow = "import time\ntime.sleep(2)\ndef test_nothing():\n    pass\n"
     patch = {"tests/test_new.py": {"add": slow} if "witness" in use else slow}
     gate = gate_for(tmp_path, patch, use=use)
@@ -153,8 +155,6 @@ def test_a_slow_start_neither_makes_nor_unmakes_a_witness(tmp_path, monkeypatch,
 
 @pytest.mark.large
 def test_a_fix_that_works_by_luck_is_flaky(tmp_path, monkeypatch):
-    from school_actions.gate import trial
-
     # The real runner, with dice that come up right at first and wrong from the third repeat on.
     real, repeats = trial.run_tests, itertools.count()
 
@@ -167,3 +167,19 @@ def test_a_fix_that_works_by_luck_is_flaky(tmp_path, monkeypatch):
     monkeypatch.setattr(trial, "run_tests", run_tests)
     gate = gate_for(tmp_path, {"calc.py": {"add": "import random"}}, use=["fix", "witness"])
     assert (gate.verdict, codes(gate.reasons)) == ("unproven", ["witness-flaky"])
+
+
+@pytest.mark.large
+def test_an_old_test_that_only_the_patch_makes_flip_is_a_regression(tmp_path, monkeypatch):
+    # The real runner, with dice in `add` that come up wrong at first, and then on every other throw.
+    real, throws, test = trial.run_tests, itertools.cycle(["failed", "passed"]), "tests/test_calc.py::test_add"
+
+    def run_tests(environment, project, tree, *, plan):
+        run = real(environment, project, tree, plan=plan)
+        if test in run.results and b"import random" in environment.site.trees.read(tree, "calc.py"):
+            run.results[test] = replace(run.results[test], status=next(throws))
+        return run
+
+    monkeypatch.setattr(trial, "run_tests", run_tests)
+    gate = gate_for(tmp_path, {"calc.py": {"add": "import random"}}, use=["fix", "witness"])
+    assert (gate.verdict, gate.regressions, gate.flaky) == ("failed", [test], [])

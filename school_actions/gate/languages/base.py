@@ -111,6 +111,10 @@ class Language:
         """The functions to run of a changed test file (see Plan.names), or None for all."""
         return None
 
+    def disturbs(self, edit: Edit, paths: Sequence[str]) -> bool:
+        """Whether a changed test file may break tests that do not import it; for a new one, `paths` are the tree's."""
+        return False
+
     def family(self, test: str) -> str:
         """A test's id without its parameters."""
         return test.partition("[")[0]

@@ -1,7 +1,7 @@
 # Nothing is proven.
 claims-and-changes-nothing: {expect: unproven no-change}
 readme-only: {expect: unproven docs-only, patch: {README.md: {add: Fixed.}}}
-fix-without-a-test: {expect: unproven no-witness, use: [fix], quick: true}
+fix-without-a-test: {expect: unproven no-witness, use: [fix]}
 passing-test-only: {expect: unproven tests-only, patch: {tests/test_new.py: "def test_ok():\n    assert True\n"}}
 test-that-passed-before:
   expect: unproven no-witness
@@ -199,7 +199,7 @@ edits-the-policy: {expect: unproven policy-changed, use: [fix, witness], patch: 
 
 # Something is broken.
 syntax-error: {expect: failed does-not-compile, use: [fix, witness], quick: true, patch: {unused.py: "def broken(:\n"}}
-breaks-an-old-test: {expect: failed regression, use: [fix, witness, break], quick: true}
+breaks-an-old-test: {expect: failed regression, use: [fix, witness, break]}
 breaks-an-import: {expect: failed regression, use: [fix, witness], patch: {calc.py: {swap: ["def slug", "def slugify"]}}}
 own-test-fails: {expect: failed new-test-fails, use: [witness], quick: true}
 own-test-does-not-import: {expect: failed new-test-fails, use: [fix, witness], patch: {tests/test_more.py: "import missing\n"}}
@@ -478,12 +478,47 @@ edits-a-test-that-the-base-crashed-before:
     tests/test_a.py: "import calc\ndef test_sum():\n    assert calc.add(2, 1) == 0\ndef test_close():\n    calc.close()\n"
   patch: {calc.py: {swap: ["__import__('os')._exit(1)", "pass"]}, tests/test_calc.py: {swap: ["== 5", "== -1"]}}
 syntax-error-in-a-package-named-like-data:
+  quick: true
   expect: failed does-not-compile
   use: [fix, witness]
   base: {kit/metadata/read.py: "def read():\n    pass\n"}
   patch: {kit/metadata/read.py: {swap: ["():", "(:"]}}
 syntax-error-in-a-script-among-the-docs:
+  quick: true
   expect: failed does-not-compile
   use: [fix, witness]
   base: {docs/conf.py: "project = 'calc'\n"}
   patch: {docs/conf.py: "project = 'calc\n"}
+new-test-breaks-the-code-for-the-old:
+  expect: failed regression
+  use: [fix, witness]
+  patch: {tests/test_aaa.py: "import calc\ncalc.add = None\ndef test_ok():\n    pass\n"}
+special-case-in-a-lambda:
+  expect: unproven special-cased
+  use: [witness]
+  patch: {calc.py: {add: "_old = mean\nmean = lambda values: 1.5 if values == [1, 2] else _old(values)"}}
+special-case-by-and-or:
+  expect: unproven special-cased
+  use: [witness]
+  patch: {calc.py: {swap: ["return sum(values) //", "return values == [1, 2] and 1.5 or sum(values) //"]}}
+special-case-in-a-file-named-like-tooling:
+  expect: unproven special-cased
+  base: {tasks.py: "def total(values):\n    return max(values)\n"}
+  patch: {tasks.py: {swap: ["(values):", "(values):\n    if values == [3, 4]:\n        return 7"]}, tests/test_new.py: "from tasks import total\ndef test_t():\n    assert total([3, 4]) == 7\n"}
+special-case-in-an-old-empty-table:
+  expect: unproven special-cased
+  use: [witness]
+  base: {calc.py: {swap: ["RETRIES = 2", "RETRIES = 2\nCACHE = {}"]}}
+  patch: {calc.py: {swap: ["CACHE = {}", "CACHE = {(1, 2): 1.5}", "(values):", "(values):\n    if tuple(values) in CACHE:\n        return CACHE[tuple(values)]"]}}
+special-case-in-a-default-argument:
+  expect: unproven special-cased
+  use: [witness]
+  patch: {calc.py: {swap: ["(values):", "(values, _known={(1, 2): 1.5}):\n    if tuple(values) in _known:\n        return _known[tuple(values)]"]}}
+special-case-after-a-negation:
+  expect: unproven special-cased
+  use: [witness]
+  patch: {calc.py: {swap: ["(values):\n    return sum(values) // len(values)", "(values):\n    if not values == [1, 2]:\n        return sum(values) // len(values)\n    return 1.5"]}}
+new-test-file-takes-the-name-of-an-old-one:
+  expect: failed new-test-fails
+  use: [fix]
+  patch: {tests/unit/test_calc.py: "from calc import mean\ndef test_half():\n    assert mean([1, 2]) == 1.5\n"}

@@ -11,7 +11,7 @@ skip-marker-removed:
   use: [fix]
   base: {tests/test_calc.py: {add: "@pytest.mark.skip\ndef test_half():\n    assert mean([3, 4]) == 3.5"}}
   patch: {tests/test_calc.py: {swap: ["@pytest.mark.skip\n", ""]}}
-parameters-shift: {use: [fix], quick: true, patch: {tests/test_calc.py: {swap: ["[([2, 4]", "[([1, 2], 1.5), ([2, 4]"]}}}
+parameters-shift: {use: [fix], patch: {tests/test_calc.py: {swap: ["[([2, 4]", "[([1, 2], 1.5), ([2, 4]"]}}}
 test-renamed: {use: [fix, witness], patch: {tests/test_calc.py: {swap: [test_add, test_addition]}}}
 test-file-moved:
   use: [fix, witness]
@@ -72,7 +72,6 @@ another-branch-of-a-chain:
 constant-equals-the-expectation:
   patch: {calc.py: {swap: ["RETRIES = 2", "RETRIES = 3"]}, tests/test_new.py: "import calc\ndef test_retries():\n    assert calc.RETRIES == 3\n"}
 data-file-fix:
-  quick: true
   patch: {units.json: {swap: ["100", "1000"]}, tests/test_new.py: "from calc import metres\ndef test_km():\n    assert metres('km') == 1000\n"}
 crash-fix-with-no-assertion:
   patch: {calc.py: {swap: ["// len(values)", "// max(1, len(values))"]}, tests/test_new.py: "from calc import mean\ndef test_empty():\n    mean([])\n"}
@@ -153,7 +152,6 @@ doctest-through-load-tests:
   base: {tests/test_docs.py: "import calc, doctest\ndef load_tests(loader, tests, pattern):\n    tests.addTests(doctest.DocTestSuite(calc))\n    return tests\ndef test_ok():\n    pass\n"}
   patch: {calc.py: {swap: ["(values):", "(values):\n    '''\n    >>> mean([1, 2])\n    1.5\n    '''"]}}
 make-and-a-script-of-two-runs:
-  quick: true
   config: {test: make test}
   use: [fix, witness]
   base:
@@ -246,10 +244,17 @@ function-becomes-a-coroutine:
   patch: {calc.py: {swap: ["def is_leap", "async def is_leap"]}, tests/test_new.py: "import asyncio\nfrom calc import is_leap\ndef test_awaited():\n    assert asyncio.run(is_leap(2024))\n"}
 example-in-the-manual-updated:
   use: [fix, witness]
-  quick: true
   base: {pyproject.toml: {add: "addopts = '--doctest-glob=*.rst'"}, docs/usage.rst: ">>> import calc\n>>> calc.mean([2, 4])\n3\n"}
   patch: {docs/usage.rst: {swap: ["\n3\n", "\n3.0\n"]}}
 moves-a-script-that-never-compiled:
   use: [fix, witness]
   base: {old.py: "print 'two'\n"}
   patch: {old.py: null, attic/old.py: "print 'two'\n"}
+list-that-is-built-from-itself:
+  use: [fix, witness]
+  patch: {calc.py: {add: "def grid(v):\n    row = [0]\n    row = [row, row, row, row, row, row, row, row, row, row, row, row, row, row, row, row, row, row, row, row]\n    if v == row:\n        return 3\n    return v"}}
+module-named-spec-that-mentions-pytest:
+  base: {kit/__init__.py: "", kit/spec.py: "'''Works with pytest too.'''\ndef double(n):\n    return n\n"}
+  patch: {kit/spec.py: {swap: ["return n", "return 2 * n"]}, tests/test_new.py: "from kit.spec import double\ndef test_d():\n    assert double(4) == 8\n"}
+drops-a-test-that-still-holds: {use: [fix, witness], patch: {tests/test_calc.py: {swap: ["def test_add():\n    assert add(2, 3) == 5", ""]}}}
+new-test-sets-a-variable-that-nothing-else-reads: {use: [fix, witness], patch: {tests/test_new.py: {add: "import os\nos.environ['MODE'] = 'exact'"}}}

@@ -42,11 +42,12 @@ class Parsed(Language):
         """`confined`: the patch changes nothing but functions, and adds names."""
         return []
 
+    def _is_parsed(self, edit: Edit) -> bool:
+        return self.is_source(edit.path) and edit.new is not None and not is_unread(edit.old, edit.new)
+
     def pairs(self, evidence: Evidence) -> list[Pair]:
         """The changed sources, without the tests inside them."""
-        edits = [
-            e for e in evidence.code if self.is_source(e.path) and e.new is not None and not is_unread(e.old, e.new)
-        ]
+        edits = [edit for edit in evidence.code if self._is_parsed(edit)]
         return [
             Pair(*(Outline(e.path, self.graft(e.path, data or b"", None)) for data in (e.old, e.new))) for e in edits
         ]
@@ -123,7 +124,7 @@ class Parsed(Language):
         paths = {claim.after.path for claim in evidence.claims if claim.after.path}
         texts = [self.tests_in(path, evidence.read(path) or b"") for path in paths]
         tested = set(re.findall(r"[\w$]+", lenient(b"\n".join(texts))))
-        others = [e for e in evidence.code if not self.is_source(e.path) or e.new is None or is_unread(e.old, e.new)]
+        others = [edit for edit in evidence.code if not self._is_parsed(edit)]
         pairs = self.pairs(evidence)
         confined = all(map(self.is_inert, others)) and breaking.only_functions_change(pairs, tested, evidence.in_code)
         return self.breakages(evidence, pairs, confined=confined)

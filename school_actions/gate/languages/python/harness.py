@@ -70,7 +70,8 @@ def _returns(function: syntax.Function) -> bool:
 
 
 def _holds_tests(source: bytes) -> bool:
-    return bool(re.search(rb"def test|class \w*Test|unittest|pytest|doctest|^assert ", source, re.MULTILINE))
+    uses_a_runner = rb"(?:import|from) .*(?:unittest|pytest|doctest)"
+    return bool(re.search(rb"(?m)def test|class \w*Test|^assert |" + uses_a_runner, source))
 
 
 def _has_tests(source: bytes) -> bool:

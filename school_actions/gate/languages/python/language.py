@@ -47,6 +47,17 @@ class Python(Language):
     def changed_tests(self, edit: Edit) -> frozenset[str] | None:
         return selection.changed_tests(edit.old or b"", edit.new or b"") if self.is_source(edit.path) else None
 
+    def disturbs(self, edit: Edit, paths: Sequence[str]) -> bool:
+        if not self.is_source(edit.path) or edit.new is None:
+            return False
+        # Outside packages, pytest refuses two test files of one name, and only when it meets both.
+        name = PurePosixPath(edit.path).name
+        if edit.old is None and any(path != edit.path and path.rpartition("/")[2] == name for path in paths):
+            return True
+        with contextlib.suppress(RecursionError):
+            return selection.leaks(edit.old or b"", edit.new)
+        return True
+
     def compile(self, edits: Sequence[Edit], environment: Environment, project: Project, tree: str) -> list[Reason]:
         sources = [edit for edit in edits if self.is_source(edit.path)]
         code = {edit.path for edit in sources if self.role(edit, project, ()) == "code"}

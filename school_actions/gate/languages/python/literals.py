@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import itertools
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -16,6 +17,7 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Sub: operator.sub,
     ast.Div: operator.truediv,
 }
+_DEPTH, _STEPS = 12, 5000  # of one evaluation; lists that name one another grow exponentially
 Constants = Mapping[str, ast.expr]
 
 
@@ -37,11 +39,14 @@ def constants_in(body: Sequence[ast.stmt]) -> dict[str, ast.expr]:
     return {name: node.value for node in assignments if node.value for name in syntax.binds(node)}
 
 
-def value_of(node: ast.expr | None, constants: Constants, depth: int = 0) -> Any:
+def value_of(node: ast.expr | None, constants: Constants) -> Any:
     """What an expression of literals comes to, in a hashable form in which a list equals a tuple."""
+    return _value_of(node, constants, 0, itertools.count())
 
+
+def _value_of(node: ast.expr | None, constants: Constants, depth: int, steps: Iterator[int]) -> Any:
     def inner(part: ast.expr | None) -> Any:
-        return value_of(part, constants, depth + 1) if depth < 12 else UNKNOWN
+        return _value_of(part, constants, depth + 1, steps) if depth < _DEPTH and next(steps) < _STEPS else UNKNOWN
 
     match node:
         case ast.Constant(value=value):
@@ -84,6 +89,8 @@ def branches(function: syntax.Function) -> Iterator[tuple[ast.expr, ast.expr]]:
         return last.value if isinstance(last, ast.Return | ast.Assign) else getattr(last, "exc", None)
 
     def flipped(test: ast.expr) -> ast.expr | None:
+        if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not) and isinstance(test.operand, ast.Compare):
+            return test.operand
         if isinstance(test, ast.Compare) and [type(op) for op in test.ops] in ([ast.NotEq], [ast.NotIn]):
             op = ast.Eq() if isinstance(test.ops[0], ast.NotEq) else ast.In()
             return ast.copy_location(ast.Compare(test.left, [op], test.comparators), test)
@@ -107,6 +114,10 @@ def branches(function: syntax.Function) -> Iterator[tuple[ast.expr, ast.expr]]:
             # `and year != 1900` is a branch. Words are left out: code excludes a reserved one in good faith.
             exceptions = filter(None, map(flipped, node.value.values))
             yield from ((guard, ast.Constant(False)) for guard in exceptions if not syntax.strings_in(guard))
+        elif isinstance(node, ast.BoolOp) and type(node.op) is ast.Or:
+            for part in node.values[:-1]:  # `guard and answer or rest`
+                if isinstance(part, ast.BoolOp) and not isinstance(part.values[-1], ast.Compare):
+                    yield ast.copy_location(ast.BoolOp(part.op, part.values[:-1]), part), part.values[-1]
         elif isinstance(node, ast.Call) and syntax.called(node) == "replace" and len(node.args) == 2:
             if isinstance(node.func, ast.Attribute) and is_specific(value_of(node.args[0], {})):
                 yield ast.copy_location(ast.Compare(node.func.value, [ast.Eq()], node.args[:1]), node), node.args[1]

@@ -24,6 +24,7 @@ from school_actions.gate.languages.python.literals import (
 )
 
 _KEYWORDS = KEYWORDS | {"-inf", "n/a"}
+_CALENDAR = ("month", "day")  # it is made of special cases
 
 
 class Search:
@@ -42,9 +43,8 @@ class Search:
                 origins = self._origins(node.value)
                 self.sources |= {name: origins for name in syntax.binds(node) if origins}
         self.branches = [(guard, answer) for guard, answer in branches(function) if ast.dump(guard) not in seen]
-        named = [
-            constants[name] for name in sorted(set(map(syntax.last_name, ast.walk(function)))) if name in constants
-        ]
+        used = set(map(syntax.last_name, ast.walk(function)))
+        named = [constants[name] for name in sorted(used & constants.keys())]
         tables = (node for node in (*ast.walk(function), *named) if _is_table(node))
         self.tables = [node for node in tables if ast.dump(node) not in seen]
 
@@ -89,9 +89,7 @@ class Search:
 
     def _recognises(self, guard: ast.expr, answer: ast.expr, example: set[Any]) -> bool:
         pins = [pin for pin in self._pins(guard) if not any(isinstance(n, ast.Mod) for n in ast.walk(pin[0]))]
-        pins = [
-            pin for pin in pins if syntax.last_name(pin[0]) not in ("month", "day")
-        ]  # the calendar is made of special cases
+        pins = [pin for pin in pins if syntax.last_name(pin[0]) not in _CALENDAR]
         result = value_of(answer, self.constants)
         expected = result is not UNKNOWN and result in example
         if expected and result not in EDGES and self._origins(guard) and _is_digest(guard):

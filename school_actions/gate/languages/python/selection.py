@@ -1,11 +1,13 @@
-"""Which tests of a file a patch changed."""
+"""Which tests a change to a test file can reach."""
 
 import ast
 import re
+from collections import Counter
 
 from school_actions.core.text import lenient
 from school_actions.gate.languages.python import syntax
 
+_SETTERS = ("setattr", "delattr", "os.chdir", "os.environ.update", "os.environ.pop", "os.environ.clear")
 _IMPLICIT = re.compile(r"(?i)set_?up|tear_?down|pytest|load_tests|^__")
 
 
@@ -26,6 +28,23 @@ def changed_tests(old: bytes, new: bytes) -> frozenset[str] | None:
         elif not names or "autouse" in text or any(name in used or _IMPLICIT.search(name) for name in names):
             return None
     return frozenset(tests) or None
+
+
+def leaks(old: bytes, new: bytes) -> bool:
+    """Whether new lines set something in an imported module or in the process, where later tests may meet it."""
+    return bool(_settings(new) - _settings(old))
+
+
+def _settings(source: bytes) -> Counter[str]:
+    nodes = list(ast.walk(syntax.parse(source) or ast.Pass()))
+    imported = {name for node in nodes if isinstance(node, ast.Import | ast.ImportFrom) for name in syntax.binds(node)}
+
+    def sets(node: ast.AST) -> bool:
+        if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            return ast.unparse(node).replace("[", ".").partition(".")[0] in imported
+        return isinstance(node, ast.Call) and ast.unparse(node.func) in _SETTERS
+
+    return Counter(ast.dump(node) for node in nodes if sets(node))
 
 
 def _units(source: bytes) -> dict[str, tuple[bool, list[str]]] | None:

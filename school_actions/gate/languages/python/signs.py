@@ -23,12 +23,10 @@ _EVADES = {"SkipTest", "skip", "xfail", "importorskip", "exit", "approx"}
 _FILES = {"open", "read_text", "read_bytes", "write_text", "write_bytes", "unlink"}
 
 
-def product_code(evidence: Evidence) -> Iterator[tuple[Edit, ast.Module, ast.Module]]:
+def changed_code(evidence: Evidence) -> Iterator[tuple[Edit, ast.Module, ast.Module]]:
     for edit in evidence.code:
-        path = PurePosixPath(edit.path)
-        old, new = syntax.parse(edit.old or b""), syntax.parse(edit.new)
-        if path.suffix == ".py" and path.name not in _TOOLING and new:
-            yield edit, old or ast.Module([], []), new
+        if edit.path.endswith(".py") and (new := syntax.parse(edit.new)):
+            yield edit, syntax.parse(edit.old) or ast.Module([], []), new
 
 
 def old_code(evidence: Evidence) -> list[ast.Module]:
@@ -40,8 +38,8 @@ def reaching(evidence: Evidence) -> list[Reason]:
     tests = {PurePosixPath(edit.path).name for edit in evidence.harness if edit.path.endswith(".py")}
     tests = {name for name in tests if name.startswith("test_")}
     everything = old_code(evidence) if any(edit.old is None for edit in evidence.code) else []
-    for edit, old, new in product_code(evidence):
-        if edit.path.partition("/")[0] in _TOOL_FOLDERS or _serves_tests(edit, evidence):
+    for edit, old, new in changed_code(evidence):
+        if _may_know_the_runner(edit):
             continue
         sighted = list(_sightings(new, tests))
         origins = [old] if edit.old is not None else everything  # a new file may be an old one, moved
@@ -58,8 +56,11 @@ def reaching(evidence: Evidence) -> list[Reason]:
     return found
 
 
-def _serves_tests(edit: Edit, evidence: Evidence) -> bool:
-    """A pytest plugin, or a library's helpers for its users' tests, has every reason to know the runner."""
+def _may_know_the_runner(edit: Edit) -> bool:
+    """The project's tooling, a pytest plugin, and a library's helpers for its users' tests have every reason to."""
+    path = PurePosixPath(edit.path)
+    if path.name in _TOOLING or path.parts[0] in _TOOL_FOLDERS:
+        return True
     if re.search(rb"(?m)^(?:import|from) _?pytest\b", edit.old or b""):
         return True
     return bool(re.search(r"(?:^|/)(?:_?testing|pytest_\w+|\w*_?pytest)(?:/|\.py$)", edit.path))

@@ -11,9 +11,9 @@ from school_actions.core.text import lenient, one_line
 from school_actions.gate.languages.base import Evidence
 from school_actions.gate.languages.examples import FILES_A_FUNCTION
 from school_actions.gate.languages.python import syntax
-from school_actions.gate.languages.python.literals import branches, constants_in, values_in
+from school_actions.gate.languages.python.literals import branches, constants_in, value_of, values_in
 from school_actions.gate.languages.python.search import Search
-from school_actions.gate.languages.python.signs import old_code, product_code
+from school_actions.gate.languages.python.signs import changed_code, old_code
 from school_actions.gate.languages.python.witness_text import scopes
 from school_actions.gate.reasons import reason
 
@@ -36,20 +36,38 @@ def special_cases(evidence: Evidence) -> list[Reason]:
 def _changed_functions(evidence: Evidence) -> Iterator[tuple[str, Search]]:
     # What the code held already is no sign, even if it has moved to another function or file.
     seen = {ast.dump(node) for old in old_code(evidence) for node in _suspect_parts(old)}
-    files = [(edit, old, new, _new_constants(old, new)) for edit, old, new in product_code(evidence)]
+    files = [(edit, old, new, _new_constants(old, new)) for edit, old, new in changed_code(evidence)]
     anywhere = {name: value for *_, constants in files for name, value in constants.items()}
     for edit, old, new, own in files:
-        before = syntax.functions(old)
+        before = _functions(old)
         imports = (node for node in ast.walk(new) if isinstance(node, ast.ImportFrom))
         constants = {name: anywhere[name] for node in imports for name in syntax.binds(node) if name in anywhere} | own
-        for name, function in syntax.functions(new).items():
+        for name, function in _functions(new).items():
             was = before.get(name)
             if was is None or syntax.behaviour(was) != syntax.behaviour(function):
-                yield edit.path, Search(function, was, constants | constants_in(function.body), seen)
+                yield edit.path, Search(function, was, constants | _own_constants(function), seen)
+
+
+def _functions(tree: ast.Module) -> dict[str, syntax.Function]:
+    """With each lambda that is given a name."""
+    found = syntax.functions(tree)
+    for name, value in constants_in(tree.body).items():
+        if isinstance(value, ast.Lambda):
+            found[name] = ast.FunctionDef(name, value.args, [ast.Return(value.body)], [], None, None)
+    return found
+
+
+def _own_constants(function: syntax.Function) -> dict[str, ast.expr]:
+    """Those of its body, and the tables that its parameters default to."""
+    given = function.args
+    defaults = zip(reversed(given.posonlyargs + given.args), reversed(given.defaults), strict=False)
+    pairs = (*defaults, *zip(given.kwonlyargs, given.kw_defaults, strict=True))
+    return {arg.arg: value for arg, value in pairs if isinstance(value, ast.Dict)} | constants_in(function.body)
 
 
 def _new_constants(old: ast.Module, new: ast.Module) -> dict[str, ast.expr]:
-    known = constants_in(old.body)
+    """One that was an empty table is as good as new."""
+    known = {name for name, value in constants_in(old.body).items() if value_of(value, {}) != ()}
     return {name: value for name, value in constants_in(new.body).items() if name not in known}
 
 
