@@ -27,17 +27,12 @@ def gather(trees: Trees, settings: Memory, query: Query, likely: Sequence[str]) 
     return Gift([item for item in items if item.text] + guides.gather(trees, settings, query, likely))
 
 
-def _phrase(text: str) -> str:
-    found = words.split(words.encode(text.casefold().replace("_", " ")))
-    return " " + " ".join(words.stem(word.decode(errors="replace")) for word in found) + " "
-
-
 def _fitting(anchors: Mapping[str, KnownAnchor], issue: Issue) -> dict[str, str]:
     """Why each anchor fits. A word in the title or a label counts for more than one in the body."""
-    head, body = _phrase(" ".join([issue.title, *issue.labels])), _phrase(clip(issue.body, 20_000))
+    head, body = words.phrase(" ".join([issue.title, *issue.labels])), words.phrase(clip(issue.body, 20_000))
     certain, scored = {}, []
     for name, anchor in anchors.items():
-        phrases = {word: _phrase(word) for word in anchor.when or [] if _phrase(word).strip()}
+        phrases = {word: phrase for word in anchor.when or [] if (phrase := words.phrase(word)).strip()}
         hits = {word: 2 * (phrase in head) + (phrase in body) for word, phrase in phrases.items()}
         if "*" in (anchor.when or []):
             certain[name] = "the repository wants it in every brief"

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import chain
@@ -12,6 +13,7 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts th
 _PARTS = re.compile(rf"[A-Z]+(?![a-z])\d*|[{_UNSPACED}]+|[A-Z]?[^\W\d_A-Z{_UNSPACED}]+\d*")
 _ASCII_PARTS = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z]+[0-9]*")  # the same, in half the time
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _ENDINGS = re.compile(r"(?<=...)(?:(?:iz|is)?ations?|(?:iz|is)(?:e[drs]?|ers|ing)|ings?|ions?|[eo]rs?|ed|ly|(?<!s)s)$")
 _LONGEST = 120
 _VOCABULARY = 300_000  # words remembered at once, which bounds memory on a huge repository
@@ -68,6 +70,11 @@ def terms(text: str) -> Counter[str]:
         for term in terms_of(word.decode(errors="replace")):
             found[term] += times
     return found
+
+
+def phrase(text: str) -> str:
+    """The stems in order, each between spaces, so that `in` finds one phrase in another."""
+    return " " + "".join(f"{stem(word)} " for word in _WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
 
 
 class _Memo(dict[_Key, tuple[str, ...]]):

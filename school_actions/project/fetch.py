@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from school_actions.core import limits
 from school_actions.core.records.gate import Reason
 from school_actions.host import places
 from school_actions.project.fittings import Fittings, check_out
@@ -17,7 +18,6 @@ SECRET = "SCHOOL_FETCH_TOKEN"
 _MANIFESTS = (
     "*requirements*", "pyproject.toml", "setup.*", "*.lock", "*-lock.*", "package.json", "Cargo.toml", "go.*",
 )  # fmt: skip
-_CHUNK = 1 << 20
 
 
 def fetch(setup: SetUp, command: str) -> Layer:
@@ -60,7 +60,7 @@ def _holder(folder: Path, secret: bytes) -> str | None:
         if path.is_file() and not path.is_symlink():
             with path.open("rb") as file:
                 window = b""
-                while chunk := file.read(_CHUNK):
+                while chunk := file.read(limits.MIB):
                     window = window[-len(secret) :] + chunk
                     if secret in window:
                         return str(path.relative_to(folder))

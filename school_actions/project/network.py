@@ -9,6 +9,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from school_actions.core.sanitise import Sanitiser
+from school_actions.core.text import clip, printable
 from school_actions.project.fittings import Fittings
 from school_actions.project.source import dig, strings, table
 from school_actions.sandbox.base import Mount
@@ -53,6 +55,11 @@ def public(variables: Mapping[str, str]) -> dict[str, str]:
 
 def hide_logins(text: str) -> str:
     return _USER_INFO.sub("", text)
+
+
+def redact(output: str, environ: Mapping[str, str]) -> str:
+    """What a command with these settings printed, fit to be a reason's detail."""
+    return clip(printable(Sanitiser.from_environment(environ).text(hide_logins(output))), 6000)
 
 
 def fittings(variables: Mapping[str, str]) -> Fittings:

@@ -4,9 +4,8 @@ import shlex
 import shutil
 from pathlib import Path
 
+from school_actions.core import limits
 from school_actions.core.records.gate import Reason
-from school_actions.core.sanitise import Sanitiser
-from school_actions.core.text import clip
 from school_actions.host import places, process
 from school_actions.project import layers, network
 from school_actions.project.fittings import Fittings
@@ -72,7 +71,7 @@ def _evaluate(site: Site, program: str, layer: Layer) -> Facts:
         argv = [program, "--extra-experimental-features", "nix-command flakes", "print-dev-env"]
         argv += ["--no-write-lock-file", f"path:{folder / 'source'}#{SHELL}"]
         env = network.settings(site.environ) | env
-        done = process.run(argv, env=env, cwd=folder, seconds=_SECONDS, stop=site.stop, keep=64 << 20)
+        done = process.run(argv, env=env, cwd=folder, seconds=_SECONDS, stop=site.stop, keep=64 * limits.MIB)
     if not done.ok:
         raise SetupFailed(
             Reason(
@@ -80,7 +79,7 @@ def _evaluate(site: Site, program: str, layer: Layer) -> Facts:
                 message=f"Nix could not provide flake.nix#{SHELL}.",
                 remedy=f"Make `nix develop .#{SHELL}` work on the default branch, {_OR_HOST}",
                 path="flake.nix",
-                detail=clip(Sanitiser.from_environment(site.environ).text(network.hide_logins(done.stderr)), 6000),
+                detail=network.redact(done.stderr, site.environ),
             )
         )
     (layer.folder / "shell.sh").write_text(done.stdout)

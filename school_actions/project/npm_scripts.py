@@ -1,6 +1,7 @@
 """What `npm test` comes to, as a list of plain commands without those that lint, audit or publish."""
 
 import fnmatch
+import itertools
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -33,26 +34,28 @@ _RUNS_TESTS = re.compile(
     r"|(?:react-scripts|npm|pnpm|yarn|turbo|lerna|make)\b.*\btest)(?![\w-])"
 )
 _DEEPEST = 8
+_MOST_CALLS = 500  # scripts that each call another several times multiply
 
 
 def steps(command: str, manifest: Mapping[str, Any]) -> list[str]:
     scripts = {name: text for name, text in table(manifest, "scripts").items() if isinstance(text, str)}
-    return list(_expand(command, scripts, ()))
+    return list(_expand(command, scripts, (), itertools.count()))
 
 
 def runs_tests(step: str) -> bool:
     return bool(_RUNS_TESTS.search(step)) and not step.startswith("echo")
 
 
-def _expand(command: str, scripts: Mapping[str, str], above: tuple[str, ...]) -> Iterator[str]:
+def _expand(command: str, scripts: Mapping[str, str], above: tuple[str, ...], calls: Iterator[int]) -> Iterator[str]:
     parts = [command] if _COMPOUND.search(command) else _STEP.findall(command)
     for step in filter(None, map(str.strip, parts)):
         if (call := _CALL.fullmatch(step)) and (name := {"t": "test"}.get(call["name"], call["name"])) in scripts:
-            yield from (call["variables"] + each for each in _script(name, call["more"] or "", scripts, above))
+            called = _script(name, call["more"] or "", scripts, above, calls)
+            yield from (call["variables"] + each for each in called)
         elif several := _SEVERAL.fullmatch(step):
             for pattern in (word.strip("\"'") for word in several[1].split() if not word.startswith("-")):
                 for name in fnmatch.filter(scripts, pattern):
-                    yield from _script(name, "", scripts, above)
+                    yield from _script(name, "", scripts, above, calls)
         elif step.startswith("cd "):
             scripts = {}  # those of another folder are not known
             yield step
@@ -60,12 +63,14 @@ def _expand(command: str, scripts: Mapping[str, str], above: tuple[str, ...]) ->
             yield step
 
 
-def _script(name: str, more: str, scripts: Mapping[str, str], above: tuple[str, ...]) -> Iterator[str]:
-    if name in above or len(above) > _DEEPEST or (above and _NOT_TESTS.search(name)):
+def _script(
+    name: str, more: str, scripts: Mapping[str, str], above: tuple[str, ...], calls: Iterator[int]
+) -> Iterator[str]:
+    if name in above or len(above) > _DEEPEST or (above and _NOT_TESTS.search(name)) or next(calls) >= _MOST_CALLS:
         return
     above = (*above, name)
     for text in (scripts.get(f"pre{name}", ""), f"{scripts[name]} {more}"):
-        found = list(_expand(text, scripts, above))
+        found = list(_expand(text, scripts, above, calls))
         yield from [f"({'; '.join(found)})"] if any(step.startswith("cd ") for step in found) else found
-    after = _expand(scripts.get(f"post{name}", ""), scripts, above)
+    after = _expand(scripts.get(f"post{name}", ""), scripts, above, calls)
     yield from (step for step in after if runs_tests(step) and not step.startswith(("(", "npm")))

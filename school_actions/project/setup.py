@@ -6,8 +6,7 @@ from functools import cached_property
 
 from school_actions.core import limits
 from school_actions.core.records.gate import Reason
-from school_actions.core.sanitise import Sanitiser
-from school_actions.core.text import clip, printable
+from school_actions.core.text import clip
 from school_actions.host import places
 from school_actions.host.process import Finished
 from school_actions.project import layers, network
@@ -137,8 +136,7 @@ class SetUp:
         return SetupFailed(Reason(code="setup-broken", message=message, remedy=remedy, detail=detail), "patch")
 
     def redact(self, output: str) -> str:
-        hidden = Sanitiser.from_environment(self.site.environ).text(network.hide_logins(output))
-        return clip(printable(hidden), 6000)
+        return network.redact(output, self.site.environ)
 
     def note(self, code: str, message: str, detail: str = "") -> None:
         if all(note.message != message for note in self.notes):

@@ -21,7 +21,7 @@ class Source:
     def __init__(self, trees: Trees, tree: str, path: str = "") -> None:
         self.trees, self.tree, self.path = trees, tree, path
         self._texts: dict[str, str] = {}
-        self._tomls: dict[str, dict[str, Any]] = {}
+        self._tomls: dict[str, tuple[dict[str, Any], str | None]] = {}
 
     @cached_property
     def everything(self) -> dict[str, Entry]:
@@ -66,19 +66,18 @@ class Source:
         return zip(oids, map(lenient, self.trees.blobs(oids.values())), strict=True)
 
     def toml(self, name: str) -> dict[str, Any]:
-        if name not in self._tomls:
-            try:
-                self._tomls[name] = tomllib.loads(self.text(name))
-            except (ValueError, RecursionError):
-                self._tomls[name] = {}
-        return self._tomls[name]
+        return self._parsed(name)[0]
 
     def toml_problem(self, name: str) -> str | None:
-        try:
-            tomllib.loads(self.text(name))
-        except (ValueError, RecursionError) as error:
-            return str(error)
-        return None
+        return self._parsed(name)[1]
+
+    def _parsed(self, name: str) -> tuple[dict[str, Any], str | None]:
+        if name not in self._tomls:
+            try:
+                self._tomls[name] = tomllib.loads(self.text(name)), None
+            except (ValueError, RecursionError) as error:
+                self._tomls[name] = {}, str(error)
+        return self._tomls[name]
 
     def json(self, name: str) -> dict[str, Any]:
         try:

@@ -1,26 +1,34 @@
-"""Parsing JavaScript, TypeScript, Go and Rust with tree-sitter, and editing the text by its nodes."""
+"""Parsing source with tree-sitter, and editing the text by its nodes."""
 
 import importlib
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import PurePosixPath
+from typing import Literal
 
 from tree_sitter import Language, Node, Parser
 
-# A file's ending, its grammar's package and the function there.
-_GRAMMARS = {
-    **dict.fromkeys((".js", ".cjs", ".mjs", ".jsx"), ("javascript", "language")),
-    **dict.fromkeys((".ts", ".cts", ".mts"), ("typescript", "language_typescript")),
-    ".tsx": ("typescript", "language_tsx"),
-    ".go": ("go", "language"),
-    ".rs": ("rust", "language"),
-}
+Grammar = Literal["python", "javascript", "typescript", "tsx", "go", "rust"]
 Splice = tuple[int, int, bytes]  # from, to, and what goes there
+_BY_ENDING: dict[str, Grammar] = {
+    ".py": "python", ".pyi": "python", ".js": "javascript", ".jsx": "javascript", ".mjs": "javascript",
+    ".cjs": "javascript", ".ts": "typescript", ".mts": "typescript", ".cts": "typescript", ".tsx": "tsx",
+    ".go": "go", ".rs": "rust",
+}  # fmt: skip
+
+
+def grammar_of(path: str) -> Grammar | None:
+    return _BY_ENDING.get(path[path.rfind(".") :].lower())
+
+
+def parser_for(grammar: Grammar) -> Parser:
+    typed = grammar in ("typescript", "tsx")
+    wheel = importlib.import_module(f"tree_sitter_{'typescript' if typed else grammar}")
+    return Parser(Language(getattr(wheel, f"language_{grammar}" if typed else "language")()))
 
 
 def parse(path: str, data: bytes) -> Node:
-    package, function = _GRAMMARS[PurePosixPath(path).suffix]
-    grammar = getattr(importlib.import_module(f"tree_sitter_{package}"), function)()
-    return Parser(Language(grammar)).parse(data).root_node
+    grammar = grammar_of(path)
+    assert grammar, path
+    return parser_for(grammar).parse(data).root_node
 
 
 def walk(node: Node, enter: Callable[[Node], bool] = lambda node: True) -> Iterator[Node]:

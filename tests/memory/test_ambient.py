@@ -46,6 +46,30 @@ def test_a_repository_adds_changes_and_removes_anchors(desk, encoding):
     assert "[Money] Use Decimal." in said and "[TDD] Test first, please." in said
 
 
+@pytest.mark.parametrize(
+    ("when", "title"),
+    [
+        ("[price]", "The \u201cprice\u201d is wrong"),
+        ("[time zone]", "Wrong time\u00a0zone"),
+        ("[caf\u00e9]", "The cafe\u0301 is closed"),
+        ("[价格]", "计算价格不对"),
+        ("invoice; price", "The price is wrong"),
+        ("|\n      invoice\n      price", "The price is wrong"),
+    ],
+)
+def test_an_anchors_words_are_found_as_people_type_them(desk, when, title):
+    here = desk({ANCHORS: f"anchors:\n  Money:\n    text: Use Decimal.\n    when: {when}\n"})
+    assert "Money" in sources(here.recall(title), "anchor")
+
+
+def test_a_text_that_is_a_link_is_read_where_it_leads(desk):
+    here = desk({"docs/CAMPUS.md": "Our campus.\n", ANCHORS: ""})
+    (here.repo / ".github/school/campus.md").symlink_to("../../docs/CAMPUS.md")
+    assert Texts(here.trees, commit(here.repo, {})).campus() == "Our campus."
+    with pytest.raises(InputError, match=r"campus\.md is a link"):
+        Texts(here.trees, commit(here.repo, {"docs/CAMPUS.md": None})).campus()
+
+
 def test_a_repository_changes_part_of_a_role(desk):
     here = desk({**PROJECT, ROLES: "roles:\n  CTO: {anchors: stride}\n"})
     role = Texts(here.trees, here.base).role("cto")
@@ -59,6 +83,8 @@ def test_a_repository_changes_part_of_a_role(desk):
         (ANCHORS, "anchors: {A: {txet: x}}", "`anchors.A.txet`: unknown key. Did you mean `text`"),
         (ANCHORS, "anchors: [A]", "not a mapping"),
         (ANCHORS, "anchors: {A: [x]}", "`anchors.A`"),
+        (ANCHORS, "anchors:\n  Money:\n  text: Use Decimal.", "Indent `text`"),
+        (ANCHORS, "anchors: {YANGI: null}", "Did you mean `YAGNI`"),
         (ANCHORS, "format: 2", "upgrade"),
         (ROLES, "roles: {studnet: x}", "Did you mean `student`"),
         (ROLES, "roles: {student: {anchors: [YAGN]}}", "Did you mean `YAGNI`"),

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from school_actions.core.records.issue import Issue
-from school_actions.memory.structure import clues
+from school_actions.memory.structure import clues, kinds
 from school_actions.memory.structure.outline import Outliner
 from tests.memory.parts import PROJECT, texts
 from tests.support.repos import commit
@@ -123,6 +123,10 @@ def test_awkward_files_are_passed_over(desk):
     assert context.files[0].path == "calc.py" and "mean.py" not in scores
     assert scores["huge.py"] == scores["binary.py"] == scores["bundle.js"] == 0
     assert context.model_dump_json()
+
+
+def test_mavens_tests_are_tests_at_the_root_too():
+    assert {kinds.kind_of(f"{root}src/test/java/shop/CartTest.java") for root in ("", "api/")} == {"test"}
 
 
 def test_a_value_is_located_and_not_shown(desk):

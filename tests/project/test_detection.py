@@ -5,7 +5,7 @@ from packaging.markers import default_environment
 from pydantic import ValidationError
 
 from school_actions.core.config.verify import Verify
-from school_actions.project import network
+from school_actions.project import network, npm_scripts
 from school_actions.project.discovery import discover
 from school_actions.project.model import SetupFailed
 from school_actions.project.source import Source
@@ -16,6 +16,7 @@ from tests.support.repos import make_site, tree_with, write
 MARKERS = default_environment() | {"python_version": "3.11", "python_full_version": "3.11.0", "extra": ""}
 TEST = "def test_it():\n    pass\n"
 PROJECT = '[project]\nname = "app"\nversion = "1"\n'
+GROUPS = "".join(f"g{n} = [{{include-group = 'g{n + 1}'}}]\n" for n in range(1100))
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +76,10 @@ DECLARED = {
     "a module of that name": ({"test_x.py": "import yaml", "app/__init__.py": "", "app/yaml.py": ""}, "pyyaml"),
     "tox for old releases": ({"tox.ini": "[testenv:py311]\ndeps = a\n[testenv:py311-old]\ndeps = a==0"}, "a"),
     "a variable in an address": ({"requirements-test.txt": "a @ https://x.invalid/${UV_INDEX_URL}"}, ""),
+    "a tox condition with endless choices": ({"tox.ini": f"[testenv]\ndeps =\n a\n {'{x,y}' * 60}: b"}, "a"),
+    "an endless chain of groups": (
+        {"pyproject.toml": "[dependency-groups]\ntest = ['a', {include-group = 'g0'}]\n" + GROUPS}, "a",
+    ),
     "malformed": (
         {"pyproject.toml": "tool = 3\ndependency-groups = {test = 1}", "tox.ini": "x", "setup.py": "(", "uv.lock": "["},
         "",
@@ -124,6 +129,16 @@ def test_poetry_constraints(given, meant):
 def test_the_test_command_reaches_the_tests(site, files, ending):
     [project] = projects(site, files)
     assert project.language == "python" and project.test.endswith(ending)
+
+
+def test_a_go_workspace_may_comment_and_quote_its_modules(site):
+    [project] = projects(site, {"go.work": 'go 1.21\r\nuse (\r\n\t./a // the API\r\n\t"./b"\r\n\tc\r\n)\r\nuse .\r\n'})
+    assert project.test == "go test ./a/... ./b/... ./c/... ./..."
+
+
+def test_npm_scripts_that_multiply_are_not_followed_for_ever():
+    scripts = {f"s{n}": f"npm run s{n + 1}; " * 40 for n in range(7)} | {"s7": "jest", "test": "mocha; npm run s0"}
+    assert set(npm_scripts.steps("npm test", {"scripts": scripts})) == {"mocha", "jest"}
 
 
 def test_a_repository_without_tests_says_what_to_do(site):

@@ -7,7 +7,7 @@ from typing import Any
 from school_actions.core.records.memory import Item
 from school_actions.core.text import one_line
 from school_actions.memory.adapters.base import Failed, Request, copy_of, run_on
-from school_actions.memory.structure.kinds import language_of
+from school_actions.project.syntax import grammar_of
 
 _SYMBOLS = 3
 _REFERENCES = 5
@@ -33,12 +33,12 @@ def ask(request: Request) -> list[Item]:
     serena = request.program("serena")
     if not (symbols := request.located.symbols):
         return []
-    language = language_of(symbols[0][0])
+    language = grammar_of(symbols[0][0])
     if language not in _SERVERS:
         raise Failed(f"it would have to download a language server for {language}")
     server, name = _SERVERS[language]
     program = serena.with_name(name) if serena.with_name(name).is_file() else request.program(name)
-    wanted = [(path, symbol) for path, symbol in symbols if language_of(path) == language][:_SYMBOLS]
+    wanted = [(path, symbol) for path, symbol in symbols if grammar_of(path) == language][:_SYMBOLS]
     hello = {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "school", "version": "1"}}
     messages: list[dict[str, Any]] = [
         {"id": 0, "method": "initialize", "params": hello},

@@ -12,6 +12,7 @@ from school_actions.core.text import lenient
 from school_actions.memory import words
 from school_actions.memory.structure import kinds
 from school_actions.memory.structure.clues import Clues
+from school_actions.project.syntax import grammar_of
 from school_actions.project.trees import Entry, Trees
 
 FILE_BYTES = 1 * limits.MIB  # a larger file is ranked by its path alone
@@ -53,7 +54,7 @@ class Corpus:
             if file.kind in ("source", "example"):
                 defined = names.intersection(map(b"".join, _DEFINITION.findall(b"\n" + data)))
                 file.defines = frozenset(name.decode() for name in defined)
-            if file.kind in ("source", "example", "test") and kinds.language_of(file.path):
+            if file.kind in ("source", "example", "test") and grammar_of(file.path):
                 file.imports = b"\n".join(_IMPORT.findall(b"\n" + data))
 
     def contents(self, files: Sequence[File]) -> Iterator[tuple[File, bytes]]:

@@ -7,6 +7,7 @@ from school_actions.memory.structure import kinds
 from school_actions.memory.structure.corpus import Corpus, File
 from school_actions.memory.structure.outline import Outliner
 from school_actions.memory.structure.signals import Strengths
+from school_actions.project.syntax import grammar_of
 
 _CHECKED = 60  # files whose imports are parsed, for each target
 
@@ -15,7 +16,7 @@ def neighbours(corpus: Corpus, outliner: Outliner, path: str, matching: Strength
     """Importers and tests, those that match the issue best first."""
     module = _importable(path)
     name = words.encode(module[-1]) if module else b"\0"
-    folder, language = posixpath.dirname(path), kinds.language_of(path)
+    folder, language = posixpath.dirname(path), grammar_of(path)
     others = [file for file in corpus.files.values() if file.path != path]
     others.sort(key=lambda file: -matching.get(file.path, 0))
     hinted = [file for file in others if name in file.imports and _family(file.path) == _family(path)]
@@ -32,27 +33,27 @@ def neighbours(corpus: Corpus, outliner: Outliner, path: str, matching: Strength
 
 
 def _family(path: str) -> str | None:
-    language = kinds.language_of(path)
+    language = grammar_of(path)
     return "javascript" if language in ("typescript", "tsx") else language
 
 
 def _importable(path: str) -> tuple[str, ...]:
     """Go imports folders, and the rest import files."""
-    return tuple(path.split("/")[:-1]) if kinds.language_of(path) == "go" else kinds.module_of(path)
+    return tuple(path.split("/")[:-1]) if grammar_of(path) == "go" else kinds.module_of(path)
 
 
 def _imports(corpus: Corpus, outliner: Outliner, file: File, module: tuple[str, ...]) -> bool:
-    language = kinds.language_of(file.path)
+    language = grammar_of(file.path)
     assert language  # only such files have imports
     return any(_reaches(corpus, file.path, each, module) for each in outliner.imports(language, file.imports + b"\n"))
 
 
 def _reaches(corpus: Corpus, importer: str, written: str, module: tuple[str, ...]) -> bool:
-    language = kinds.language_of(importer)
+    language = grammar_of(importer)
     parts = tuple(written.split("/"))
     if parts[0] in (".", ".."):
         target = posixpath.normpath(posixpath.join(posixpath.dirname(importer), written))
-        return kinds.module_of(target if kinds.language_of(target) else f"{target}.x") == module
+        return kinds.module_of(target if grammar_of(target) else f"{target}.x") == module
     if language == "go":
         return parts[-len(module) :] == module
     if language == "rust":

@@ -11,7 +11,7 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from school_actions.memory.structure.kinds import Language
+from school_actions.project.syntax import Grammar
 
 _FAILURES = 3  # after which no more is parsed
 
@@ -43,10 +43,10 @@ class Outliner:
     def gave_up(self) -> bool:
         return self._failures >= _FAILURES
 
-    def symbols(self, language: Language, data: bytes) -> list[Symbol]:
+    def symbols(self, language: Grammar, data: bytes) -> list[Symbol]:
         return [Symbol(**fields) for fields in self._ask("symbols", language, data)]
 
-    def imports(self, language: Language, data: bytes) -> list[str]:
+    def imports(self, language: Grammar, data: bytes) -> list[str]:
         """Each with `/` between its parts, and starting with `.` if it is relative to the file's folder."""
         return self._ask("imports", language, data)
 
@@ -56,7 +56,7 @@ class Outliner:
             with contextlib.suppress(BrokenPipeError), self._worker:
                 self._worker = None
 
-    def _ask(self, question: str, language: Language, data: bytes) -> list[Any]:
+    def _ask(self, question: str, language: Grammar, data: bytes) -> list[Any]:
         if self.gave_up:
             return []
         worker = self._worker = self._worker or _start()

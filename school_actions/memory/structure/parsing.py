@@ -1,7 +1,6 @@
 """The program behind `Outliner`: tree-sitter, and what its nodes mean in each language."""
 
 import functools
-import importlib
 import itertools
 import json
 import re
@@ -14,8 +13,8 @@ from typing import cast
 import tree_sitter
 
 from school_actions.core.text import one_line
-from school_actions.memory.structure.kinds import Language
 from school_actions.memory.structure.outline import Symbol
+from school_actions.project.syntax import Grammar, parser_for, text
 
 _SYMBOLS = 5000
 _DEPTH = 8
@@ -42,30 +41,20 @@ _WRAPPERS = frozenset({
 _NAME = re.compile(r"[\w$#]+")
 
 
-def _text(node: tree_sitter.Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
-
-
-def _parser(language: Language) -> tree_sitter.Parser:
-    typed = language in ("typescript", "tsx")
-    wheel = importlib.import_module(f"tree_sitter_{'typescript' if typed else language}")
-    return tree_sitter.Parser(tree_sitter.Language(getattr(wheel, f"language_{language}" if typed else "language")()))
-
-
 def main() -> None:
     """Answer each `QUESTION LANGUAGE SIZE` line, and the source after it, with a line of JSON."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    parser = functools.cache(_parser)
+    parser = functools.cache(parser_for)
     while header := sys.stdin.buffer.readline():
         question, name, size = header.decode().split()
-        language, data = cast(Language, name), sys.stdin.buffer.read(int(size))
+        language, data = cast(Grammar, name), sys.stdin.buffer.read(int(size))
         signal.setitimer(signal.ITIMER_PROF, _FILE_SECONDS)  # unhandled, the signal ends this process
         root = parser(language).parse(data).root_node
         symbols = itertools.islice(_definitions(root, data, "", 0), _SYMBOLS)
         print(json.dumps(_imports(root, language) if question == "imports" else list(map(vars, symbols))), flush=True)
 
 
-def _imports(root: tree_sitter.Node, language: Language) -> list[str]:
+def _imports(root: tree_sitter.Node, language: Grammar) -> list[str]:
     found: list[str] = []
     pending = [root]
     while pending:
@@ -86,10 +75,10 @@ def _definitions(parent: tree_sitter.Node, data: bytes, owner: str, depth: int) 
             yield from _definitions(node, data, owner, depth + 1)
         elif kind in _FUNCTIONS or kind in _SCOPES or kind in _VALUES:
             label = next(filter(None, map(node.child_by_field_name, ("name", "left", "property", "type"))), None)
-            names = _NAME.findall(_text(label).partition("<")[0].partition("[")[0])
+            names = _NAME.findall(text(label).partition("<")[0].partition("[")[0])
             if not names:
                 continue
-            receiver = _NAME.findall(_text(node.child_by_field_name("receiver")).partition("[")[0])
+            receiver = _NAME.findall(text(node.child_by_field_name("receiver")).partition("[")[0])
             outer = [name for name in names[:-1] if name not in ("prototype", "exports", "module")]
             body = node.child_by_field_name("body")
             head = data[node.start_byte : min(body.start_byte if body else node.end_byte, node.start_byte + 400)]
@@ -111,35 +100,35 @@ def _signature(head: bytes) -> str:
     return one_line(re.split(r"\s#|\s//|\{\s*\n", head.decode(errors="replace"))[0], 110).rstrip(": ")
 
 
-def _imported(node: tree_sitter.Node, language: Language) -> Iterator[str]:
+def _imported(node: tree_sitter.Node, language: Grammar) -> Iterator[str]:
     field = node.child_by_field_name
     if language == "python" and node.type in ("import_statement", "import_from_statement"):
-        source = _text(field("module_name"))
+        source = text(field("module_name"))
         dots = len(source) - len(source.lstrip("."))
         base = ["."] * bool(dots) + [".."] * (dots - 1) + [part for part in source.split(".") if part]
         yield from ["/".join(base)] if base else []
         for name in node.children_by_field_name("name"):
-            yield "/".join([*base, *_text(name.child_by_field_name("name") or name).split(".")])
+            yield "/".join([*base, *text(name.child_by_field_name("name") or name).split(".")])
     elif node.type == "import_spec":
-        yield _text(field("path")).strip('"`')
+        yield text(field("path")).strip('"`')
     elif node.type in ("import_statement", "export_statement") and field("source"):
-        yield _text(field("source")).strip("'\"")
-    elif node.type == "call_expression" and _text(field("function")) == "require":
-        yield _text(field("arguments")).strip("()'\" ")
+        yield text(field("source")).strip("'\"")
+    elif node.type == "call_expression" and text(field("function")) == "require":
+        yield text(field("arguments")).strip("()'\" ")
     elif node.type == "mod_item":
-        yield f"self/{_text(field('name'))}"
+        yield f"self/{text(field('name'))}"
     elif node.type == "use_declaration" and (argument := field("argument")):
         yield from _used(argument, "", 0)
 
 
 def _used(node: tree_sitter.Node, prefix: str, depth: int) -> Iterator[str]:
     """Rust's `use a::{b, c::D}`, spelled out."""
-    path = _text(node.child_by_field_name("path")).replace("::", "/")
+    path = text(node.child_by_field_name("path")).replace("::", "/")
     if node.type in ("scoped_use_list", "use_list") and depth < _DEPTH:
         for child in (node.child_by_field_name("list") or node).named_children:
             yield from _used(child, f"{prefix}{path}/" if path else prefix, depth + 1)
     else:
-        yield prefix + (path if node.type == "use_as_clause" else _text(node).replace("::", "/"))
+        yield prefix + (path if node.type == "use_as_clause" else text(node).replace("::", "/"))
 
 
 if __name__ == "__main__":

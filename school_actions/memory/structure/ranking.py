@@ -9,6 +9,7 @@ from school_actions.memory.structure.clues import Clues
 from school_actions.memory.structure.corpus import Corpus
 from school_actions.memory.structure.outline import Outliner, Symbol
 from school_actions.memory.structure.signals import Parsed, Strengths
+from school_actions.project.syntax import grammar_of
 
 _LEADERS = 25
 _PARSE_BYTES = 2 * limits.MIB
@@ -94,7 +95,7 @@ def _parse(corpus: Corpus, order: list[str], outliner: Outliner) -> dict[str, Pa
             room -= file.entry.size
     parsed = {}
     for file, data in corpus.contents(chosen):
-        language = kinds.language_of(file.path)
+        language = grammar_of(file.path)
         parsed[file.path] = Parsed(data, outliner.symbols(language, data) if language else [])
     return parsed
 

@@ -10,6 +10,7 @@ from school_actions.memory.structure import kinds
 from school_actions.memory.structure.clues import Clues, Place
 from school_actions.memory.structure.corpus import Corpus
 from school_actions.memory.structure.outline import Symbol
+from school_actions.project.syntax import grammar_of
 
 Strengths = dict[str, float]
 _PASSAGE_WORDS = 120  # the length of a typical function
@@ -81,7 +82,7 @@ def in_trace(corpus: Corpus, clues: Clues) -> Strengths:
 def as_module(corpus: Corpus, clues: Clues) -> Strengths:
     """`shop.cart.Cart` names shop/cart.py."""
     endings = defaultdict(list)
-    for path in filter(kinds.language_of, corpus.files):
+    for path in filter(grammar_of, corpus.files):
         endings[kinds.module_of(path)[-2:]].append(path)
     found: Strengths = {}
     for chain in clues.chains:

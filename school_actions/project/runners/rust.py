@@ -61,12 +61,7 @@ class RustRunner:
 def _selection(project: Project, plan: Plan, planted: str) -> str:
     """Compiling costs most, and is the same for any choice; so only named tests are picked."""
     tests = plan.tests or ()
-    if (
-        project.configured
-        or not tests
-        or len(tests) > _MOST_NAMED
-        or any("::doc " in t or "::" not in t for t in tests)
-    ):
+    if project.configured or not 0 < len(tests) <= _MOST_NAMED or any("::doc " in t or "::" not in t for t in tests):
         return ""
     return "--tests -- " + shlex.join([planted, *(test.partition("::")[2] for test in tests)])
 

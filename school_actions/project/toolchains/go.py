@@ -1,5 +1,6 @@
 """Go: modules are downloaded at set-up, and each copy starts with a build cache that holds their compiled form."""
 
+import posixpath
 import re
 import shlex
 from pathlib import Path
@@ -19,8 +20,10 @@ _COMMAND = "[ -d vendor ] || go mod download\ngo list -e -deps -test -export ./.
 
 def test_command(source: Source) -> str | None:
     if "go.work" in source:
-        used = re.findall(r"(?m)^(?:use)?\s*(\.[\w./-]*)\s*$", source.text("go.work"))
-        return "go test " + " ".join(f"{folder.rstrip('/')}/..." for folder in used or ["."])
+        text = re.sub(r"//.*", "", source.text("go.work"))
+        listed = " ".join(block or line for block, line in re.findall(r"(?m)^\s*use\s*(?:\(([^)]*)\)|(\S+))", text))
+        folders = [posixpath.normpath(folder.strip('"`')) for folder in listed.split()] or ["."]
+        return "go test " + shlex.join("./..." if folder == "." else f"./{folder}/..." for folder in folders)
     return "go test ./..." if "go.mod" in source else None
 
 

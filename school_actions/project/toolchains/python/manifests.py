@@ -4,6 +4,7 @@ import ast
 import configparser
 import contextlib
 import fnmatch
+import itertools
 import re
 import warnings
 from collections import Counter
@@ -19,6 +20,7 @@ REQUIREMENT_FILES = (
     r"[\w.-]*(requirements?|reqs)[\w.-]*(/[\w.-]+)?\.(txt|in|pip|lock)$"
 )
 LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
+_MOST_CHOICES = 256  # of one tox condition, whose braces multiply
 
 
 def read_declared(source: Source, markers: Mapping[str, str]) -> Declared:
@@ -38,15 +40,17 @@ def _standard(declared: Declared, manifest: dict[str, Any]) -> None:
     declared.add("core", strings(manifest, "project", "dependencies"))
     groups = table(manifest, "dependency-groups")
     for name in groups:
-        declared.add(tier_of(name), _group(groups, name, set()))
+        declared.add(tier_of(name), _group(groups, name))
 
 
-def _group(groups: dict[str, Any], name: str, seen: set[str]) -> Iterator[str]:
-    if name not in seen and isinstance(items := groups.get(name), list):
-        seen.add(name)
-        yield from strings(items)
-        for item in items:
-            yield from _group(groups, str(dig(item, "include-group")), seen)
+def _group(groups: dict[str, Any], name: str) -> Iterator[str]:
+    """A dependency group's requirements, with those of the groups that it includes."""
+    waiting, seen = [name], set()
+    while waiting:
+        if (name := waiting.pop()) not in seen and isinstance(items := groups.get(name), list):
+            seen.add(name)
+            yield from strings(items)
+            waiting += [str(dig(item, "include-group")) for item in reversed(items)]
 
 
 def _ini(text: str) -> dict[str, dict[str, str]]:
@@ -79,17 +83,16 @@ def _tox(declared: Declared, manifest: dict[str, Any]) -> None:
                 elif key == "extras":
                     declared.ask_extras(tier, value.split(","))
                 else:
-                    declared.add(
-                        tier, (item for group in value.split(",") for item in _group(groups, group.strip(), set()))
-                    )
+                    declared.add(tier, (item for group in value.split(",") for item in _group(groups, group.strip())))
 
 
 def _holds(condition: str, factors: set[str]) -> bool:
-    if braces := re.search(r"\{(.*?)\}", condition):
-        return any(_holds(condition.replace(braces[0], choice, 1), factors) for choice in braces[1].split(","))
+    """Whether a tox condition such as `py{310,311}-!old` is met."""
+    parts = [part.split(",") if at % 2 else [part] for at, part in enumerate(re.split(r"\{([^{}]*)\}", condition))]
     return any(
         all((factor.lstrip("!") in factors) != factor.startswith("!") for factor in choice.split("-"))
-        for choice in condition.split(",")
+        for spelling in itertools.islice(itertools.product(*parts), _MOST_CHOICES)
+        for choice in "".join(spelling).split(",")
     )
 
 

@@ -15,6 +15,7 @@ from school_actions.project.source import Source
 # core: the code needs it. test: the tests do. dev: a developer does. other: installed only if something imports it.
 Tier = Literal["core", "test", "dev", "other", "pin"]
 _ARCHIVE = (".whl", ".tar.gz", ".zip")
+_MOST_FILES = 200  # which also bounds how deeply they include one another
 
 
 def tier_of(name: str) -> Tier:
@@ -72,7 +73,7 @@ class Declared:
 
     def add_file(self, tier: Tier, path: str) -> None:
         path = posixpath.normpath(path)
-        if (tier, path) not in self._seen:
+        if (tier, path) not in self._seen and len(self._seen) < _MOST_FILES:
             self._seen.add((tier, path))
             self.add(tier, self.source.text(path).replace("\\\n", " ").splitlines(), posixpath.dirname(path))
 
