@@ -1,19 +1,15 @@
 """Can the loop run here? Each check has a remedy, and what cannot be read is unknown, not fine."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
 
-from school_actions.adopt.files import CALLERS
-from school_actions.adopt.github import LABELS, PULL_SETTING
+from school_actions.adopt.check import Check
+from school_actions.adopt.readiness import github_checks
+from school_actions.adopt.snags import snags
 from school_actions.core.config.load import parse_config
 from school_actions.core.config.root import PATH
 from school_actions.core.errors import InputError, SchoolError
-from school_actions.core.prose.pull import REVIEW, VERIFY
 from school_actions.crew.agents.table import AGENTS
 from school_actions.crew.install import NotInstalled, install
-from school_actions.forge.choose import github_from
-from school_actions.forge.settings import Settings
 from school_actions.gate.preflight import preflight
 from school_actions.gateway.keys import Key, NoKey
 from school_actions.project import nix
@@ -23,16 +19,6 @@ from school_actions.sandbox.base import NoSandbox
 from school_actions.stages import door
 from school_actions.stages.school import School
 from school_actions.state import controls, ledger
-
-
-@dataclass(frozen=True)
-class Check:
-    """`problem` means that the loop could not run here; a `warning` is worth mending but does not stop it."""
-
-    id: str
-    status: Literal["ok", "problem", "warning", "unknown"]
-    detail: str
-    remedy: str = ""
 
 
 def examine(school: School) -> Iterator[Check]:
@@ -51,8 +37,9 @@ def examine(school: School) -> Iterator[Check]:
             yield Check("sandbox", "ok", f"{site.sandbox.name} passed its self-test.")
         yield from _project(site)
         yield from _agents(site)
+    yield from snags(school)
     yield _state(school)
-    yield from _github(school)
+    yield from github_checks(school)
 
 
 def working_copy(school: School) -> Check:
@@ -121,40 +108,3 @@ def _state(school: School) -> Check:
     if hold := door.current_hold(school, state):
         return Check("state", "problem", f"The school is on hold: {hold.reason}", "`school release` lifts it.")
     return Check("state", "ok", "The state branch can be read." if state.commit else "No task has run yet.")
-
-
-def _github(school: School) -> Iterator[Check]:
-    absent = [name for name in CALLERS if school.trees.read(school.policy, f".github/workflows/{name}") is None]
-    yield _judged("workflows", absent, "The caller workflows are committed.", "Run `school init`, and commit.")
-    forge = github_from(school.environ, school.user)
-    names = ("pull-requests", "required-statuses", "labels", "secrets")
-    try:
-        branch = (school.config.publish.base_branch or forge.default_branch()) if forge else None
-    except SchoolError as error:
-        yield from (Check(name, "unknown", "GitHub could not be asked.", str(error)) for name in names)
-        return
-    if forge is None or branch is None:
-        yield from (Check(name, "unknown", "Only GitHub knows.", "Set GITHUB_TOKEN to ask it.") for name in names)
-        return
-    settings = Settings(forge.api)
-    allowed, rules, labels = settings.may_open_pulls(), settings.required_statuses(branch), settings.labels()
-    required = None if rules is None else [rule.context for rule in rules]
-    secrets, again = settings.secrets(), "Run `school init --github` with an admin's token."
-    keys = None if secrets is None else [s for s in secrets if s.endswith("_API_KEY") or s == "SCHOOL_KEYS"]
-    lacking = None if allowed is None else [] if allowed else ["the permission to open pull requests"]
-    yield _judged(names[0], lacking, "Actions may open pull requests.", f"Switch on {PULL_SETTING}.")
-    yield _judged(names[1], _missing([VERIFY, REVIEW], required), f"{branch} requires both statuses.", again)
-    yield _judged(names[2], _missing(list(LABELS), labels), "The labels are there.", again)
-    keyless = bool(school.config.students) and not school.config.models
-    lacking = [] if keyless or keys else None if keys is None else ["a model's key"]
-    yield _judged(names[3], lacking, "No key is missing.", "Add one, unless your organisation shares it.")
-
-
-def _missing(wanted: list[str], present: list[str] | None) -> list[str] | None:
-    return None if present is None else [name for name in wanted if name not in map(str.lower, present)]
-
-
-def _judged(name: str, missing: list[str] | None, fine: str, remedy: str) -> Check:
-    if missing is None:
-        return Check(name, "unknown", "This token may not read that.", f"Ask an admin. If it is missing: {remedy}")
-    return Check(name, "warning", f"Missing: {', '.join(missing)}.", remedy) if missing else Check(name, "ok", fine)

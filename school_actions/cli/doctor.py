@@ -5,7 +5,8 @@ import dataclasses
 import os
 import textwrap
 
-from school_actions.adopt.doctor import Check, examine
+from school_actions.adopt.check import Check
+from school_actions.adopt.doctor import examine
 from school_actions.cli.output import Output
 from school_actions.core.errors import InputError
 from school_actions.stages.school import open_school, read_config

@@ -1,9 +1,15 @@
 """`school init` and `school doctor`."""
 
+import os
 import shutil
 
+import pytest
+
 from school_actions.adopt.files import CALLERS
+from school_actions.adopt.readiness import github_checks, missing_secrets
+from school_actions.adopt.snags import snags
 from school_actions.core.config.load import parse_config
+from school_actions.stages.school import open_school
 from tests.support.github import FakeGitHub
 from tests.support.loop import FIXES, config_file, school
 from tests.support.repos import CALC, commit, git, make_repo, write
@@ -11,6 +17,11 @@ from tests.support.repos import CALC, commit, git, make_repo, write
 
 def statuses(ran):
     return {check["id"]: check["status"] for check in ran.data["checks"]}
+
+
+def statuses_of(checks, repo, env):
+    with open_school(repo, {**os.environ, **env}) as opened:
+        return {check.id: check.status for check in checks(opened)}
 
 
 def test_init_detects_the_project_and_overwrites_nothing_unasked(tmp_path):
@@ -43,7 +54,7 @@ def test_with_consent_init_sets_github_up_and_doctor_sees_it(tmp_path):
         )
         school("init", cwd=app, env=admin)
         assert (hub.labels, hub.rulesets) == ({}, [])
-        before = statuses(school("doctor", "--json", cwd=app, env=hub.environ()))
+        before = statuses_of(github_checks, app, hub.environ())
         assert [before[name] for name in ("labels", "required-statuses", "pull-requests")] == [
             "warning",
             "warning",
@@ -52,22 +63,69 @@ def test_with_consent_init_sets_github_up_and_doctor_sees_it(tmp_path):
 
         assert school("init", "--github", cwd=app, env=admin).code == 0
         commit(app, {})
+        assert statuses_of(github_checks, app, admin)["pushed"] == "warning"
+        git(app, "push", "-q", str(hub.bare), "main")
         after = school("doctor", "--json", cwd=app, env=admin)
         assert (after.code, set(statuses(after).values())) == (0, {"ok"}), after.stdout
 
 
 def test_doctor_gives_each_problem_a_remedy(tmp_path):
     models = {"m": {"name": "m", "key_env": "MY_KEY"}}
-    repo = make_repo(tmp_path / "repo", {**CALC, **config_file({"ada": FIXES}, models=models)})
+    repo = make_repo(
+        tmp_path / "repo", {**CALC, **config_file({"ada": FIXES}, models=models, review={"entire": "required"})}
+    )
     write(repo, {".github/school.yml": "limts: {}"})
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").symlink_to(shutil.which("git"))
     ran = school("doctor", "--json", cwd=repo, env={"PATH": str(tmp_path / "bin")})
     problems = {check["id"]: check for check in ran.data["checks"] if check["status"] == "problem"}
-    assert (ran.code, sorted(problems), statuses(ran)["tests"]) == (1, ["config", "keys", "sandbox"], "unknown")
+    assert (ran.code, sorted(problems), statuses(ran)["tests"]) == (
+        1,
+        ["config", "entire", "keys", "sandbox"],
+        "unknown",
+    )
     assert "`limits`" in problems["config"]["detail"]
     assert "MY_KEY" in problems["keys"]["remedy"]
     assert all(check["remedy"] for check in ran.data["checks"] if check["status"] != "ok")
 
     commit(repo, {})
     assert statuses(school("doctor", "--json", cwd=repo)) == {"config": "problem"}
+
+
+MODEL = "models: {m: {name: m}}\n"
+OFFLINE = "{agent: command, command: 'true'}"
+
+
+@pytest.mark.parametrize(
+    ("config", "found"),
+    [
+        ("students: {a: {agent: command, command: ./typo.sh --fast}}", {"commands": "warning"}),
+        ("judges: {cto: {command: ./calc.py}}", {"commands": "warning"}),
+        ("judges: {cto: {command: python ./calc.py}, coo: {command: /usr/bin/true}}", {}),
+        ("publish: {base_branch: origin/main}", {"base-branch": "problem"}),
+        ("sensitive: {paths: [valut/]}", {"sensitive": "warning"}),
+        (MODEL + "sensitive: {labels: [security]}", {"sensitive": "warning"}),
+        (MODEL + f"students: {{a: {OFFLINE}}}\nsensitive: {{all: true}}", {"sensitive": "problem"}),
+        ("models: {m: {name: m, retention: zero}}\nsensitive: {all: true, paths: [calc.py]}", {}),
+        (MODEL + "limits: {usd_per_day: 0}", {"budget": "warning"}),
+        ("notify: {mail: {inbox: a@example.org, to: [b@example.org]}}", {"mail": "warning"}),
+    ],
+)
+def test_doctor_finds_what_a_valid_config_gets_wrong(tmp_path, config, found):
+    repo = make_repo(tmp_path / "repo", {**CALC, ".github/school.yml": config.encode()})
+    assert statuses_of(snags, repo, {"AGENTMAIL_API_KEY": ""}) == found
+
+
+@pytest.mark.parametrize(
+    ("config", "secrets", "missing"),
+    [
+        ("", ["STRIPE_API_KEY"], ["ANTHROPIC_API_KEY or OPENAI_API_KEY"]),
+        ("", ["OPENAI_API_KEY"], []),
+        ("", None, None),
+        (MODEL, ["ANTHROPIC_API_KEY"], ["OPENAI_API_KEY"]),
+        ("models: {m: {name: m, key_env: MY_API_KEY}}", ["MY_API_KEY"], ["SCHOOL_KEYS with a line MY_API_KEY=..."]),
+        ("models: {m: {name: m, base_url: 'http://localhost:11434'}}", None, []),
+    ],
+)
+def test_only_a_secret_that_reaches_the_model_counts_as_its_key(config, secrets, missing):
+    assert missing_secrets(parse_config(config.encode()), secrets) == missing
