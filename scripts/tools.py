@@ -8,9 +8,11 @@ A test that needs more calls `conda("go=1.25")`, which returns the prefix and in
 import asyncio
 import contextlib
 import fcntl
+import getpass
 import hashlib
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -32,7 +34,6 @@ FOR_TESTS = {
     "shellcheck": "shellcheck",
     "node": "nodejs=22",
     "npm": "nodejs=22",
-    "nix": "nix",
 }
 _PINNED = ("act", "actionlint")  # the tests rely on these versions, so one on the PATH will not do
 _OPENAPI = "@octokit/openapi@24.0.0"
@@ -93,6 +94,33 @@ def programs(wanted: dict[str, str]) -> None:
         conda(*sorted(set(missing.values())), link=list(missing))
 
 
+def nix() -> None:
+    """Debian's or Ubuntu's package, unpacked beside the other tools. The one on conda-forge is older than flakes."""
+    found = shutil.which("nix", path=_path())
+    flakes = ["--extra-experimental-features", "flakes", "--version"]
+    if found and subprocess.run([found, *flakes], capture_output=True, check=False).returncode == 0:
+        return
+    if not shutil.which("apt-get"):
+        raise SystemExit("The tests need Nix 2.4 or newer. Install it, and put `nix` on the PATH.")
+    prefix = TOOLS / "nix"
+    say(f"Unpacking nix-bin with apt-get into {prefix.relative_to(ROOT)}")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "lists/partial").mkdir(parents=True)
+        own = (f"Dir::State::Lists={folder}/lists", f"Dir::Cache={folder}", f"APT::Sandbox::User={getpass.getuser()}")
+        apt = ["apt-get", "-qq", *(f"-o{setting}" for setting in own)]
+        subprocess.run([*apt, "update"], check=False)  # one source that is down need not be the one that has Nix
+        plan = subprocess.check_output([*apt, "install", "-s", "--no-install-recommends", "--reinstall", "nix-bin"])
+        libraries = [name for name in re.findall(r"(?m)^Inst (lib\S+) \(", plan.decode()) if "perl" not in name]
+        subprocess.run([*apt, "download", "nix-bin", *libraries], cwd=folder, check=True)
+        for package in Path(folder).glob("*.deb"):
+            subprocess.run(["dpkg", "-x", package, prefix], check=True)
+    search = os.pathsep.join(sorted({str(library.parent) for library in prefix.glob("**/lib*.so*")}))
+    command = ["env", f"LD_LIBRARY_PATH={search}", f"NIX_LIBEXEC_DIR={prefix}/usr/libexec", f"{prefix}/usr/bin/nix"]
+    (BIN / "nix").unlink(missing_ok=True)
+    (BIN / "nix").write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    (BIN / "nix").chmod(0o755)
+
+
 def openapi() -> Path:
     """GitHub's description of its REST API (MIT), to which the fake GitHub is held."""
     target = TOOLS / "openapi" / Path(_OPENAPI_FILE).name
@@ -133,6 +161,7 @@ def main(args: Sequence[str]) -> None:
             programs(FOR_DEMO)
         case ["test"]:
             programs(FOR_TESTS)
+            nix()
             openapi()
             wheels()
         case ["conda", prefix, *specs]:
