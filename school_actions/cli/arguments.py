@@ -21,6 +21,13 @@ def _positive(text: str) -> int:
     return int(text.lstrip("#"))
 
 
+def _issue(text: str) -> int:
+    """An issue's address could name another repository, so it is not taken for its number."""
+    if found := re.search(r"/issues/([0-9]+)", text):
+        raise argparse.ArgumentTypeError(f"give the number alone, {found[1]}, in a clone of that repository")
+    return _positive(text)
+
+
 def _add_change(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--base", required=True, metavar="REF", help="what the change starts from, config included")
     change = parser.add_mutually_exclusive_group()
@@ -45,7 +52,7 @@ def build() -> argparse.ArgumentParser:
 
     run = command("run", "take one issue through the whole loop")
     source = run.add_mutually_exclusive_group(required=True)
-    source.add_argument("--issue", type=_positive, metavar="N", help="a GitHub issue; needs GITHUB_TOKEN")
+    source.add_argument("--issue", type=_issue, metavar="N", help="a GitHub issue; needs GITHUB_TOKEN")
     source.add_argument("--issue-file", type=Path, metavar="FILE", help="a Markdown file; works locally")
     run.add_argument("--label", action="append", default=[], metavar="NAME", help="as if the issue had this label")
 

@@ -32,3 +32,6 @@ def write(repo: Path, folder: Path, out: Output, *, public: bool) -> None:
 def check_folder(folder: Path) -> None:
     if file := next((path for path in (folder, *folder.parents) if path.is_file()), None):
         raise InputError(f"{file} is a file. Give --out a folder.")
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"You may not write to {nearest}. Give --out another folder.")

@@ -9,6 +9,7 @@ from school_actions.cli.output import Output, table
 from school_actions.core.history import History, Identity, Tally, histories
 from school_actions.core.records.claim import Hold
 from school_actions.core.records.ledger import Row
+from school_actions.core.records.task import Task
 from school_actions.core.standings import Leak, Standings
 from school_actions.core.text import count, dollars, one_line
 from school_actions.stages.door import current_hold
@@ -57,11 +58,7 @@ def _gather(school: School, state: Snapshot, problems: list[str]) -> dict[str, A
     return {
         "students": [_student(identity, records.get(identity, History()), standings) for identity in roster],
         "former_students": [_student(who, past, standings) for who, past in records.items() if who not in roster],
-        "tasks": [
-            {"id": task.id, "title": task.issue.title, "state": task.state, "reason": task.reason}
-            for task in stored
-            if task.kind != "practice"
-        ],
+        "tasks": [_task(task) for task in stored if task.kind != "practice"],
         "hold": hold.model_dump(mode="json", exclude={"format"}) if hold else None,
         "gate": _leak(standings.leak),
         "problems": problems,
@@ -94,6 +91,11 @@ def _figures(tally: Tally) -> dict[str, Any]:
         "subscription_usd": tally.subscription_usd,
         "usd_per_accepted_pr": tally.usd_per_accepted_pr,
     }
+
+
+def _task(task: Task) -> dict[str, Any]:
+    by = task.approval.by if task.approval else None
+    return {"id": task.id, "title": task.issue.title, "state": task.state, "reason": task.reason, "accepted_by": by}
 
 
 def _leak(leak: Leak) -> dict[str, Any]:
@@ -137,6 +139,9 @@ def _tasks(listed: Sequence[Mapping[str, str]]) -> str:
         return "No tasks yet. `school run` starts one, and `school practice` tries the students on past commits."
     done = [task for task in listed if task["state"] == "done"]
     shown = [*done[-_DONE_SHOWN:], *(task for task in listed if task["state"] != "done")]
-    rows = [[t["id"], t["state"], one_line(t["title"], 60), "" if t["state"] == "done" else t["reason"]] for t in shown]
+    rows = [
+        [t["id"], t["state"], one_line(t["title"], 60), t["reason"] if t["state"] != "done" or t["accepted_by"] else ""]
+        for t in shown
+    ]
     more = f"\nand {len(done) - _DONE_SHOWN} more done; --json lists them." if len(done) > _DONE_SHOWN else ""
     return table(["Task", "State", "Title", "Why"], rows) + more

@@ -51,14 +51,14 @@ def step(records: Records) -> Stage | Ending:
         if records.preflight is None:
             return "preflight"
         if records.preflight.problem:
-            return _no_gate(records.preflight.problem)
+            return _no_gate(records.preflight.problem, claim.sensitive)
         return "dispatch" if records.context else "enrich"
     if ending := without_candidate(work, scout=claim.kind == "scout"):
         return ending
     if gate is None:
         return "verify"
     if gate.verdict == "unrunnable":
-        return _no_gate(gate.reasons[0])
+        return _no_gate(gate.reasons[0], claim.sensitive)
     if gate.verdict == "failed":
         return Ending("rejected", f"The gate failed it: {evidence.headline(gate)}")
     if claim.mode == "direct-PR" or claim.kind == "practice":
@@ -127,8 +127,10 @@ def conclude(records: Records, round_number: int, now: datetime) -> Attempt:
     )
 
 
-def _no_gate(reason: Reason) -> Ending:
+def _no_gate(reason: Reason, sensitive: bool) -> Ending:
     detail = f"The gate could not run: {reason.message} {reason.remedy}".strip()
+    if reason.detail.strip() and not sensitive:
+        detail += f" The output ends: {one_line(reason.detail[-400:], 400)}"
     return Ending("unavailable", detail, Outage(kind="gate", detail=detail))
 
 

@@ -63,7 +63,7 @@ def test_unproven_work_gets_one_retry_then_waits_for_approval(tmp_path):
     git(school.repo, "config", "user.name", "Maintainer")
     assert school("approve", ran.data["task"]).data["state"] == "done"
     task = school.task(ran.data["task"])
-    assert task["approval"]["by"] == "Maintainer"
+    assert task["approval"]["by"] == school("report").data["tasks"][0]["accepted_by"] == "Maintainer"
     assert task["approval"]["commit"] == git(school.repo, "rev-parse", ran.data["branch"])
     assert task["attempts"][-1]["gate"]["verdict"] == "unproven"
 
@@ -92,6 +92,7 @@ def test_a_gate_that_cannot_run_costs_no_student_and_is_held_after_three(tmp_pat
     ran = school.run()
     assert (ran.outcomes, ran.data["state"]) == (["unavailable"] * 3, "held")
     assert "The student is at work" not in ran.stderr
+    assert ran.data["reason"].endswith("no such compiler")
     assert {row["score"] for row in school.rows()} == {None}
 
 
