@@ -63,6 +63,9 @@ TABLE = {
         },
         witnesses=("TestDouble",),
     ),
+    "a test file with a byte order mark": Case(
+        {"calc.go": FIXED, "calc_test.go": "\ufeff" + TESTS + WITNESS}, witnesses=("TestMean",)
+    ),
     "no witness": Case({"calc.go": FIXED}, "unproven", "no-witness"),
     "a panic hides no other test": Case(
         {"calc.go": FIXED.replace("return a + b", "panic(a)"), "calc_test.go": TESTS + WITNESS}, "failed", "regression"
