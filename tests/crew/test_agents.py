@@ -11,14 +11,14 @@ from tests.support.repos import CALC, CALC_FIX, CALC_ISSUE
 from tests.support.students import DONE, FIX, Classroom
 
 SUBMIT = shell("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")
-MINI = [("mini-swe-agent", "openai"), ("mini-swe-agent", "anthropic")]
-LARGE = [("claude-code", "anthropic"), ("codex", "openai"), *((a, "openai") for a in ("hermes", "opencode", "aider"))]
+LARGE = [(agent, "anthropic") for agent in ("mini-swe-agent", "claude-code")]
+LARGE += [(agent, "openai") for agent in ("codex", "hermes", "opencode", "aider")]
 SECOND_API = [(agent, "anthropic") for agent in ("hermes", "opencode", "aider")]
 
 
 def agents(large):
     return pytest.mark.parametrize(
-        ("agent", "api"), [*MINI, *(pytest.param(*p, marks=pytest.mark.large) for p in large)]
+        ("agent", "api"), [("mini-swe-agent", "openai"), *(pytest.param(*p, marks=pytest.mark.large) for p in large)]
     )
 
 

@@ -14,6 +14,10 @@ STUDENT = {"agent": "firstmate", "harness": "mini-swe-agent", "run_on_host": Tru
 SUBMIT = shell("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")
 
 
+def rarely(*case):
+    return pytest.param(*case, marks=pytest.mark.large)
+
+
 def classroom(tmp_path, crew, server, student=STUDENT, environ=None, **options):
     return Classroom(tmp_path, student, server=server, environ=crew.environ | (environ or {}), **options)
 
@@ -38,6 +42,7 @@ def test_brief_spawn_export_record_and_only_then_teardown(tmp_path):
     assert KEY not in seen and "write-token-1" not in seen and str(tmp_path / "repo") not in server.requests[1].text
 
 
+@pytest.mark.large
 def test_a_commit_that_the_worktree_no_longer_shows_is_exported(tmp_path):
     crew = FakeCrew(tmp_path / "crew", "teardown-fails")
     with ModelServer(
@@ -59,6 +64,7 @@ def test_the_worktree_stays_if_the_outcome_cannot_be_recorded(tmp_path):
     assert (crew.worktrees[0] / "calc.py").read_text() == CALC_FIX["calc.py"]
 
 
+@pytest.mark.large
 def test_a_scout_reports_and_has_no_patch(tmp_path):
     crew = FakeCrew(tmp_path / "crew")
     with ModelServer(shell(f'{FIX}; echo "It floors." > "$SCHOOL_REPORT"; {DONE}'), SUBMIT) as server:
@@ -70,12 +76,14 @@ def test_a_scout_reports_and_has_no_patch(tmp_path):
 @pytest.mark.parametrize(
     ("faults", "installed", "where", "said"),
     [
-        ([], {"firstmate": False}, "host", ["fm-brief.sh is neither", "through Orca"]),
+        rarely([], {"firstmate": False}, "host", ["fm-brief.sh is neither", "through Orca"]),
         (["spawn-fails"], {}, "host", ["no free slot", "through Orca"]),
         (["spawn-fails", "create-refused"], {}, "bwrap", ["no free slot", "cannot worktree that", "in the sandbox"]),
-        (["orca-starting"], {}, "bwrap", ["not ready", "not ready", "in the sandbox"]),
+        rarely(["orca-starting"], {}, "bwrap", ["not ready", "not ready", "in the sandbox"]),
         (["dead-terminal"], {}, "bwrap", ["no status line", "no status line", "in the sandbox"]),
-        ([], {"orca": False}, "bwrap", ["orca could not be started", "orca could not be started", "in the sandbox"]),
+        rarely(
+            [], {"orca": False}, "bwrap", ["orca could not be started", "orca could not be started", "in the sandbox"]
+        ),
     ],
 )
 def test_falls_back_and_says_so(tmp_path, monkeypatch, faults, installed, where, said):
@@ -118,7 +126,7 @@ def test_one_that_is_blocked_and_waits_is_ended_with_its_question(tmp_path, monk
 
 def test_the_time_limit_holds_on_the_host(tmp_path):
     with ModelServer(shell("sleep 200")) as server:
-        config = {"limits": {"minutes_per_attempt": 0.1}}
+        config = {"limits": {"minutes_per_attempt": 0.05}}
         work = classroom(tmp_path, FakeCrew(tmp_path / "crew"), server, config=config).attempt()
     assert work.ending == "timeout"
 

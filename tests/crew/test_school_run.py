@@ -15,7 +15,7 @@ def competent(request):
     return shell(f"echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT\n{FIXES}")
 
 
-@pytest.mark.parametrize("prefix", ["OPENAI", "ANTHROPIC"])
+@pytest.mark.parametrize("prefix", ["OPENAI", pytest.param("ANTHROPIC", marks=pytest.mark.large)])
 def test_one_key_and_no_students_give_a_working_school(tmp_path, prefix):
     school = local_school(tmp_path, {})
     with ModelServer(competent) as server:
@@ -27,6 +27,7 @@ def test_one_key_and_no_students_give_a_working_school(tmp_path, prefix):
     assert KEY not in school.history() + ran.stdout + ran.stderr
 
 
+@pytest.mark.large
 def test_the_crews_patch_meets_the_gate_and_the_person_is_told_where_it_ran(tmp_path):
     crew = FakeCrew(tmp_path / "crew")
     student = {"agent": "firstmate", "harness": "mini-swe-agent", "model": "small", "run_on_host": True}

@@ -6,6 +6,8 @@ import signal
 import subprocess
 import threading
 
+import pytest
+
 from tests.review.cases import BREAKS
 from tests.support.judges import CLEAN, Bench, finding, verdict
 from tests.support.loop import PROGRAM, config_file, environment, judge, local_school, school
@@ -23,6 +25,7 @@ def test_a_veto_on_a_branch_with_the_bases_judges(tmp_path):
     assert "Entire: not run" in ran.stdout
 
 
+@pytest.mark.large
 def test_advice_on_the_working_tree_with_an_issue(tmp_path):
     with Bench(coo=verdict(finding("LOW"))) as bench:
         local = local_school(tmp_path, {}, models=bench.models("big"))

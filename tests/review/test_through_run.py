@@ -65,12 +65,14 @@ def test_no_judge_reads_a_failed_patch_and_a_veto_goes_into_the_next_brief(tmp_p
     assert failed < vetoed < accepted
 
 
+@pytest.mark.large
 def test_the_second_opinion_is_asked_once_and_can_veto(tmp_path):
     with Bench(second=[verdict(finding("critical")), CLEAN]) as bench:
         ran = school_with(tmp_path, bench, {"ada": FIXES}).run(env=bench.environ)
     assert (ran.outcomes, len(bench.asked("second"))) == (["rejected", "accepted"], 2)
 
 
+@pytest.mark.large
 def test_a_refuted_finding_only_advises(tmp_path):
     with Bench(cto=verdict(finding("CRITICAL", test=HOLDS))) as bench:
         local = school_with(tmp_path, bench, {"ada": FIXES})
@@ -154,6 +156,7 @@ def test_entires_findings_share_the_veto(tmp_path):
     assert ran.outcomes == ["rejected", "accepted"]
 
 
+@pytest.mark.large
 def test_entire_absent_under_required_is_unavailable(tmp_path):
     with Bench() as bench:
         local = school_with(tmp_path, bench, {"ada": FIXES}, review={"entire": "required"})
@@ -162,6 +165,7 @@ def test_entire_absent_under_required_is_unavailable(tmp_path):
     assert "`entire` is not on PATH" in ran.data["reason"]
 
 
+@pytest.mark.large
 def test_case_13_and_14_a_binary_file_arrives_intact_and_a_large_diff_is_read_in_parts(tmp_path):
     more = r"printf '\211PNG\0\0\0\377\376' > logo.png; printf 'caf\351\n' > latin.txt; seq 50000 > numbers.txt"
     with Bench() as bench:
@@ -174,6 +178,7 @@ def test_case_13_and_14_a_binary_file_arrives_intact_and_a_large_diff_is_read_in
     assert len(re.findall(r"(?m)^\+\d+$", seen)) == 50_000
 
 
+@pytest.mark.large
 def test_case_14_a_diff_past_the_limit_is_refused_and_the_patch_is_kept(tmp_path):
     with Bench() as bench:
         local = school_with(

@@ -18,7 +18,9 @@ def exam(content):
     return json.dumps({"tests": [{"path": "tests/test_exam.py", "content": content}]})
 
 
-@pytest.mark.parametrize("test", ["def test_(:", "import absent", "x = 1", SKIPS])
+@pytest.mark.parametrize(
+    "test", [SKIPS, "import absent", *(pytest.param(t, marks=pytest.mark.large) for t in ("def test_(:", "x = 1"))]
+)
 def test_a_test_that_does_not_run_decides_nothing(tmp_path, test):
     with Bench(cto=verdict(finding(test=test))) as bench:
         review = reviewed(site_for(tmp_path, bench))
