@@ -9,6 +9,7 @@ from school_actions.cli.output import Output
 from school_actions.core.errors import InputError
 from school_actions.forge import runner
 from school_actions.stages.board import build
+from school_actions.stages.homes import catch_up
 from school_actions.stages.school import open_school
 
 
@@ -21,8 +22,8 @@ def write(repo: Path, folder: Path, out: Output, *, public: bool) -> None:
     check_folder(folder)
     in_job = runner.in_actions(os.environ)
     with open_school(repo, os.environ, out.say, configured=False) as school:
-        for remote in () if in_job else school.state.refresh():  # a job has just fetched, and keeps no credentials
-            out.say(f"warning: {remote} was not reached, so the board shows its state as last fetched.")
+        for warning in () if in_job else catch_up(school):  # a job has just fetched, and keeps no credentials
+            out.say(f"warning: {warning}")
         page, index = build(school, folder, public=public)
         if in_job:
             runner.add_summary(os.environ, school.sanitiser.text(summary.markdown(page), personal=False))

@@ -12,6 +12,9 @@ from school_actions.forge.choose import github_from
 from school_actions.forge.settings import Settings
 from school_actions.host.git import Git
 
+_PUSH = "Commit these files, and push them to the default branch."
+_MERGE = "Commit these files, and merge them by a pull request, with an admin's bypass: no gate posts on it yet."
+
 
 def run(args: argparse.Namespace, out: Output) -> int:
     user = Git.open(args.repo)
@@ -27,22 +30,21 @@ def run(args: argparse.Namespace, out: Output) -> int:
     if forge:
         base_branch = parse_config((user.folder / PATH).read_bytes()).publish.base_branch
         made, failed = github.set_up(Settings(forge.api), base_branch)
+    for refusal in failed:
+        out.say(f"warning: {refusal}")
+    by_admin = "Make the labels and the ruleset: `GITHUB_TOKEN=$(gh auth token) school init --github`."
     steps = [
         *([] if detected.projects else [f"Name your test command as `verify.test` in {PATH}."]),
-        "Commit these files, and push them to the default branch.",
+        *([_MERGE if forge else _PUSH] if "written" in fates.values() else []),
         "Add a repository secret: ANTHROPIC_API_KEY or OPENAI_API_KEY.",
         f"Switch on {github.PULL_SETTING}.",
-        *(
-            failed
-            if forge
-            else ["Make the labels and the ruleset: `GITHUB_TOKEN=$(gh auth token) school init --github`."]
-        ),
+        *(failed if forge else [by_admin]),
         "Check it all with `school doctor`, then label an issue `school`.",
     ]
     lines = [detected.words, ""]
-    lines += [
-        f"  {fate:9} {name}" + (" (it differs; --force replaces it)" * (fate == "kept")) for name, fate in fates.items()
-    ]
+    for name, fate in fates.items():
+        kept = " (your config)" if name == PATH else " (it differs; delete it and run this again to get ours)"
+        lines.append(f"  {fate:9} {name}{kept if fate == 'kept' else ''}")
     lines += [f"  {'made':9} {thing}" for thing in made]
     lines += ["", "Left to do:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]
     out.result({"project": detected.words, "files": fates, "made": made, "steps": steps}, "\n".join(lines))

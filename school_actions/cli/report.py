@@ -13,6 +13,7 @@ from school_actions.core.records.task import Task
 from school_actions.core.standings import Leak, Standings
 from school_actions.core.text import count, dollars, one_line
 from school_actions.stages.door import current_hold
+from school_actions.stages.homes import catch_up
 from school_actions.stages.school import School, open_school
 from school_actions.state import ledger, tasks
 from school_actions.state.snapshot import Snapshot, Unreadable
@@ -23,7 +24,7 @@ _DONE_SHOWN = 10
 
 def run(args: argparse.Namespace, out: Output) -> int:
     with open_school(args.repo, os.environ, out.say) as school:
-        problems = list(school.state.refresh())
+        problems = catch_up(school)
         data = _gather(school, school.state.read(), problems)
         for problem in problems:
             out.say(f"warning: {problem}")
@@ -50,7 +51,7 @@ def _gather(school: School, state: Snapshot, problems: list[str]) -> dict[str, A
         hold = Hold(reason=str(error))
     stored, unreadable = tasks.all_tasks(state)
     problems += unreadable
-    records, config = histories(rows), school.config
+    records, config = histories(rows), school.config_as_run(stored)
     roster = [
         (name, student.agent, config.models[student.model].name if student.model else None)
         for name, student in config.students.items()

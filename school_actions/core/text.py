@@ -102,6 +102,8 @@ def inline(text: str, width: int = 500) -> str:
 def dollars(usd: float | None) -> str:
     if usd is None:
         return "unknown"
+    if 0 < usd < 0.0001:
+        return "under $0.0001"
     return f"${usd:.4f}" if 0 < usd < 0.01 else f"${usd:.2f}"
 
 

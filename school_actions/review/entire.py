@@ -28,7 +28,7 @@ def run_entire(site: Site, case: Case) -> Entire:
         return Entire(status="not_run", note="The change did not pass the gate.")
     installed = shutil.which("entire", path=site.environ.get("PATH", ""))
     if not installed and mode == "auto":
-        return Entire(status="not_run", note="Entire is not installed.")
+        return Entire(status="not_run", note="It is not installed.")
     case = replace(case, sensitive=needs_zero_retention(site, case))
     asker = Asker(site, case)
     try:

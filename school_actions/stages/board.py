@@ -9,15 +9,13 @@ from typing import TypeVar
 from school_actions.board import site
 from school_actions.board.facts import Facts
 from school_actions.board.page import Page, compose
-from school_actions.core.config.defaults import with_defaults
-from school_actions.core.config.root import Config
 from school_actions.core.errors import SchoolError
 from school_actions.core.records import audit
 from school_actions.core.records.task import PULSE, Pulse, Task
 from school_actions.core.text import lenient
 from school_actions.memory import browse
 from school_actions.stages.door import current_hold
-from school_actions.stages.school import School, read_config
+from school_actions.stages.school import School
 from school_actions.state import controls, judging, ledger, patches, tasks
 from school_actions.state.snapshot import Snapshot, parse
 
@@ -52,10 +50,10 @@ def _gather(school: School) -> Facts:
             problems.append(str(error))
         return None
 
-    config = readable(_config, school)
     blobs = {path: oid for path, oid in state.ids(tasks.FOLDER).items() if path.endswith(".json")}
     streamed = zip(blobs, school.trees.blobs(blobs.values()), strict=True)  # git unpacks while they are parsed
     stored = [task for path, data in streamed if (task := readable(parse, Task, data, path))]
+    config = readable(school.config_as_run, stored)
     rows = [row for path in state.names(ledger.FOLDER) for row in readable(ledger.rows, state, [path]) or ()]
     claims = readable(controls.read_claims, state) or []
     charges = readable(judging.read, state) or {}
@@ -81,10 +79,6 @@ def _gather(school: School) -> Facts:
         audit=audited,
         pulse=pulse,
     )
-
-
-def _config(school: School) -> Config:
-    return with_defaults(read_config(school.trees, school.policy), school.provider, school.environ)
 
 
 def _patches(state: Snapshot, stored: Sequence[Task]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """One repository's school: its policy, forge and state, opened once for a command."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -86,6 +86,13 @@ class School:
             return self
         config = with_defaults(read_config(self.trees, claim.policy), claim.provider, self.environ)
         return replace(self, policy=claim.policy, provider=claim.provider, config=config)
+
+    def config_as_run(self, tasks: Sequence[Task]) -> Config:
+        """For showing the school where there is no key: the default students are those of the newest attempt."""
+        claims = (task.attempts[-1].claim for task in tasks if task.attempts)
+        newest = max(claims, key=lambda claim: claim.started, default=None)
+        provider = self.provider or (newest.provider if newest else None)
+        return with_defaults(read_config(self.trees, self.policy), provider, self.environ)
 
     def obtain(self, commit: str) -> str:
         if self.forge.remote and not self.user.find_commit(commit):

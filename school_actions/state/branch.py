@@ -4,7 +4,7 @@ import contextlib
 import os
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,6 +21,8 @@ LOCAL = f"refs/heads/{BRANCH}"
 _SEEN = "refs/school/seen"  # the remote's last known tip, so that the next fetch brings only what is new
 _PATIENCE = 600  # seconds of losing races before a write is given up
 _FAULTS = 5
+_SIGN_IN = "Set GITHUB_TOKEN, or give git your credentials."
+_CHECK = "Check that this job has `contents: write`, that no rule protects the branch, and that the disk is not full."
 
 
 class StateError(SchoolError):
@@ -66,16 +68,23 @@ class StateBranch:
         """By remote, the tip of its state branch when this clone last fetched."""
         return self._local_tips()[2]
 
-    def refresh(self) -> list[str]:
-        """For a local school, fetch the state of each remote that has one. Returns those that were not reached."""
-        unreached = []
-        for name, known in self.tracking().items() if self.remote is None else ():
+    def refresh(self, remotes: Mapping[str, Remote] | None = None) -> list[str]:
+        """For a local school, fetch the state of `remotes`, or of each that has one. Returns those not reached."""
+        if self.remote:
+            return []
+        known, unreached = self.tracking(), []
+        for name, remote in ({name: Remote(name) for name in known} if remotes is None else remotes).items():
             try:
-                if (tip := self.fetch(Remote(name), seconds=15)) and tip != known:
+                if (tip := self.fetch(remote, seconds=15)) and tip != known.get(name):
                     self.git.run("update-ref", f"refs/remotes/{name}/{BRANCH}", tip)
             except GitError:
                 unreached.append(name)
         return unreached
+
+    def apart(self) -> list[str]:
+        """The remotes whose state has something that this local school's lacks."""
+        _, tip, remotes = self._local_tips()
+        return [name for name, theirs in remotes.items() if tip and theirs != tip and not self._contains(tip, theirs)]
 
     def update(self, message: str, change: Callable[[Changes], T]) -> T:
         """Decide on the newest tip and commit. Whoever loses the race decides again, so `change` may run often."""
@@ -107,10 +116,8 @@ class StateBranch:
                 return result, changes
             faults += tip == tried
             if faults >= _FAULTS or time.monotonic() > deadline:
-                raise StateError(
-                    f"The branch {BRANCH} could not be written ({refusal}). Check that this job has "
-                    "`contents: write`, that no rule protects the branch, and that the disk is not full."
-                )
+                remedy = _SIGN_IN if "could not read Username" in refusal else _CHECK
+                raise StateError(f"The branch {BRANCH} could not be written ({refusal}). {remedy}")
 
     def _local_tips(self) -> tuple[str | None, str | None, dict[str, str]]:
         """The local branch, the tip to build on (in a fresh or stale clone, its remote's), and the remotes' tips."""

@@ -2,10 +2,14 @@
 
 from datetime import UTC, datetime
 
+from school_actions.core.commands import Request
 from school_actions.core.records.spend import Spend
 from school_actions.core.roles import START
+from school_actions.stages.admit import admit
+from school_actions.stages.checkpoint import checkpoint
 from tests.routing.rows import row
-from tests.support.loop import FIXES, IDLE, local_school, school, student
+from tests.support.loop import FIXES, IDLE, Local, local_school, school, student
+from tests.support.remote import remote_school
 from tests.support.repos import commit, git
 
 MODELS = {"m": {"name": "m"}}
@@ -57,6 +61,19 @@ def test_figures_over_time_unknown_costs_and_plans(tmp_path):
     assert (cy["attempts"], [each["model"] for each in report["former_students"]]) == (0, ["older"])
     text = school("report", "--repo", local.repo).stdout
     assert all(word in text for word in ("2026-02", "unknown", "$6.00", "wrong patches"))
+
+
+def test_a_clone_older_than_the_state_branch_shows_the_school_on_its_origin(tmp_path):
+    with remote_school(tmp_path, {}, environ={"SCHOOL_PROVIDERS": "openai"}) as remote:
+        app = remote.hub.clone(tmp_path / "app")
+        with remote.run() as opened:
+            checkpoint(opened, admit(opened, Request("start", "issue-1", opened.forge.issue(1))).bag)
+        report = school("report", "--json", cwd=app).data
+        assert [task["id"] for task in report["tasks"]] == ["issue-1"]
+        assert ([each["name"] for each in report["students"]], report["problems"]) == (["cheap", "strong"], [])
+
+        with_state(Local(app, None), {"data/cycle.json": "{}"})
+        assert "The one on origin has gone on apart" in school("report", cwd=app).stderr
 
 
 def test_damaged_state_is_named_and_never_taken_for_empty(tmp_path):
