@@ -64,6 +64,8 @@ def contents(detected: Detected) -> dict[str, str]:
 def write(root: Path, files: dict[str, str], force: bool) -> dict[str, Fate]:
     """A file that differs is kept unless `force` is set, and no link is ever written through."""
     fates: dict[str, Fate] = {}
+    if (root / PATH).with_suffix(".yaml").exists() and not (root / PATH).exists():  # ours would silently shadow it
+        raise InputError(f"The config must be named {PATH}. Rename .github/school.yaml, and run this again.")
     for name in files:
         if not (root / name).parent.resolve().is_relative_to(root.resolve()):
             raise InputError(f"The folder of {name} is a link out of the repository. Make it a real folder.")

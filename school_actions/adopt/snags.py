@@ -14,11 +14,14 @@ from school_actions.project.objects import Entry
 from school_actions.stages.school import School
 
 _SCRIPT = re.compile(r"\s*([\w.-]+/[\w./-]+)(?:\s|$)")  # a command that starts with a path in the repository
+_MISNAMED = re.compile(r"(?i)(\.github/|\.)?school\.ya?ml")
 
 
 def snags(school: School) -> Iterator[Check]:
     """Only what is amiss: most configs use none of these keys."""
     config, files = school.config, school.trees.entries(school.policy)
+    for path in sorted(filter(_MISNAMED.fullmatch, files.keys() - {PATH})):
+        yield Check("config-name", "warning", f"{path} is not read.", f"If it is the config, name it {PATH}.")
     yield from _scripts(config, files)
     yield from _sensitive(config, files)
     if (branch := config.publish.base_branch) and school.tip_of(branch) is None:

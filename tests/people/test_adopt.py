@@ -5,10 +5,12 @@ import shutil
 
 import pytest
 
+from school_actions.adopt import files
 from school_actions.adopt.files import CALLERS
 from school_actions.adopt.readiness import github_checks, missing_secrets
 from school_actions.adopt.snags import snags
 from school_actions.core.config.load import parse_config
+from school_actions.core.errors import InputError
 from school_actions.stages.school import open_school
 from tests.support.github import FakeGitHub
 from tests.support.loop import FIXES, config_file, school
@@ -44,6 +46,14 @@ def test_init_detects_the_project_and_overwrites_nothing_unasked(tmp_path):
         "mine\n",
     )
     assert school("init", "--repo", tmp_path, "--json", "--force").data["files"][".actrc"] == "written"
+
+
+def test_a_config_under_another_name_is_neither_shadowed_nor_passed_over(tmp_path):
+    repo = make_repo(tmp_path / "repo", {**CALC, "school.yml": "limits: {usd_per_day: 1}"})
+    assert statuses_of(snags, repo, {}) == {"config-name": "warning"}
+    write(repo, {".github/school.yaml": "limits: {usd_per_day: 1}"})
+    with pytest.raises(InputError, match="Rename"):
+        files.write(repo, {".github/school.yml": ""}, force=False)
 
 
 def test_with_consent_init_sets_github_up_and_doctor_sees_it(tmp_path):
