@@ -35,6 +35,12 @@ def _add_change(parser: argparse.ArgumentParser) -> None:
     change.add_argument("--patch", type=Path, metavar="FILE", help="a patch to apply to the base")
 
 
+def parse(words: list[str]) -> argparse.Namespace:
+    if words and words[0].partition("=")[0] in ("--repo", "--json"):
+        raise InputError(f"{words[0].partition('=')[0]} goes after the command, as in `school report --repo . --json`.")
+    return build().parse_args(words or ["--help"])
+
+
 def build() -> argparse.ArgumentParser:
     about = "Label an issue, get a pull request that is proven, not claimed."
     parser = _Parser(prog="school", description=about, allow_abbrev=False)

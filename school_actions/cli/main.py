@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)
     words = list(sys.argv[1:] if argv is None else argv)
     try:
-        args = arguments.build().parse_args(words or ["--help"])
+        args = arguments.parse(words)
     except SchoolError as error:
         return _fail(str(error), error.exit_code, "--json" in words)
 
@@ -40,8 +41,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, code: int, as_json: bool) -> int:
-    import os
-
     from school_actions.cli.output import Output
     from school_actions.core.sanitise import Sanitiser
     from school_actions.core.text import for_log

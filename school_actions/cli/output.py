@@ -1,12 +1,13 @@
 """Printing: the result goes to standard output, progress to standard error."""
 
 import json
+import os
 import shutil
 import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TextIO
 
 from school_actions.core.text import for_log, one_line
 
@@ -24,7 +25,7 @@ class Output:
         """Progress. On a terminal, a line below it shows that the step is alive and how long it has taken."""
         with self._lock:
             self._erase()
-            print(for_log(message), file=sys.stderr, flush=True)
+            _print(for_log(message), sys.stderr)
             if sys.stderr.isatty():
                 self._doing = (one_line(message), time.monotonic())
                 if self._ticker is None:
@@ -35,12 +36,12 @@ class Output:
         """With --json the object, and otherwise the text."""
         self.rest()
         # The runner obeys `##[` anywhere in a line; the escape leaves the JSON's meaning as it is.
-        print(json.dumps(data, default=str).replace("##[", "##\\u005b") if self.as_json else for_log(text), flush=True)
+        _print(json.dumps(data, default=str).replace("##[", "##\\u005b") if self.as_json else for_log(text), sys.stdout)
 
     def command(self, line: str) -> None:
         """A command for the Actions runner, which reads standard error too."""
         self.rest()
-        print(line, file=sys.stderr, flush=True)
+        _print(line, sys.stderr)
 
     def rest(self) -> None:
         with self._lock:
@@ -58,6 +59,14 @@ class Output:
                 if self._doing and (seconds := time.monotonic() - self._doing[1]) > 1:
                     line = f"  {_SPINNER[int(seconds * 4) % 4]} {seconds:.0f} s"[: shutil.get_terminal_size().columns]
                     print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+
+
+def _print(line: str, stream: TextIO) -> None:
+    """A reader that stops early, such as `head`, does not stop the work."""
+    try:
+        print(line, file=stream, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:

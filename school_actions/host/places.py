@@ -10,6 +10,8 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from school_actions.core.errors import InputError
+
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 
@@ -23,7 +25,11 @@ def cache(environ: Mapping[str, str]) -> Path:
     """Where environments and agents are kept between runs. No sandbox with untrusted code can write here."""
     root = environ.get("XDG_CACHE_HOME") or Path(environ.get("HOME") or Path.home(), ".cache")
     folder = Path(environ.get("SCHOOL_CACHE") or Path(root, "school")).resolve()
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        fix = "Set SCHOOL_CACHE to a folder that you may write to."
+        raise InputError(f"The cache {folder} cannot be made ({error.strerror}). {fix}") from error
     return folder
 
 

@@ -1,7 +1,11 @@
+import shlex
+import subprocess
+
 import pytest
 
-from tests.support.loop import FIXES, local_school, school
-from tests.support.repos import CALC_FIX, commit, git, make_repo, write
+from school_actions.cli.inputs import read_patch
+from tests.support.loop import FIXES, PROGRAM, environment, local_school, school
+from tests.support.repos import CALC, CALC_FIX, commit, git, make_repo, make_site, tree_with, write
 
 
 def one_line(ran, *words):
@@ -12,6 +16,7 @@ def one_line(ran, *words):
 def test_bad_usage_and_input_get_one_line_and_exit_2(tmp_path):
     local = local_school(tmp_path, {"ada": FIXES})
     one_line(school("run"), "--issue-file")
+    one_line(school("--json", "report"), "after the command")
     one_line(school("report", "--repo", tmp_path / "absent"), "absent")
     one_line(school("verify", "--base", "main", "--repo", tmp_path), "git repository")
     one_line(local("verify", "--base", "no-such-ref"), "no-such-ref")
@@ -57,6 +62,24 @@ def test_verify_takes_the_working_tree_a_patch_or_a_head(tmp_path):
     assert (failed.code, failed.data["verdict"]) == (1, "failed")
     assert "::error file=calc.py" in failed.stderr
     assert failed.data["reasons"][0]["code"] in summary.read_text()
+
+
+def test_a_patch_as_people_save_it_applies_like_a_clean_one(tmp_path):
+    site = make_site(tmp_path, CALC)
+    tree = tree_with(site, CALC_FIX)
+    clean, bare, coloured = (
+        site.trees.git.run("diff", flag, site.base, tree) for flag in ("--patch", "--no-prefix", "--color=always")
+    )
+    windows = clean.replace(b"\n", b"\r\n")
+    for saved in (windows, windows.decode().encode("utf-16"), b"\xef\xbb\xbf" + clean, clean[:-1], bare, coloured):
+        (tmp_path / "saved.diff").write_bytes(saved)
+        assert site.trees.apply(site.base, read_patch(site.trees, site.base, tmp_path / "saved.diff")) == tree
+
+
+def test_a_reader_that_stops_early_is_no_error(tmp_path):
+    command = shlex.join([*PROGRAM, "report", "--repo", str(make_repo(tmp_path / "repo", CALC))])
+    done = subprocess.run(f"{command} | true", shell=True, env=environment(), capture_output=True, check=False)
+    assert done.stderr == b""
 
 
 @pytest.mark.parametrize(("strict", "code"), [("", 0), ("1", 1)])
