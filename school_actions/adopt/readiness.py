@@ -21,7 +21,7 @@ _PASSED_BY_NAME = (*_DEFAULT_KEYS, "OPENROUTER_API_KEY")  # the workflows take a
 
 
 def github_checks(school: School) -> Iterator[Check]:
-    absent = [path for path in _WORKFLOWS if school.trees.read(school.policy, path) is None]
+    absent = [name for name in CALLERS if school.trees.read(school.policy, f".github/workflows/{name}") is None]
     yield _judged("workflows", absent, "The caller workflows are committed.", "Run `school init`, and commit.")
     if (forge := github_from(school.environ, school.user)) is None:
         remedy = "Set GITHUB_TOKEN, and GITHUB_REPOSITORY unless `origin` is on GitHub."
