@@ -3,6 +3,8 @@
 import base64
 import json
 
+import pytest
+
 from tests.support.loop import BREAKS, FIXES, Local, local_school, script
 from tests.support.repos import git
 
@@ -18,16 +20,20 @@ def test_context_needs_no_sandbox_key_or_state(tmp_path):
     assert git(here.repo, "status", "--short", "--ignored") == "" and git(here.repo, "branch") == "* main"
 
 
-def test_a_lesson_reaches_the_next_brief_from_a_fresh_clone(tmp_path):
+@pytest.mark.parametrize(
+    "outcomes", [["accepted"], pytest.param(["rejected", "accepted"], marks=pytest.mark.large)], ids="-".join
+)
+def test_a_lesson_reaches_the_next_brief_from_a_fresh_clone(tmp_path, outcomes):
     leak = f"echo {SECRET} {base64.b64encode(SECRET.encode()).decode()} ann@example.com /home/ann/x"
+    breaks = "rejected" in outcomes
     ada = f"""
 if grep -q 'Lessons from this repository' "$SCHOOL_BRIEF" && grep -q negative "$SCHOOL_BRIEF"; then
     cat "$SCHOOL_BRIEF"; {script(status="blocked: I have read it")}
 elif grep -q test_add "$SCHOOL_BRIEF"; then {FIXES}
-else {leak}; {BREAKS.replace("done: fixed", "done: MY-CLAIM")}
+else {leak}; {(BREAKS if breaks else FIXES).replace("done: fixed", "done: MY-CLAIM")}
 fi"""
     first = local_school(tmp_path, {"ada": ada})
-    assert first.run(env={"DEPLOY_TOKEN": SECRET}).outcomes == ["rejected", "accepted"]
+    assert first.run(env={"DEPLOY_TOKEN": SECRET}).outcomes == outcomes
     history = first.history()
     assert "[redacted] [redacted] [email] ~/x" in history and SECRET not in history
 
@@ -35,9 +41,10 @@ fi"""
     second = Local(tmp_path / "clone", tmp_path / "next.md")
     second.issue.write_text("mean() rounds negative values down\n")
     layers = second("context", "--issue-file", second.issue).data["layers"]
-    assert len(layers["archival"]) == len(layers["episodic"]) == 2
+    assert len(layers["archival"]) == len(layers["episodic"]) == len(outcomes)
     assert second.run().outcomes == ["declined"]
     newest = max(path for path in second.state_files() if path.startswith("data/trajectories/"))
     brief = "\n".join(step["text"] for step in json.loads(second.state(newest))["trajectory"]["steps"])
-    assert "broke `tests/test_calc.py::test_add`" in brief and "proved by `tests/test_mean.py::test_fraction`" in brief
+    assert ("broke `tests/test_calc.py::test_add`" in brief) == breaks
+    assert "proved by `tests/test_mean.py::test_fraction`" in brief
     assert "last in loop-" in brief and "MY-CLAIM" not in brief

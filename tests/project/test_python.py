@@ -47,7 +47,7 @@ def test_no_file_in_a_copy_poses_as_the_runner(tmp_path):
     assert "posed" not in sh(prepare(site, tree), "pytest --version", tree)
 
 
-@pytest.mark.parametrize("sandbox", ["bwrap", "none"])
+@pytest.mark.parametrize("sandbox", ["bwrap", pytest.param("none", marks=pytest.mark.large)])
 def test_imports_scripts_and_metadata_are_those_of_each_copy(tmp_path, sandbox):
     site = make_site(tmp_path, SHOP, {"sandbox": sandbox})
     tree = tree_with(site, {"src/shop/__init__.py": PATCHED["src/shop/__init__.py"].replace("1.0", "2.0")})
@@ -57,6 +57,7 @@ def test_imports_scripts_and_metadata_are_those_of_each_copy(tmp_path, sandbox):
     assert sh(environment, script, tree).split() == ["patch", "2.0"]
 
 
+@pytest.mark.large
 def test_a_version_from_git_is_generated_and_never_captured(tmp_path):
     manifest = MANIFEST.replace('"flit_core"', '"hatchling", "hatch-vcs"').replace(
         "flit_core.buildapi", "hatchling.build"
@@ -70,6 +71,7 @@ def test_a_version_from_git_is_generated_and_never_captured(tmp_path):
         assert workspace.capture() == site.trees.tree_of(site.base)
 
 
+@pytest.mark.large
 def test_a_compiled_extension_is_built_from_each_tree(tmp_path):
     module = """
         #include <Python.h>
@@ -83,6 +85,7 @@ def test_a_compiled_extension_is_built_from_each_tree(tmp_path):
     assert [value(environment, "fast", "fast.__doc__", each) for each in (site.base, tree)] == ["base", "patch"]
 
 
+@pytest.mark.large
 def test_a_project_that_pytest_depends_on_is_not_hidden_by_its_release(tmp_path):
     files = {
         "pyproject.toml": '[project]\nname = "iniconfig"\nversion = "9"',
@@ -106,7 +109,7 @@ def test_a_patch_may_add_a_dependency_and_the_notes_say_so(tmp_path):
     [
         {"requirements.txt": "one==1.0\none==2.0\n"},
         {"pyproject.toml": "[project"},
-        {"setup.py": "from setuptools import setup\nsetup(1 / 0)"},
+        pytest.param({"setup.py": "from setuptools import setup\nsetup(1 / 0)"}, marks=pytest.mark.large),
     ],
 )
 def test_a_set_up_that_only_the_patch_breaks_is_the_patchs_fault(tmp_path, breakage):
@@ -123,6 +126,7 @@ def test_a_set_up_that_is_broken_on_the_base_is_not(tmp_path):
     assert caught.value.blame == "base" and "one==2.0" in caught.value.reason.detail
 
 
+@pytest.mark.large
 def test_a_test_dependency_that_cannot_be_had_is_noted(tmp_path):
     site = make_site(tmp_path, {**CALC, "requirements-test.txt": "gone @ git+file:///gone\n"})
     assert [note.code for note in prepare(site).notes] == ["dependency-missing"]

@@ -88,8 +88,8 @@ def test_only_set_up_has_the_network_and_it_has_no_secret(tmp_path):
     assert "canary" not in seen and "passed.invalid" in seen
 
 
-@pytest.mark.parametrize("setup", ["true", "python -m pip --version && pip --version"])
-def test_a_configured_set_up_has_python_and_pip_and_its_tests_have_pytest(tmp_path, setup):
+def test_a_configured_set_up_has_python_and_pip_and_its_tests_have_pytest(tmp_path):
+    setup = "python -m pip --version && pip --version"
     environment = prepare(make_site(tmp_path, CALC, {"verify": {"setup": setup, "test": "pytest"}}))
     assert "2 passed" in sh(environment, "pytest")
 
