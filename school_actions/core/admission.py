@@ -59,14 +59,13 @@ def _is_live(claim: Claim, facts: Facts) -> bool:
     return any((live.key, live.runner) == (claim.key, facts.runner) for live in facts.claims)
 
 
-def room(limits: Limits, claims: Sequence[Claim], charged: float, paid: bool) -> int:
+def room(limits: Limits, claims: Sequence[Claim], charged: float) -> int:
     """How many tasks are worth starting now: `reserve` would not tell them to wait for those at work."""
-    places = max(0, limits.parallel - len(claims))
+    places = limits.parallel - len(claims)
     wanted, reserved = min(limits.usd_per_attempt, limits.usd_per_day), sum(claim.reserved_usd for claim in claims)
-    if not paid or wanted == 0:
-        return places
-    affordable = max(0, int((limits.usd_per_day - charged - reserved + _ROUNDING) / wanted))
-    return min(places, affordable) if affordable or reserved else places  # those are told that the day is spent
+    if reserved and wanted:
+        places = min(places, int((limits.usd_per_day - charged - reserved + _ROUNDING) / wanted))
+    return max(0, places)
 
 
 def reserve(limits: Limits, claims: Sequence[Claim], charged: float, paid: bool, now: datetime) -> float | Refusal:

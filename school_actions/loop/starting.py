@@ -35,7 +35,7 @@ def startable(school: School, state: Snapshot) -> list[Task]:
     charged = 0.0
     with contextlib.suppress(Unreadable):  # admission holds the task for that, and tells a person
         charged = door.charged_today(school, state)
-    room = admission.room(school.limits, controls.read_claims(state), charged, bool(school.config.models))
+    room = admission.room(school.limits, controls.read_claims(state), charged)
     return due[: max(0, room - len(sent))]
 
 

@@ -63,7 +63,7 @@ def test_reservations_never_exceed_the_day(per_attempt, per_day, charged):
 def test_beside_a_task_at_work_there_is_room_for_just_those_that_get_a_claim(per_attempt, per_day, charged, reserved):
     limits = Limits(usd_per_attempt=per_attempt, usd_per_day=per_day, parallel=5)
     claims = [claim(reserved_usd=reserved)]
-    room = admission.room(limits, claims, charged, True)
+    room = admission.room(limits, claims, charged)
     while isinstance(usd := admission.reserve(limits, claims, charged, True, NOW), float | int):
         claims.append(claim(reserved_usd=usd))
     assert room == len(claims) - 1

@@ -8,10 +8,8 @@ from school_actions.core.commands import Request
 from school_actions.loop.cycle import reconcile
 from school_actions.loop.starting import by_dispatch, startable
 from school_actions.stages.admit import admit
-from tests.support.loop import local_school, script, student
+from tests.support.loop import local_school, script
 from tests.support.remote import remote_school
-
-MODEL = {"api": "openai", "name": "m", "key_env": "NO_KEY", "price": {"input": 1, "output": 1}}
 
 
 def admitted(school, number, claim=True):
@@ -26,12 +24,14 @@ def test_of_two_runs_that_see_the_same_free_place_one_dispatches(tmp_path):
 
 
 def test_no_run_is_started_only_to_hear_that_the_budget_is_reserved(tmp_path):
-    config = {"models": {"m": MODEL}, "limits": {"usd_per_attempt": 2, "usd_per_day": 3}}
-    roster = {"ada": student(DECLINES, model="m")}
-    with remote_school(tmp_path, roster, **config) as remote, remote.run() as working, remote.run() as waiting:
-        assert admitted(working, 1).claim
-        assert admitted(waiting, remote.hub.open_issue("Another")).refusal.kind == "full"
-        assert (reconcile(waiting, by_dispatch).started, remote.hub.dispatches) == ([], [])
+    limits = {"usd_per_attempt": 2, "usd_per_day": 3}
+    with remote_school(tmp_path, {}, environ={"SCHOOL_PROVIDERS": "openai"}, limits=limits) as remote:
+        with remote.run() as school:
+            assert admitted(school, 1).claim
+            assert admitted(school, remote.hub.open_issue("Another")).refusal.kind == "full"
+        remote.environ = {}  # the job that dispatches knows of no model
+        with remote.run() as school:
+            assert (reconcile(school, by_dispatch).started, remote.hub.dispatches) == ([], [])
 
 
 def test_in_a_burst_a_run_does_not_ask_github_about_the_others(tmp_path):
