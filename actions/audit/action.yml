@@ -13,7 +13,7 @@ runs:
   steps:
     - name: Set up the school
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/../setup/install.sh" sandbox
+      run: bash "$GITHUB_ACTION_PATH/../setup/install.sh" sandbox mail
     - name: School audit
       id: school
       shell: bash

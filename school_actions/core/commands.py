@@ -10,7 +10,7 @@ from school_actions.core.records.issue import Issue
 
 SHIP, SCOUT, HOLD = "school", "school:scout", "school:hold"
 Name = Literal["approve", "reject", "fix", "retry", "hold", "release"]
-_COMMAND = re.compile(r"/(?:school[ \t]+)?(approve|reject|fix|retry|hold|release)(?:\s+(.*))?", re.DOTALL | re.I)
+_COMMAND = re.compile(r"/(?:school[ \t]+)?(approve|reject|fix|retry|hold|release)[.,:!]*(?:\s+(.*))?", re.DOTALL | re.I)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 _CLOSES = re.compile(
     r"(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?=:?\s*(?:[\w.-]+/[\w.-]+)?(?:#\d|GH-\d|https?://))"
 )
+_MARKUP = re.compile(r"(?P<span>(?<![`\\])`[\w/.-][\w /.:=-]*`(?!`))|[\\`*\[\]|~]|(?<!\w)_|_(?!\w)")
 _JOINER = "\u2060"
 
 
@@ -94,8 +95,8 @@ def defuse(text: str) -> str:
 
 
 def inline(text: str, width: int = 500) -> str:
-    """Outside text as one line of Markdown: no markup, link, mention or table cell of its own."""
-    escaped = re.sub(r"([\\`*\[\]|~]|(?<!\w)_|_(?!\w))", r"\\\1", defuse(one_line(text, width)))
+    """Outside text as one line of Markdown: no link, mention or table cell, and no markup but a plain code span."""
+    escaped = _MARKUP.sub(lambda found: found["span"] or f"\\{found[0]}", defuse(one_line(text, width)))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 

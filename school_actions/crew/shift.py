@@ -136,9 +136,7 @@ class Shift:
 @contextlib.contextmanager
 def open_shift(site: Site, order: Order) -> Iterator[Shift]:
     config, student = site.config, site.config.students[order.student]
-    known = Sanitiser.from_environment(
-        site.environ, [model.key_env for model in config.models.values() if model.key_env]
-    )
+    known = Sanitiser.from_environment(site.environ, config.key_names)
     if student.model is None and not student.network:
         yield Shift(site, order, student, None, known)
         return

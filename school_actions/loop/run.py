@@ -11,9 +11,10 @@ from datetime import timedelta
 from school_actions.core.admission import Refusal
 from school_actions.core.commands import Request
 from school_actions.core.flow import next_stage
+from school_actions.core.prose import evidence
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.task import Attempt, Task
-from school_actions.core.text import dollars
+from school_actions.forge.runner import in_actions
 from school_actions.host import places
 from school_actions.loop.waiting import admit_in_turn
 from school_actions.stages.bookbag import PATCH, Bookbag
@@ -76,7 +77,8 @@ def make_attempt(school: School, bag: Bookbag, grade: Callable[[bytes], Gate] | 
             else:
                 run_stage(school, bag, stage)
     finally:
-        attempt = checkpoint(school, bag).attempt
+        saved = checkpoint(school, bag)
         places.remove(bag.folder)
-    school.say(f"{claim.student}: {attempt.outcome}, {dollars(attempt.spend.usd)}. {attempt.summary}")
-    return attempt
+    # A job's log is as public as the state branch, so it gets the copy that is stored there.
+    school.say(evidence.ending(saved.task.attempt(claim.attempt) if in_actions(school.environ) else saved.attempt))
+    return saved.attempt

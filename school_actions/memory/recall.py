@@ -47,7 +47,7 @@ def recall(trees: Trees, config: Config, state: Files, query: Query, environ: Ma
         for layer, gift in consult(Request(trees, config, state, query, located, environ)):
             offered[layer] += gift.items
             notes += gift.notes
-    sanitiser = Sanitiser.from_environment(environ, filter(None, (m.key_env for m in config.models.values())))
+    sanitiser = Sanitiser.from_environment(environ, config.key_names)
     shown = {layer: _fit_to_show(items, veil, sanitiser) for layer, items in offered.items()}
     layers, left_out = budget.fit(shown, config.memory.tokens)
     context = Context(

@@ -48,8 +48,7 @@ class Asker:
         self.seconds = 60 * min(site.config.review.minutes, site.config.limits.minutes_per_attempt)
         self.spend = Spend()
         self.opinions = {opinion.question: opinion for opinion in case.opinions}
-        keys = [model.key_env for model in site.config.models.values() if model.key_env]
-        self.sanitiser = Sanitiser.from_environment(site.environ, keys)
+        self.sanitiser = Sanitiser.from_environment(site.environ, site.config.key_names)
 
     def findings(self, seat: Seat, prompt: Prompt) -> list[Finding]:
         """A judge who crashes, times out or cannot be read is asked once more, and is then unavailable."""

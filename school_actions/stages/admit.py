@@ -146,6 +146,10 @@ def _claim(school: School, state: Changes, request: Request, ground: Groundwork,
         if reserved.kind == "blocked":
             return Admitted(progress.hold(task, "budget", reserved.reason), refusal=reserved)
         return Admitted(progress.queue(task, reserved.reason, reserved.until), refusal=reserved)
+    if groundwork.was_closed(school, request, task):  # asked last, so that waiting for a place costs no calls
+        reason = "The issue was closed, so nothing more is spent on it."
+        dropped = progress.moved(task, state="held", cause="rejected", reason=reason)
+        return Admitted(dropped, refusal=Refusal("blocked", reason))
     claim = _new_claim(school, task, ground, outlook, move, reserved)
     controls.write_claims(state, [*claims, claim])
     working = progress.moved(task, state="working", reason=f"Attempt {claim.attempt}. {claim.why}")

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from school_actions.core import privacy
 from school_actions.core.commands import Request
+from school_actions.core.errors import InputError
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.task import Task
+from school_actions.forge.base import ForgeError
 from school_actions.project.trees import DoesNotApply
 from school_actions.stages import shelf
 from school_actions.stages.school import School
@@ -53,6 +55,15 @@ def lay(school: School, request: Request, task: Task | None) -> Groundwork:
     if task and task.resume is not None and request.action != "fix":
         base, resumable = _resumption(school, task, base, parent)
     return Groundwork(issue, sensitive, base, branch, parent, resumable, attempts=len(task.attempts) if task else 0)
+
+
+def was_closed(school: School, request: Request, task: Task) -> bool:
+    """Whether the issue has been closed since a person last asked for the task. It costs an API call."""
+    if not (request.action == "resume" and school.forge.remote and task.issue.number and task.issue.open):
+        return False
+    with contextlib.suppress(ForgeError, InputError):  # then the request stands
+        return not school.forge.issue(task.issue.number).open
+    return False
 
 
 def _exact_issue(school: School, request: Request, task: Task | None) -> Issue | None:

@@ -147,8 +147,7 @@ def open_school(
         config = with_defaults(read_config(trees, commit), provider, environ) if configured else Config()
         if configured and forge.remote is None:
             _warn_of_working_copy(user, trees, commit, say)
-        keys = [model.key_env for model in config.models.values() if model.key_env]
-        sanitiser = Sanitiser.from_environment(environ, keys)
+        sanitiser = Sanitiser.from_environment(environ, config.key_names)
         runner = (runners.this_run(environ) if staged or forge.remote else None) or runners.this_process()
         state = StateBranch(user, trees.user_git_dir / "school", forge.remote, sanitiser)
 

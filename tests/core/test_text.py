@@ -84,6 +84,9 @@ def test_a_bad_issue_file_is_refused(data, cause):
         ("/approve", ("approve", "")),
         ("/School  RETRY\r\n", ("retry", "")),
         ("/fix use floats\r\nand test it", ("fix", "use floats\nand test it")),
+        ("/fix: use floats", ("fix", "use floats")),
+        ("/retry!", ("retry", "")),
+        ("/release.yml is wrong", None),
         ("> /approve", None),
         ("```\n/approve\n```", None),
         ("    /approve", None),
@@ -105,6 +108,11 @@ def test_outside_text_stays_text(given_text):
     fence, *inside, closing = text.fenced(given_text).split("\n")
     assert fence == closing
     assert all(fence not in line for line in inside)
+
+
+def test_only_a_plain_code_span_keeps_its_markup():
+    shown = text.inline("Run `school retry 3`, not `<b>` or ``x``")
+    assert shown == r"Run `school retry 3`, not \`&lt;b&gt;\` or \`\`x\`\`"
 
 
 @pytest.mark.parametrize("words", ["Fixes #3", "closes: a/b#3", "resolved https://example.org/a/b/issues/3"])

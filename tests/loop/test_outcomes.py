@@ -144,6 +144,12 @@ def test_a_sensitive_tasks_text_stays_off_the_state_branch(tmp_path):
     assert "sum(values)" not in school.history()
 
 
+def test_what_a_student_said_of_a_sensitive_task_stays_out_of_a_jobs_log(tmp_path):
+    school = local_school(tmp_path, {"ada": DECLINES}, sensitive={"all": True})
+    ran = school.run(env={"GITHUB_ACTIONS": "true"})
+    assert (ran.outcomes, "mean of nothing" in ran.stderr) == (["declined"], False)
+
+
 def test_what_a_trusted_student_said_of_a_sensitive_path_stays_out_of_anothers_brief(tmp_path):
     quotes = 'echo "failed: $(cat vault/plans.txt)" >> "$SCHOOL_STATUS"'
     looks = 'echo "failed: saw $(cat "$SCHOOL_BRIEF" vault/* | grep -c egret)" >> "$SCHOOL_STATUS"'

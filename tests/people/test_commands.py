@@ -125,8 +125,21 @@ def test_the_whole_schools_hold_takes_a_reason_and_only_a_bare_release(tmp_path)
         assert "The bill is odd" in remote.label().task.reason
         remote.say("release", "all good now")
         assert remote.task().cause == "hold"
-        remote.say("release", "all")
+        remote.say("release", "all, thanks")
         assert remote.task().state == "queued"
+
+
+def test_a_task_whose_issue_was_closed_meanwhile_spends_nothing_until_a_person_asks_again(tmp_path):
+    with remote_school(tmp_path, {"ada": DECLINES}) as remote:
+        remote.say("hold", "all.")
+        remote.label()
+        remote.hub.close(1)
+        remote.say("release", "all")
+        remote.cycle()
+        task = remote.task()
+        assert (task.state, task.attempts, "closed" in task.reason) == ("held", [], True)
+        remote.say("retry")
+        assert len(remote.task().attempts) == 1
 
 
 def test_a_retry_that_cannot_be_dispatched_tells_a_person(tmp_path):

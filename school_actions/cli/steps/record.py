@@ -6,9 +6,8 @@ from school_actions.cli.steps import asking
 from school_actions.cli.steps.step import Step
 from school_actions.core import flow
 from school_actions.core.commands import Command
-from school_actions.core.prose import comments
+from school_actions.core.prose import comments, evidence
 from school_actions.core.records.task import Attempt, Task
-from school_actions.core.text import dollars
 from school_actions.forge.choose import address_from
 from school_actions.forge.events import Event, Inputs
 from school_actions.host.git import Git
@@ -37,7 +36,7 @@ def checkpoint(step: Step) -> int:
     with open_school(step.repo, step.environ, step.out.say, forge=forge, policy=claim.policy, staged=True) as school:
         attempt = checkpoints.checkpoint(school, bag).task.attempt(claim.attempt)
         step.output(outcome=attempt.outcome)
-        school.say(f"{claim.student}: {attempt.outcome}, {dollars(attempt.spend.usd)}. {attempt.summary}")
+        school.say(evidence.ending(attempt))
     if claim.sensitive and claim.runner.run:
         forge.delete_artifacts(claim.runner.run, PREFIX)
     return 0

@@ -33,6 +33,11 @@ class Config(Section):
     notify: Notify = Field(default_factory=Notify)
     sources: Sources = Field(default_factory=Sources)
 
+    @property
+    def key_names(self) -> list[str]:
+        """The variables that hold keys, whatever they are called."""
+        return [model.key_env for model in self.models.values() if model.key_env]
+
     def hidden_from(self, model: str | None) -> list[str]:
         """The path patterns that a model must never see, in its copy or its brief."""
         if model is None or self.models[model].retention == "zero":

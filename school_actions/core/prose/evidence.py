@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from school_actions.core.records.gate import Gate, Reason
 from school_actions.core.records.review import Finding
-from school_actions.core.text import clip, code, count, fenced, inline, one_line
+from school_actions.core.records.task import Attempt
+from school_actions.core.text import clip, code, count, dollars, fenced, inline, one_line
 
 _SHOWN = 5
 
@@ -87,3 +88,7 @@ def last_line(text: str) -> str:
     """The line of a failure that says most: pytest's first `E` line, or else the last."""
     lines = [line for line in text.splitlines() if line.strip()] or [""]
     return next((line[1:] for line in lines if line.startswith("E ")), lines[-1])
+
+
+def ending(attempt: Attempt) -> str:
+    return f"{attempt.claim.student}: {attempt.outcome}, {dollars(attempt.spend.usd)}. {attempt.summary}"
