@@ -1,4 +1,4 @@
-"""The stated limits. Input past one is refused with its name, never silently cut."""
+"""The stated limits. Input past one is refused, never silently cut."""
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -9,6 +9,7 @@ YAML_DEPTH = 32
 YAML_NODES = 50_000  # counted with aliases expanded
 PATCH_BYTES = 20 * MIB
 PATCH_FILES = 3000
+PARSE_SECONDS = 20  # of processor time, for the source files that a patch leaves changed
 OUTPUT_BYTES = 1 * MIB  # kept of one command's output: its start and its end
 OUTPUT_FLOOD_BYTES = 512 * MIB  # a command that prints more is ended
 STATUS_BYTES = 1 * MIB

@@ -72,8 +72,19 @@ def _before_running(environment: Environment, split: Split) -> list[Reason]:
         language, edits = language_of(project), split.edits("code", "test", "support", project=project)
         # A new file among the docs may be a fragment. One that compiled on the base must still do so.
         programs = edits + [edit for edit in split.edits("docs", project=project) if edit.old is not None]
+        own = {edit.path: edit.new for edit in programs if edit.new and edit.path.endswith(language.endings)}
+        if _stalls_the_parser(own):
+            return [_too_large(f"{limits.PARSE_SECONDS} s of processor time to parse its files")]
         reasons += language.tampering(edits, project) or language.compile(programs, environment, project, split.written)
     return reasons
+
+
+def _stalls_the_parser(files: dict[str, bytes]) -> bool:
+    if all(path.endswith((".py", ".pyi")) for path in files):  # Python's own parser reads these
+        return False
+    from school_actions.project.stalling import stalls
+
+    return stalls(files, limits.PARSE_SECONDS)
 
 
 def _limit_passed(changes: Sequence[Change]) -> str | None:

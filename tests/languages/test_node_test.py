@@ -2,6 +2,7 @@
 
 import json
 
+from school_actions.core import limits
 from tests.languages.rig import Case, cases, check
 
 CODE = """export function add(a, b) {
@@ -110,3 +111,8 @@ def test_a_plain_script_is_one_test():
     }
     files = {"half.js": "module.exports = (n) => n / 2;\n", "test.js": script + "assert(require('./half')(3) > 1);\n"}
     check(base, Case(files, witnesses=("test.js",)))
+
+
+def test_source_that_would_stall_the_parser_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "PARSE_SECONDS", 0.5)
+    check(BASE, Case({"calc.js": FIXED, **NEW_FILE, "view.tsx": "x=" + "a<b,\n" * 50_000}, "failed", "too-large"))
