@@ -3,8 +3,8 @@
 python -m benchmarks.overhead
 """
 
-import json
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -24,7 +24,7 @@ from school_actions.stages.checkpoint import checkpoint
 from school_actions.stages.school import open_school
 from school_actions.state import ledger, tasks
 from tests.support import records
-from tests.support.loop import FIXES, PROGRAM, environment, judge, local_school
+from tests.support.loop import FIXES, PROGRAM, ROOT, environment, judge, local_school
 from tests.support.repos import git
 
 # `school run`, counting the time during which at least one sandboxed command (student, tests, judge) runs.
@@ -77,6 +77,11 @@ def grown(folder, attempts):
     """A school with this many attempts on record, two a task, all of them finished."""
     folder.mkdir()
     school = local_school(folder, {"ada": students.DECLINES})
+    dice, words = random.Random(0), (ROOT / "docs/gate.md").read_text().split()
+
+    def text(length):
+        """Tasks that all said the same would pack into almost nothing, and flatter the fetch."""
+        return " ".join(dice.choices(words, k=length))
 
     def fill(state):
         rows = [records.row(n // 2, student=f"s{n % 6}").model_dump_json() for n in range(attempts)]
@@ -85,14 +90,10 @@ def grown(folder, attempts):
                 rows[start : start + ledger.ROWS_PER_FILE]
             ).encode()
         for number in range(attempts // 2):
-            done = records.task(
-                id=f"issue-{number}",
-                state="done",
-                attempts=[records.attempt("rejected"), records.attempt("accepted", 2)],
-            )
-            state.changed[f"{tasks.FOLDER}/{done.id}.json"] = json.dumps(
-                done.model_dump(mode="json"), indent=1
-            ).encode()
+            tried = [records.attempt(how, n, summary=text(30)) for n, how in enumerate(("rejected", "accepted"), 1)]
+            issue = records.ISSUE.but(title=text(8), body=text(150))
+            done = records.task(id=f"issue-{number}", issue=issue, digest=issue.digest, state="done", attempts=tried)
+            state.changed[f"{tasks.FOLDER}/{done.id}.json"] = done.model_dump_json(indent=1).encode()
         state.put(tasks.AGENDA, Agenda())
 
     with open_school(school.repo, os.environ) as opened:
