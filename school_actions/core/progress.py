@@ -28,7 +28,7 @@ def notify(task: Task, text: str) -> Task:
 
 def moved(task: Task, **changes: object) -> Task:
     """The status comment is owed whenever what it shows has changed."""
-    after = task.but(**{"cause": None, "not_before": None, "dispatched": None, **changes})
+    after = task.but(**{"cause": None, "not_before": None, "dispatched": None, "dispatches": 0, **changes})
     changed = (after.state, after.reason) != (task.state, task.reason)
     return owe(after, Owed(kind="comment")) if changed and task.issue.number else after
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol
 
-from school_actions.core.errors import SchoolError
+from school_actions.core.errors import InputError, SchoolError
 from school_actions.core.records.issue import Issue
 from school_actions.host.git import Git, Remote
 
@@ -29,6 +29,10 @@ class BranchMoved(Refused):
 
 class PullsForbidden(Refused):
     """The repository does not let Actions open pull requests."""
+
+
+class IssueGone(InputError):
+    """It was deleted or moved to another repository, or never was."""
 
 
 @dataclass(frozen=True)

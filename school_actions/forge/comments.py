@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from school_actions.core.text import code
 from school_actions.forge.api import Api, Rejected
-from school_actions.forge.base import Remark
+from school_actions.forge.base import IssueGone, Remark
 from school_actions.forge.shapes import Json, fit_body, is_bot, login_of, text_of
 
 MARKER = "<!-- school:"
@@ -26,13 +26,13 @@ class Comments:
         text = fit_body(f"{_marker(key)}\n{body}")
         if known and self._edit(known, text):
             return known
-        found = self._find(self._thread(number), key)
+        found = self._in_thread(number, key)
         if found and (found["body"] == text or self._edit(found["id"], text)):
             return int(found["id"])
         return self._add(number, key, text, but=found["id"] if found else None)
 
     def tell(self, number: int, key: str, body: str) -> None:
-        if not self._find(self._thread(number), key):
+        if not self._in_thread(number, key):
             self._add(number, key, fit_body(f"{_marker(key)}\n{body}"))
 
     def advise(self, number: int, commit: str, body: str, remarks: Sequence[Remark]) -> None:
@@ -88,6 +88,14 @@ class Comments:
 
     def _thread(self, number: int) -> str:
         return f"{self._api.repo}/issues/{number}/comments"
+
+    def _in_thread(self, number: int, key: str) -> Json | None:
+        try:
+            return self._find(self._thread(number), key)
+        except Rejected as error:
+            if error.status in (404, 410):
+                raise IssueGone(f"#{number} is gone, so nothing can be said there.") from error
+            raise
 
     def _find(self, path: str, key: str, but: int | None = None) -> Json | None:
         """The newest with the marker. Any bot's counts, since a team may move from the workflow token to an App."""

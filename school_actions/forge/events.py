@@ -34,6 +34,7 @@ class Event:
     payload: Json
     run: str | None  # the same when the run is repeated
     workflow: str | None  # the caller's file
+    repeated: bool = False
 
     @classmethod
     def read(cls, environ: Mapping[str, str]) -> "Event":
@@ -45,7 +46,8 @@ class Event:
         if not isinstance(payload, dict):
             raise InputError("The event file must hold a JSON object. Under act, check the file after -e.")
         workflow = environ.get("GITHUB_WORKFLOW_REF", "").partition("/.github/workflows/")[2].partition("@refs/")[0]
-        return cls(environ.get("GITHUB_EVENT_NAME", ""), payload, environ.get("GITHUB_RUN_ID"), workflow or None)
+        name, repeated = environ.get("GITHUB_EVENT_NAME", ""), environ.get("GITHUB_RUN_ATTEMPT", "1") not in ("", "1")
+        return cls(name, payload, environ.get("GITHUB_RUN_ID"), workflow or None, repeated)
 
     def ask(self, inputs: Inputs, forge: Forge) -> Ask | None:
         """None for an event that asks nothing of the school."""
@@ -69,6 +71,8 @@ class Event:
         if inputs.switch not in ("", "none"):
             if inputs.switch not in _SWITCHES:
                 raise InputError(f"The input `switch` is {inputs.switch!r}. Give `hold` or `release`.")
+            if inputs.switch == "release" and self.repeated:
+                raise InputError("A run that is repeated could lift a newer hold. Start the workflow anew to release.")
             checked = None if self.name == "workflow_dispatch" else sender
             return Command(_SWITCHES[inputs.switch], f"all {inputs.reason}".strip(), sender=checked, by=self._sender)
         if inputs.task:

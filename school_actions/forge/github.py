@@ -10,7 +10,7 @@ from school_actions.core.errors import InputError
 from school_actions.core.records.issue import Issue
 from school_actions.forge import artifacts, branches, pulls, shapes
 from school_actions.forge.api import PAGE, Api, Rejected
-from school_actions.forge.base import Proposal, Pull, Remark, Status
+from school_actions.forge.base import IssueGone, Proposal, Pull, Remark, Status
 from school_actions.forge.comments import Comments
 from school_actions.host.git import Remote
 
@@ -45,7 +45,7 @@ class GitHubForge:
         found = self.api.find(f"{self._repo}/issues/{number}", absent=(404, 410))
         where = self.api.address.repository
         if found is None:
-            raise InputError(f"{where} has no issue #{number} that this token can read. Check the number.")
+            raise IssueGone(f"{where} has no issue #{number} that this token can read. Check the number.")
         if found.get("pull_request"):
             raise InputError(f"#{number} in {where} is a pull request. Give the number of an issue.")
         return shapes.issue_of(found)

@@ -18,7 +18,7 @@ FOLDER = "data/approvals"
 
 def approve(school: School, command: Command, task: Task | None, pull: Pull | None) -> str:
     shipped = task.published if task else None
-    if task and (shipped is None or task.cause == "rejected"):
+    if task and (shipped is None or (task.cause == "rejected" and shipped.pull is None)):
         raise InputError("There is nothing to approve: only published work that passed the gate can be accepted.")
     if refusal := door.ask(school, school.state.read(), "publish", task):
         raise InputError(refusal.reason)
@@ -45,7 +45,7 @@ def approve(school: School, command: Command, task: Task | None, pull: Pull | No
             how = "as unproven" if verdict == "unproven" else "in the judges' place"
             accepted = newest.but(approval=record)
             done = progress.finish(accepted, f"{command.who} accepted {head[:10]} {how}.")
-            school.save(state, done if newest.cause == "approval" else accepted)
+            school.save(state, done if newest.cause in ("approval", "rejected") else accepted)
 
     school.state.update(f"Approve {head[:10]}", store)
     words = {VERIFY: f"{UNPROVEN}, accepted by {command.who}", REVIEW: f"Not reviewed, approved by {command.who}"}
@@ -62,7 +62,8 @@ def _waiting(school: School, command: Command, head: str) -> list[str]:
     unproven = verify is not None and verify.state == "pending" and verify.description.startswith(UNPROVEN)
     if verify is None or not (unproven or verify.state == "success"):
         return []
-    if unproven and verify.at and command.at and verify.at > command.at:
-        raise InputError(f"{head[:10]} got its verdict after your comment. Read it, then approve again.")
     unreviewed = review is not None and review.state == "pending" and "/approve" in review.description
-    return [context for context, waits in ((VERIFY, unproven), (REVIEW, unreviewed)) if waits]
+    waiting = [context for context, waits in ((VERIFY, unproven), (REVIEW, unreviewed)) if waits]
+    if command.at and any((statuses[context].at or command.at) > command.at for context in waiting):
+        raise InputError(f"{head[:10]} got its verdict after your comment. Read it, then approve again.")
+    return waiting

@@ -43,7 +43,7 @@ def _carry_out(school: School, command: Command) -> Obeyed:
     word, rest = [*command.text.split(None, 1), "", ""][:2]
     # "/release all good now" is about one task, and "/release all, thanks" about the school.
     for_all = word.lower().rstrip(".,:;!") == "all" and (command.name == "hold" or not rest or len(word) > 3)
-    if command.name in ("hold", "release") and (for_all or not (command.task or command.number)):
+    if command.name in ("hold", "release") and not command.task and (for_all or not command.number):
         return _switch(school, command, rest if for_all else command.text)
     pull = school.forge.pull(command.number) if command.on_pull and command.number else None
     task = _task_of(school, command, pull)

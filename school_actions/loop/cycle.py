@@ -7,8 +7,9 @@ from datetime import timedelta
 
 from school_actions.core.errors import SchoolError
 from school_actions.core.records.task import Task
+from school_actions.core.text import count
 from school_actions.loop import fates, holds, intake, replies, sweep
-from school_actions.loop.starting import Start, startable
+from school_actions.loop.starting import Start, is_the_remotes, startable
 from school_actions.stages.school import School
 from school_actions.stages.settle import settle
 from school_actions.state import tasks
@@ -48,8 +49,11 @@ def reconcile(school: School, start: Start, *, scheduled: bool = False) -> Tally
                 tally.found += find(school)
     listed, unreadable = tasks.open_tasks(school.state.read())
     tally.problems += unreadable
+    theirs = [task for task in listed if is_the_remotes(school, task)]
+    if theirs:
+        school.say(f"Left to the school on GitHub: {count(len(theirs), 'task')}. With GITHUB_TOKEN, this is its cycle.")
     for task in listed:
-        if task.owed and not _in_hand(school, task, scheduled):
+        if task.owed and task not in theirs and not _in_hand(school, task, scheduled):
             with tally.part():
                 settled = settle(school, task.id)
                 tally.problems += settled.problems

@@ -7,11 +7,12 @@ from school_actions.core.records.claim import Admission, Claim, Runner
 from school_actions.core.records.work import Work
 from school_actions.forge.base import ForgeError
 from school_actions.host import places, runners
+from school_actions.stages import door
 from school_actions.stages.bookbag import PATCH, Bookbag
 from school_actions.stages.checkpoint import checkpoint
 from school_actions.stages.packing import PREFIX, unpack
 from school_actions.stages.school import School
-from school_actions.state import controls, tasks
+from school_actions.state import tasks
 from school_actions.state.snapshot import Unreadable
 
 YOUNG = 1800  # seconds for which a job that is not the cycle takes another run's claim on trust, to save API calls
@@ -32,7 +33,7 @@ def is_alive(school: School, runner: Runner) -> bool | None:
 def sweep(school: School, older_than: float = 0) -> None:
     """Younger claims than `older_than` seconds are not asked about."""
     try:
-        claims = controls.read_claims(school.state.read())
+        claims = door.own_claims(school, school.state.read())
     except Unreadable:  # admission reports it
         return
     for claim in claims:

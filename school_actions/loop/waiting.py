@@ -8,9 +8,9 @@ from datetime import datetime, timedelta
 from school_actions.core.commands import Request
 from school_actions.host import places
 from school_actions.loop import sweep
+from school_actions.stages import door
 from school_actions.stages.admit import Admitted, admit
 from school_actions.stages.school import School
-from school_actions.state import controls
 
 
 def admit_in_turn(school: School, request: Request, patience: timedelta) -> Admitted:
@@ -39,11 +39,11 @@ def _is_full(admitted: Admitted) -> bool:
 def _worth_waiting(school: School, began: datetime, patience: timedelta) -> bool:
     """A runner is paid for by the minute. A local process is not, so it waits for as long as the queue moves.
 
-    It does not wait for another machine's claims, as in a clone of a busy school: their end would never be seen.
+    It does not wait for another machine's claims: their end would never be seen.
     """
     if school.forge.remote:
         return school.now() - began < patience
-    claims = controls.read_claims(school.state.read())
+    claims = door.own_claims(school, school.state.read())
     if claims and all(sweep.is_alive(school, claim.runner) is None for claim in claims):
         return False
     return school.now() - max([began, *(claim.started for claim in claims)]) < patience

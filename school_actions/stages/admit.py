@@ -1,26 +1,21 @@
 """admit: the sender's permission, the hold, the limits, the route, the claim and the snapshot of the issue."""
 
-import os
 from dataclasses import dataclass, replace
-from datetime import timedelta
 
-from school_actions.core import admission, privacy, progress, roster
+from school_actions.core import privacy, progress
 from school_actions.core.admission import Refusal
 from school_actions.core.commands import HOLD, SCOUT, Request
-from school_actions.core.difficulty import domain_of, estimate
 from school_actions.core.records.claim import Admission, Claim, Kind
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.task import Task
-from school_actions.core.roster import Outlook, Route, Stuck, Wait
 from school_actions.core.visible import as_shown
 from school_actions.stages import door, groundwork, resume, shelf
 from school_actions.stages.bookbag import Bookbag
+from school_actions.stages.claiming import claim_next
 from school_actions.stages.groundwork import Groundwork
 from school_actions.stages.school import School
-from school_actions.state import controls, ledger, tasks
+from school_actions.state import tasks
 from school_actions.state.snapshot import Changes, Unreadable
-
-_GRACE = timedelta(hours=4)  # on top of the student's time, for a claim whose runner cannot be asked
 
 
 @dataclass(frozen=True)
@@ -72,7 +67,8 @@ def _decide(school: School, state: Changes, request: Request, ground: Groundwork
         if refusal:
             decided = Admitted(progress.refused(task, refusal), refusal=refusal)
         elif claiming and not task.owes_work:
-            decided = _claim(school, state, request, ground, task)
+            after, got = claim_next(school, state, request, ground, task)
+            decided = Admitted(after, refusal=got) if isinstance(got, Refusal) else Admitted(after, got)
         else:
             decided = Admitted(task, refusal=Refusal("idle", task.reason))
     except Unreadable as error:
@@ -124,70 +120,4 @@ def _as_asked(school: School, request: Request, ground: Groundwork, task: Task |
         events=[*task.events, request.event][-50:] if request.event else task.events,
         guidance=[] if sensitive else list(dict.fromkeys([*task.guidance, *request.guidance]))[-50:],
         paused=task.paused or (f"the label {HOLD}" if request.issue and request.issue.has_label(HOLD) else None),
-    )
-
-
-def _claim(school: School, state: Changes, request: Request, ground: Groundwork, task: Task) -> Admitted:
-    summary, claims = ledger.summary(state), controls.read_claims(state)
-    outlook = door.outlook(school, state, summary)
-    if ground.problem:
-        return Admitted(progress.hold(task, "policy", ground.problem), refusal=Refusal("blocked", ground.problem))
-    if ground.attempts != len(task.attempts):
-        return Admitted(task, refusal=Refusal("full", "Another run has just made an attempt. Queued for the next."))
-    task = task if ground.resumable == task.resume else task.but(resume=None)
-    move = roster.next_move(task, ground.text, outlook, request.student)
-    if isinstance(move, Stuck):
-        return Admitted(progress.give_up(task, move), refusal=Refusal("blocked", move.reason))
-    if isinstance(move, Wait):
-        return Admitted(progress.queue(task, move.reason, move.until), refusal=Refusal("idle", move.reason))
-    charged = door.charged_today(school, state, summary)
-    reserved = admission.reserve(school.limits, claims, charged, bool(school.config.models), outlook.now)
-    if isinstance(reserved, Refusal):
-        if reserved.kind == "blocked":
-            return Admitted(progress.hold(task, "budget", reserved.reason), refusal=reserved)
-        return Admitted(progress.queue(task, reserved.reason, reserved.until), refusal=reserved)
-    if groundwork.was_closed(school, request, task):  # asked last, so that waiting for a place costs no calls
-        reason = "The issue was closed, so nothing more is spent on it."
-        dropped = progress.moved(task, state="held", cause="rejected", reason=reason)
-        return Admitted(dropped, refusal=Refusal("blocked", reason))
-    claim = _new_claim(school, task, ground, outlook, move, reserved)
-    controls.write_claims(state, [*claims, claim])
-    working = progress.moved(task, state="working", reason=f"Attempt {claim.attempt}. {claim.why}")
-    return Admitted(working, claim)
-
-
-def _new_claim(school: School, task: Task, ground: Groundwork, outlook: Outlook, route: Route, usd: float) -> Claim:
-    config, now = school.config, outlook.now
-    if task.resume is not None:
-        earlier = task.attempt(task.resume).claim
-        agent, model_name = earlier.agent, earlier.model_name
-        model = earlier.model if earlier.model in config.models else None
-    else:
-        student = config.students[route.student]
-        agent, model, model_name = student.agent, student.model, outlook.candidate(route.student).model
-    return Claim(
-        task=task.id,
-        attempt=len(task.attempts) + 1,
-        cycle=f"loop-{now:%Y%m%d-%H%M%S}-{os.urandom(3).hex()}",
-        runner=school.runner,
-        started=now,
-        expires=now + timedelta(minutes=config.limits.minutes_per_attempt) + _GRACE,
-        reserved_usd=usd,
-        kind=task.kind,
-        mode=config.publish.mode,
-        sensitive=task.sensitive,
-        student=route.student,
-        agent=agent,
-        model=model,
-        model_name=model_name,
-        role=outlook.standings.of(route.student, agent, model_name).role,
-        why=route.why,
-        difficulty=estimate(ground.text, roster.failures(task)),
-        domain="" if task.sensitive else domain_of(ground.text),
-        base=ground.base,
-        base_branch=ground.base_branch,
-        parent=ground.parent,
-        policy=school.policy,
-        provider=school.provider,
-        resumes=task.resume,
     )

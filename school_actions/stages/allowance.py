@@ -4,7 +4,7 @@ from school_actions.core import admission
 from school_actions.core.admission import Refusal
 from school_actions.stages import door
 from school_actions.stages.school import School
-from school_actions.state import controls, judging
+from school_actions.state import judging
 from school_actions.state.snapshot import Changes, Snapshot, Unreadable
 
 
@@ -53,7 +53,7 @@ def settle(school: School, key: str, usd: float | None) -> None:
 
 
 def _left(school: School, state: Snapshot) -> float | Refusal:
-    spent = door.charged_today(school, state) + sum(claim.reserved_usd for claim in controls.read_claims(state))
+    spent = door.charged_today(school, state) + sum(claim.reserved_usd for claim in door.own_claims(school, state))
     usd = admission.reserve(school.config.limits, [], spent, True, school.now())
     if isinstance(usd, Refusal):
         return Refusal(usd.kind, "The day's budget is spent or reserved (limits.usd_per_day).")

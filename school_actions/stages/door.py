@@ -49,6 +49,12 @@ def check_spend(school: School, claim: Claim) -> Stop | None:
     return Stop(kind="hold", detail=refusal.reason) if refusal else None
 
 
+def own_claims(school: School, state: Snapshot) -> list[Claim]:
+    """A clone inherits the claims of its remote's workflow runs. They take none of its places, and it sees none end."""
+    on_github = school.forge.remote or school.runner.run
+    return [claim for claim in controls.read_claims(state) if on_github or claim.runner.run is None]
+
+
 def charged_today(school: School, state: Snapshot, summary: ledger.Summary | None = None) -> float:
     """By attempts that have ended, and by reviews outside any task."""
     today = school.now().date()

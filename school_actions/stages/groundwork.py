@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from school_actions.core import privacy
 from school_actions.core.commands import Request
-from school_actions.core.errors import InputError
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.task import Task
-from school_actions.forge.base import ForgeError
+from school_actions.forge.base import ForgeError, IssueGone
 from school_actions.project.trees import DoesNotApply
 from school_actions.stages import shelf
 from school_actions.stages.school import School
@@ -36,6 +35,8 @@ def lay(school: School, request: Request, task: Task | None) -> Groundwork:
     issue = _exact_issue(school, request, task)
     if issue is None:
         return Groundwork(problem="This sensitive task's text is not stored, and its issue has changed or is gone.")
+    if request.issue is None and request.action != "resume":  # a person may ask for work on a closed issue
+        issue = issue.but(open=_is_open(school, issue))
     rules, chosen = school.config.sensitive, school.config.publish.base_branch
     said = "\n".join(item.text for item in request.guidance)
     files = school.trees.entries(school.policy) if rules.paths else ()
@@ -59,11 +60,16 @@ def lay(school: School, request: Request, task: Task | None) -> Groundwork:
 
 def was_closed(school: School, request: Request, task: Task) -> bool:
     """Whether the issue has been closed since a person last asked for the task. It costs an API call."""
-    if not (request.action == "resume" and school.forge.remote and task.issue.number and task.issue.open):
+    return request.action == "resume" and task.issue.open and not _is_open(school, task.issue)
+
+
+def _is_open(school: School, issue: Issue) -> bool:
+    try:
+        return school.forge.issue(issue.number).open if school.forge.remote and issue.number else issue.open
+    except IssueGone:
         return False
-    with contextlib.suppress(ForgeError, InputError):  # then the request stands
-        return not school.forge.issue(task.issue.number).open
-    return False
+    except ForgeError:  # what was known stands
+        return issue.open
 
 
 def _exact_issue(school: School, request: Request, task: Task | None) -> Issue | None:
@@ -76,7 +82,8 @@ def _exact_issue(school: School, request: Request, task: Task | None) -> Issue |
         return task.issue if task else None
     source = shelf.read(school, request.task).issue
     if task.issue.number and school.forge.remote:
-        source = school.forge.issue(task.issue.number)
+        with contextlib.suppress(IssueGone):
+            source = school.forge.issue(task.issue.number)
     if source and source.digest == task.digest:
         return source.but(labels=task.issue.labels)
     return None if task.sensitive else task.issue

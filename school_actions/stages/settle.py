@@ -2,11 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import partial
 
 from school_actions.core import progress
 from school_actions.core.errors import SchoolError
 from school_actions.core.prose import comments
 from school_actions.core.records.task import Attempt, Delivery, Owed, Task
+from school_actions.forge.base import IssueGone
 from school_actions.stages import door, notices, sources
 from school_actions.stages.publish import publish
 from school_actions.stages.school import School
@@ -32,6 +34,9 @@ def settle(school: School, name: str, whole: Attempt | None = None, kinds: Colle
         for owed in [owed for owed in settled.task.owed if owed.kind == kind]:
             try:
                 acts[kind](school, settled, owed, whole)
+            except IssueGone as error:
+                school.say(f"warning: {error}")
+                settled.task = school.amend(name, f"Drop the {kind} of {name}", partial(_dropped, owed=owed))
             except SchoolError as error:
                 settled.problems.append(f"{name}: the {kind} is still owed. {error}")
     return settled
@@ -39,6 +44,13 @@ def settle(school: School, name: str, whole: Attempt | None = None, kinds: Colle
 
 def _without(task: Task, owed: Owed) -> Task:
     return task.but(owed=[each for each in task.owed if (each.kind, each.key) != (owed.kind, owed.key)])
+
+
+def _dropped(task: Task, owed: Owed) -> Task:
+    """With its issue gone, a report has no reader."""
+    if owed.kind == "report":
+        task = progress.moved(task, state="held", cause="rejected", reason="The issue is gone.")
+    return _without(task, owed)
 
 
 def _publish(school: School, settled: Settled, owed: Owed, whole: Attempt | None) -> None:
@@ -92,6 +104,9 @@ def _notice(school: School, settled: Settled, owed: Owed, whole: Attempt | None)
             continue
         try:
             send(owed)
+        except IssueGone as error:  # the other channels remain
+            school.say(f"warning: {error}")
+            continue
         except SchoolError as error:
             settled.problems.append(f"{task.id}: the notice by {channel} is still owed. {error}")
             failed = True

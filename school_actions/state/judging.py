@@ -26,8 +26,9 @@ def read(state: Snapshot) -> dict[str, Charge]:
     return (state.get(Charges, PATH) or Charges()).charges
 
 
-def charged(state: Snapshot, day: date) -> float:
-    return sum(charge.usd for charge in read(state).values() if charge.day == day)
+def charged(state: Snapshot, day: date, *, only_reserved: bool = False) -> float:
+    charges = (charge for charge in read(state).values() if charge.day == day)
+    return sum(charge.usd for charge in charges if not (only_reserved and charge.settled))
 
 
 def put(state: Changes, key: str, charge: Charge) -> None:

@@ -53,7 +53,13 @@ def test_no_shape_of_front_matter_loses_a_label(front):
 @pytest.mark.parametrize(
     ("body", "shown"),
     [
-        ("a <!-- hidden\n\ntoo --> b\U000e0041", "a  b"),
+        ("> a <!-- hidden\n> too --> b\U000e0041", "> a  b"),
+        ("a\n\n[//]: # (hidden)\n[b]: https://example.org", "a\n\n\n[b]: https://example.org"),
+        ("- a\n\n    <!-- hidden -->", "- a\n\n    "),
+        *(
+            (shown, shown)
+            for shown in ("1. a\n\n    ```\n    <!-- x -->\n    ```", "a\n\n    <!-- x -->", "a \\<!-- x -->")
+        ),
         ("a\n<!-- never closed\nb", "a\n"),
         ("``` `x` <!-- hidden -->", "``` `x` "),
         ("```\n<!-- shown -->\n```\n<!-- hidden -->", "```\n<!-- shown -->\n```\n"),

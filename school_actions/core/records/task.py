@@ -100,6 +100,7 @@ class Task(Stored):
     paused: str | None = None  # this task's own hold: who set it, and why
     not_before: AwareDatetime | None = None
     dispatched: AwareDatetime | None = None
+    dispatches: int = 0  # since a run last took it up
     workflow: str | None = None  # the caller's file, for retries
     runner: Runner | None = None  # who wrote last, and is presumed to be doing what is owed
     events: list[str] = Field(default_factory=list)  # already acted on, so that a re-run is no new request

@@ -1,0 +1,112 @@
+"""Issues that go away, commands that come late, and clones of a school that lives on GitHub."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from school_actions.audit.students import DECLINES, ends, writes
+from school_actions.core.commands import Command
+from school_actions.core.errors import InputError
+from school_actions.forge.base import Status
+from school_actions.forge.events import Event, Inputs
+from school_actions.loop.commands import obey
+from school_actions.loop.starting import by_dispatch
+from school_actions.stages import allowance
+from school_actions.stages.school import School
+from school_actions.state import controls
+from tests.loop.test_queue import admitted
+from tests.support import loop
+from tests.support.remote import remote_school
+
+
+@pytest.fixture
+def remote(tmp_path):
+    with remote_school(tmp_path, {"ada": DECLINES}, limits={"parallel": 1}) as made:
+        yield made
+
+
+def queue(remote, *numbers):
+    with remote.run() as school:
+        for number in numbers:
+            admitted(school, number, claim=False)
+
+
+def test_a_deleted_issue_is_not_paid_for_and_leaves_nothing_owed(remote):
+    remote.hub.edit(1, body="From jane@example.com")  # which is redacted, so admission reads the issue again
+    queue(remote, 1)
+    remote.hub.fail("GET", "/issues/1(/|$)", 410, times=99)
+    remote.hub.fail("PATCH", "/issues/comments/", 404, times=99)
+    assert remote.cycle().problems == []
+    task = remote.task()
+    assert (task.state, task.attempts, task.owed) == ("held", [], [])
+
+
+def test_a_task_that_no_run_takes_up_tells_a_person_and_frees_its_place(remote, monkeypatch):
+    queue(remote, 1, remote.hub.open_issue("Another"))
+    for hour in range(6):
+        monkeypatch.setattr(School, "now", lambda self, hour=hour: datetime.now(UTC) + timedelta(hours=hour))
+        remote.cycle(by_dispatch)
+    assert [sent["inputs"]["task"] for sent in remote.hub.dispatches] == ["issue-1"] * 4 + ["issue-2"]
+    assert "no run took it up" in remote.hub.comments(1)[-1].body
+
+
+def test_a_round_asked_for_after_the_issue_was_closed_gets_its_retry(tmp_path):
+    with remote_school(tmp_path, {"ada": ends("failed", "oops")}) as remote:
+        queue(remote, 1)
+        remote.hub.close(1)
+        remote.say("fix", "A hint.")
+        assert len(remote.task().this_round) == 2
+
+
+def test_an_old_approval_does_not_stand_in_for_the_judges_of_a_newer_commit(remote):
+    hub, said = remote.hub, datetime.now(UTC) - timedelta(hours=1)
+    head = hub.push("topic", {"a.txt": "never read"})
+    command = Command("approve", number=hub.open_pull("topic"), on_pull=True, sender="alice", at=said)
+    with remote.run() as school:
+        waiting = Status("school/review", "pending", "Not reviewed, waiting for /approve.")
+        school.forge.set_statuses(head, [Status("school/verify", "success", "Verified"), waiting])
+        assert "after your comment" in obey(school, command).message
+    assert hub.statuses(head)["school/review"] == "pending"
+
+
+def test_a_draft_that_was_closed_and_reopened_can_be_approved(tmp_path):
+    with remote_school(tmp_path, {"ada": writes("README.md", "Docs.") + ends("done", "wrote")}) as remote:
+        pull = remote.label().task.published.pull
+        remote.say("reject", number=pull)
+        assert not remote.say("approve", number=pull).ok
+        remote.hub.pulls[pull].state = "open"
+        assert (remote.say("approve", number=pull).ok, remote.task().state) == (True, "done")
+
+
+def test_what_a_review_has_only_reserved_does_not_put_a_task_off_until_tomorrow(tmp_path):
+    with (
+        remote_school(tmp_path, {}, environ={"SCHOOL_PROVIDERS": "openai"}, limits={"usd_per_day": 3}) as remote,
+        remote.run() as school,
+    ):
+        allowance.reserve(school)
+        task = admitted(school, 1).task
+        assert ("a review" in task.reason, task.not_before - school.now() < timedelta(hours=1)) == (True, True)
+
+
+def test_a_clone_neither_takes_the_remotes_tasks_nor_waits_for_its_claims(remote, tmp_path):
+    with remote.run() as school:
+        admitted(school, 1)
+        admitted(school, remote.hub.open_issue("Another"))
+    (tmp_path / "bug.md").write_text("A local bug")
+    clone = loop.Local(remote.hub.clone(tmp_path / "clone"), tmp_path / "bug.md")
+    cycle = clone("cycle")
+    assert (cycle.data["started"], cycle.data["settled"], "GITHUB_TOKEN" in cycle.stderr) == ([], [], True)
+    assert clone.run().outcomes == ["declined"]
+
+
+def test_a_reason_that_starts_with_all_holds_only_the_task_that_is_named(remote):
+    queue(remote, 1)
+    with remote.run() as school:
+        obey(school, Command("hold", "all its tests are flaky", task="issue-1"))
+        assert controls.read_hold(school.state.read()) is None
+    assert remote.task().cause == "paused"
+
+
+def test_a_release_is_not_repeated_by_running_its_job_again():
+    with pytest.raises(InputError, match="newer hold"):
+        Event.read({"GITHUB_RUN_ATTEMPT": "2"}).ask(Inputs(switch="release"), None)
