@@ -54,7 +54,7 @@ class Noticeboard(LocalForge):
     def set_statuses(self, commit: str, statuses: Sequence[Status]) -> None:
         self.written += [status.description for status in statuses]
 
-    def propose(self, branch: str, base: str, title: str, body: str, draft: bool) -> None:
+    def propose(self, branch: str, base: str, title: str, body: str, draft: bool, head: str = "") -> None:
         self.written += [title, body]
 
     def show(self, number: int, key: str, body: str, known: int | None = None) -> int:

@@ -18,7 +18,5 @@ def run(args: argparse.Namespace, out: Output) -> int:
         tally = reconcile(school, by_dispatch if forge else in_process, scheduled=True)
     for problem in tally.problems:
         out.say(f"error: {problem}")
-    parts = (("Found", tally.found), ("Settled", tally.settled), ("Started", tally.started))
-    said = "\n".join(f"{what}: {', '.join(names)}" for what, names in parts if names)
-    out.result(dataclasses.asdict(tally), said or "Nothing to do.")
+    out.result(dataclasses.asdict(tally), "\n".join(tally.done) or "Nothing to do.")
     return int(bool(tally.problems))

@@ -10,6 +10,7 @@ from school_actions.core.history import History, Identity, Tally, histories
 from school_actions.core.records.claim import Hold
 from school_actions.core.records.ledger import Row
 from school_actions.core.records.task import Task
+from school_actions.core.roster import NO_STUDENT
 from school_actions.core.standings import Leak, Standings
 from school_actions.core.text import count, dollars, one_line
 from school_actions.stages.door import current_hold
@@ -106,11 +107,7 @@ def _leak(leak: Leak) -> dict[str, Any]:
 def _text(data: Mapping[str, Any]) -> str:
     hold, students, former, gate = data["hold"], data["students"], data["former_students"], data["gate"]
     parts = [f"ON HOLD: {one_line(hold['reason']) or 'no reason given'}. `school release` lifts it."] if hold else []
-    parts.append(
-        _students("Student", students)
-        if students
-        else "There is no student. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or list `students` in .github/school.yml."
-    )
+    parts.append(_students("Student", students) if students else NO_STUDENT)
     parts += [_students("No longer configured", former)] if former else []
     if gate["leak"] is not None:
         judged = count(gate["judged_by_people"], "PR")

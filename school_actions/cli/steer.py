@@ -16,6 +16,8 @@ from school_actions.loop.commands import obey
 from school_actions.loop.run import run_task
 from school_actions.stages.school import open_school
 from school_actions.stages.settle import settle
+from school_actions.state.branch import BRANCH
+from school_actions.state.tasks import FOLDER
 
 
 def run(args: argparse.Namespace, out: Output) -> int:
@@ -23,7 +25,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
     on_github = name.removeprefix("issue-").isdecimal() and not _is_local(args.repo, name)
     forge = github(args.repo, f"The task {name}") if on_github else None
     text = getattr(args, "text", None) or getattr(args, "reason", "")
-    with open_school(args.repo, os.environ, out.say, forge=forge) as school:
+    with open_school(args.repo, os.environ, out.say, forge=forge, configured=args.command != "hold") as school:
         obeyed = obey(school, Command(args.command, text, task=name, by=whoami(school.user)))
         if not obeyed.ok:
             raise InputError(obeyed.message)
@@ -44,8 +46,8 @@ def whoami(user: Git) -> str:
 
 def _is_local(repo: Path, name: str) -> bool:
     """As after `act` with no token, which leaves an issue's task on the local branch alone."""
-    user, path = Git.open(repo), f"data/bookbags/{name}.json"
+    user, path = Git.open(repo), f"{FOLDER}/{name}.json"
     here, there = (
-        user.maybe("cat-file", "-e", f"{ref}/school-state:{path}") for ref in ("refs/heads", "refs/remotes/origin")
+        user.maybe("cat-file", "-e", f"{ref}/{BRANCH}:{path}") for ref in ("refs/heads", "refs/remotes/origin")
     )
     return here is not None and there is None

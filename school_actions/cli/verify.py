@@ -11,7 +11,7 @@ from school_actions.core.records.gate import Gate
 from school_actions.forge import runner
 from school_actions.stages.school import open_school
 
-_EXIT = {"verified": 0, "failed": 1, "unproven": 3}
+EXIT = {"verified": 0, "failed": 1, "unproven": 3}
 
 
 def run(args: argparse.Namespace, out: Output) -> int:
@@ -20,7 +20,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
     announce(gate, os.environ, out)
     out.result(gate.model_dump(mode="json"), evidence.plain(gate))
     if gate.verdict != "unrunnable":
-        return _EXIT[gate.verdict]
+        return EXIT[gate.verdict]
     if os.environ.get("VERIFY_GATE_STRICT", "").strip().lower() in ("1", "true", "yes"):
         return 1
     out.say("warning: the gate could not run, so nothing was verified. VERIFY_GATE_STRICT=1 makes this an error.")

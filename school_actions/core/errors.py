@@ -11,3 +11,8 @@ class InputError(SchoolError):
     """Bad usage, config or input."""
 
     exit_code = 2
+
+
+class NoTask(InputError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"There is no task {name}. `school report` lists them.")

@@ -21,6 +21,11 @@ def paid(task: Task, kind: str) -> Task:
     return task.but(owed=[owed for owed in task.owed if owed.kind != kind])
 
 
+def acted_on(task: Task, event: str | None) -> Task:
+    """So that a repeat of the event is no new request."""
+    return task.but(events=[*task.events, event][-50:]) if event else task
+
+
 def notify(task: Task, text: str) -> Task:
     number = task.notices + 1
     return owe(task.but(notices=number), Owed(kind="notice", key=f"notice-{number}", text=text))

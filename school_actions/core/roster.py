@@ -15,6 +15,7 @@ from school_actions.core.routing import Candidate, choose
 from school_actions.core.standings import Standings
 from school_actions.core.text import count
 
+NO_STUDENT = "There is no student. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or list `students` in .github/school.yml."
 _NEEDS_A_PERSON = ("key", "balance", "retention")
 
 
@@ -75,8 +76,7 @@ def next_move(task: Task, issue: Issue, outlook: Outlook, only: str | None = Non
     config = outlook.config
     names = [name for name in config.students if only in (None, name)]
     if not names:
-        fix = "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or list `students` in .github/school.yml."
-        return Stuck("policy", f"There is no student. {fix}")
+        return Stuck("policy", NO_STUDENT)
     names = [name for name in names if not task.sensitive or config.trusts(name)]
     if not names:
         fix = "Give a student a model with `retention: zero`, or do it by hand."

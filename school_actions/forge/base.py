@@ -106,8 +106,11 @@ class Forge(Protocol):
     def statuses(self, commit: str) -> list[Status]:
         """The newest of each context."""
 
-    def propose(self, branch: str, base: str, title: str, body: str, draft: bool) -> Pull | None:
-        """Open a pull request, or update the branch's open one. None where there are no pull requests."""
+    def propose(self, branch: str, base: str, title: str, body: str, draft: bool, head: str = "") -> Pull | None:
+        """Open a pull request, or update the branch's open one. None where there are no pull requests.
+
+        One that a person has already merged or closed at the commit `head` is returned as it is.
+        """
 
     def pull(self, number: int) -> Pull: ...
 

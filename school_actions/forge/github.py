@@ -89,8 +89,8 @@ class GitHubForge:
             newest.setdefault(status.context.casefold(), status)
         return list(newest.values())
 
-    def propose(self, branch: str, base: str, title: str, body: str, draft: bool) -> Pull | None:
-        return shapes.pull_of(pulls.propose(self.api, branch, base, title, body, draft))
+    def propose(self, branch: str, base: str, title: str, body: str, draft: bool, head: str = "") -> Pull | None:
+        return shapes.pull_of(pulls.propose(self.api, branch, base, title, body, draft, head))
 
     def pull(self, number: int) -> Pull:
         return shapes.pull_of(self.api.get(f"{self._repo}/pulls/{number}"))

@@ -14,13 +14,10 @@ _NO_GITHUB = "needs GitHub. Set GITHUB_TOKEN, and GITHUB_REPOSITORY unless `orig
 
 
 class LocalForge:
-    """`known` is an event's own copy of its issue, for a workflow that runs with no token."""
-
-    def __init__(self, user: Git, known: Issue | None = None) -> None:
+    def __init__(self, user: Git) -> None:
         self.name: Literal["github", "local"] = "local"
         self.remote: Remote | None = None
         self._user = user
-        self._known = known
 
     def default_branch(self) -> str:
         return self._user.maybe("symbolic-ref", "--quiet", "--short", "HEAD") or "HEAD"
@@ -30,8 +27,6 @@ class LocalForge:
         return True
 
     def issue(self, number: int) -> Issue:
-        if self._known and self._known.number == number:
-            return self._known
         raise InputError(f"Reading issue #{number} {_NO_GITHUB}")
 
     def labelled(self, label: str) -> list[Issue]:
@@ -69,7 +64,7 @@ class LocalForge:
     def statuses(self, commit: str) -> list[Status]:
         return []
 
-    def propose(self, branch: str, base: str, title: str, body: str, draft: bool) -> Pull | None:
+    def propose(self, branch: str, base: str, title: str, body: str, draft: bool, head: str = "") -> Pull | None:
         return None
 
     def pull(self, number: int) -> Pull:

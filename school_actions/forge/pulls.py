@@ -13,9 +13,12 @@ _READY = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequest
 _DRAFT = "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }"
 
 
-def propose(api: Api, branch: str, base: str, title: str, body: str, draft: bool) -> Json:
+def propose(api: Api, branch: str, base: str, title: str, body: str, draft: bool, head: str) -> Json:
     wanted = {"title": one_line(title, 250) or branch, "body": fit_body(body)}
-    pull = _open_for(api, branch) or _create(api, branch, {**wanted, "head": branch, "base": base, "draft": draft})
+    pull = _standing(api, branch, head)
+    pull = pull or _create(api, branch, {**wanted, "head": branch, "base": base, "draft": draft})
+    if pull["state"] != "open":
+        return pull
     # The base is left alone: if it differs, a person chose it.
     if any(text_of(pull, key).strip() != value.strip() for key, value in wanted.items()):
         pull = api.write("PATCH", f"{api.repo}/pulls/{pull['number']}", wanted)
@@ -34,21 +37,23 @@ def set_draft(api: Api, pull: Json, draft: bool) -> Json:
     return {**pull, "draft": draft}
 
 
-def _open_for(api: Api, branch: str) -> Json | None:
+def _standing(api: Api, branch: str, head: str = "") -> Json | None:
+    """The branch's open pull request, or else one that was answered at this very commit."""
     owner = api.address.repository.split("/")[0]
-    found: list[Json] = api.get(f"{api.repo}/pulls", state="open", head=f"{owner}:{branch}")
-    return next((pull for pull in found if pull["head"]["ref"] == branch), None)
+    listed: list[Json] = api.get(f"{api.repo}/pulls", state="all", head=f"{owner}:{branch}")
+    own = sorted((pull for pull in listed if pull["head"]["ref"] == branch), key=lambda pull: pull["state"] != "open")
+    return next((pull for pull in own if pull["state"] == "open" or pull["head"]["sha"] == head), None)
 
 
 def _create(api: Api, branch: str, request: Json) -> Json:
     try:
-        made: Json = api.write("POST", f"{api.repo}/pulls", request, lambda: _open_for(api, branch))
+        made: Json = api.write("POST", f"{api.repo}/pulls", request, lambda: _standing(api, branch))
     except Rejected as error:
         if "not permitted to create or approve" in error.said:
             raise PullsForbidden(f"This repository does not let Actions open pull requests. {SETTING}") from error
         if request["draft"] and _no_drafts(error):
             return _create(api, branch, {**request, "draft": False})
-        if "already exists" in error.said and (raced := _open_for(api, branch)):
+        if "already exists" in error.said and (raced := _standing(api, branch)):
             return raced
         raise
     return made

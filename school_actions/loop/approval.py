@@ -1,6 +1,7 @@
 """A person accepts one commit of unproven or unreviewed work. The record says who; it never says `verified`."""
 
 import re
+from functools import partial
 
 from school_actions.core import progress
 from school_actions.core.commands import Command
@@ -10,8 +11,6 @@ from school_actions.core.records.task import Approval, Task
 from school_actions.forge.base import Pull, Status
 from school_actions.stages import door
 from school_actions.stages.school import School
-from school_actions.state import tasks
-from school_actions.state.snapshot import Changes
 
 FOLDER = "data/approvals"
 
@@ -38,21 +37,23 @@ def approve(school: School, command: Command, task: Task | None, pull: Pull | No
         )
     record = Approval(commit=head, by=command.who, at=school.now(), pull=pull.number if pull else None)
 
-    def store(state: Changes) -> None:
-        state.put(f"{FOLDER}/{head}.json", record)
-        if task and (newest := tasks.read_task(state, task.id)):
-            verdict = newest.attempt(newest.published.attempt).verdict if ours and newest.published else "unproven"
-            how = "as unproven" if verdict == "unproven" else "in the judges' place"
-            accepted = newest.but(approval=record)
-            done = progress.finish(accepted, f"{command.who} accepted {head[:10]} {how}.")
-            school.save(state, done if newest.cause in ("approval", "rejected") else accepted)
-
-    school.state.update(f"Approve {head[:10]}", store)
+    school.state.update(f"Approve {head[:10]}", lambda state: state.put(f"{FOLDER}/{head}.json", record))
     words = {VERIFY: f"{UNPROVEN}, accepted by {command.who}", REVIEW: f"Not reviewed, approved by {command.who}"}
     school.forge.set_statuses(head, [Status(context, "success", words[context]) for context in waiting])
     if pull and pull.draft and task:
         school.forge.mark_ready(pull.number)
+    if task:  # last, so that a task is never done while its pull request still waits
+        school.amend(task.id, f"Accept {task.id}", partial(_accepted, approval=record))
     return f"{head[:10]} is accepted by {command.who}. Any later push voids that."
+
+
+def _accepted(task: Task, approval: Approval) -> Task:
+    shipped = task.published
+    verified = shipped and shipped.head == approval.commit and task.attempt(shipped.attempt).verdict == "verified"
+    how = "in the judges' place" if verified else "as unproven"
+    task = task.but(approval=approval)
+    waits = task.cause in ("approval", "rejected")
+    return progress.finish(task, f"{approval.by} accepted {approval.commit[:10]} {how}.") if waits else task
 
 
 def _waiting(school: School, command: Command, head: str) -> list[str]:

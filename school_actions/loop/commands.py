@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from school_actions.core import progress
 from school_actions.core.commands import Command, Request
-from school_actions.core.errors import InputError
+from school_actions.core.errors import InputError, NoTask
 from school_actions.core.issue_file import task_id
 from school_actions.core.records.claim import Guidance
 from school_actions.core.records.task import Task
@@ -41,8 +41,8 @@ def obey(school: School, command: Command) -> Obeyed:
 
 def _carry_out(school: School, command: Command) -> Obeyed:
     word, rest = [*command.text.split(None, 1), "", ""][:2]
-    # "/release all good now" is about one task, and "/release all, thanks" about the school.
-    for_all = word.lower().rstrip(".,:;!") == "all" and (command.name == "hold" or not rest or len(word) > 3)
+    stands_alone = not rest or not word.isalpha()  # "/release all, thanks", but not "/release all good now"
+    for_all = word.lower().rstrip(".,:;!") == "all" and (command.name == "hold" or stands_alone)
     if command.name in ("hold", "release") and not command.task and (for_all or not command.number):
         return _switch(school, command, rest if for_all else command.text)
     pull = school.forge.pull(command.number) if command.on_pull and command.number else None
@@ -56,7 +56,7 @@ def _carry_out(school: School, command: Command) -> Obeyed:
         return Obeyed(True, approval.approve(school, command, task, pull), task.id if task else None)
     if task is None:
         if command.task:
-            raise InputError(f"There is no task {command.task}. `school report` lists them.")
+            raise NoTask(command.task)
         raise InputError(f"The school has no task for #{command.number}. Label an issue `school` to give it one.")
     if command.name in ("retry", "fix"):
         return _again(school, command, task)
@@ -70,8 +70,7 @@ def _carry_out(school: School, command: Command) -> Obeyed:
     else:
         holds.unpause(school, task.id)
         message = "This task's hold is lifted."
-    if event := command.event:
-        school.amend(task.id, f"Obeyed for {task.id}", lambda t: t.but(events=[*t.events, event][-50:]))
+    school.amend(task.id, f"Obeyed for {task.id}", lambda t: progress.acted_on(t, command.event))
     return Obeyed(True, message, task.id, Request("resume", task.id) if command.name == "release" else None)
 
 
@@ -130,7 +129,9 @@ def _reject(school: School, command: Command, task: Task) -> str:
     reason = one_line(f"Rejected by {command.who}. {'' if task.sensitive else command.text}", 500)
 
     def rejected(newest: Task) -> Task:
-        dropped = progress.paid(newest, "publish").but(candidate=None, resume=None, continues=False)
+        dropped = progress.paid(progress.paid(newest, "publish"), "report").but(
+            candidate=None, resume=None, continues=False
+        )
         return progress.moved(dropped, state="held", cause="rejected", reason=reason)
 
     school.amend(task.id, f"Reject {task.id}", rejected)

@@ -9,7 +9,7 @@ from school_actions.core.errors import SchoolError
 from school_actions.core.records.task import Task
 from school_actions.core.text import count
 from school_actions.loop import fates, holds, intake, replies, sweep
-from school_actions.loop.starting import Start, is_the_remotes, startable
+from school_actions.loop.starting import Start, in_process, is_the_remotes, startable
 from school_actions.stages.school import School
 from school_actions.stages.settle import settle
 from school_actions.state import tasks
@@ -23,6 +23,12 @@ class Tally:
     settled: list[str] = field(default_factory=list)
     found: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # these turn the run red
+
+    @property
+    def done(self) -> list[str]:
+        """In words, a line for each kind."""
+        parts = (("Found", self.found), ("Settled", self.settled), ("Started", self.started))
+        return [f"{what}: {', '.join(names)}" for what, names in parts if names]
 
     @contextlib.contextmanager
     def part(self) -> Iterator[None]:
@@ -64,6 +70,16 @@ def reconcile(school: School, start: Start, *, scheduled: bool = False) -> Tally
                 tally.started += [task.id] if start(school, task) else []
     tally.problems = list(dict.fromkeys(tally.problems))
     return tally
+
+
+def drain(school: School) -> list[str]:
+    """Work off the queue in this process, where no workflow can be dispatched. Returns the problems."""
+    tried: set[str] = set()
+    while True:
+        tally = reconcile(school, in_process)
+        if tally.problems or tried.issuperset(tally.started):
+            return tally.problems
+        tried.update(tally.started)
 
 
 def _in_hand(school: School, task: Task, scheduled: bool) -> bool:

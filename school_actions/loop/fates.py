@@ -52,8 +52,9 @@ def record_fate(school: School, name: str, head: str, fate: Fate, merge: str | N
 
 
 def _after(task: Task, fate: Fate) -> Task:
-    """Merging or closing a draft is an answer, so the task no longer waits for one."""
-    if task.cause not in ("approval", "publish"):
+    """Merging or closing a draft is an answer, so the task no longer waits for one, or for a round of `/fix`."""
+    waits_to_continue = task.state == "queued" and task.continues and not task.owes_work
+    if task.cause not in ("approval", "publish") and not waits_to_continue:
         return task
     if fate == "closed":
         return progress.moved(task, state="held", cause="rejected", reason="A person closed the pull request.")

@@ -3,6 +3,7 @@
 import hmac
 import re
 
+from school_actions.core import progress
 from school_actions.core.commands import Command, parse_command
 from school_actions.forge.mail import Letter, Mailbox
 from school_actions.loop.commands import obey
@@ -43,5 +44,5 @@ def _answer(school: School, box: Mailbox, letter: Letter) -> str:
     if obeyed.request:
         admit(school, obeyed.request, claim=False)
     if obeyed.ok:
-        school.amend(task.id, f"Answered by mail: {task.id}", lambda t: t.but(events=[*t.events, f"mail-{key}"]))
+        school.amend(task.id, f"Answered by mail: {task.id}", lambda t: progress.acted_on(t, f"mail-{key}"))
     return school.sanitiser.text(obeyed.message)

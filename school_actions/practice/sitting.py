@@ -8,6 +8,7 @@ from functools import partial
 from school_actions.core.commands import Request
 from school_actions.core.issue_file import task_id
 from school_actions.core.records.task import Attempt
+from school_actions.core.roster import NO_STUDENT
 from school_actions.core.text import count, dollars
 from school_actions.loop.run import make_attempt
 from school_actions.loop.sweep import sweep
@@ -39,8 +40,7 @@ class Sitting:
 def practise(school: School, limit: int, shard: tuple[int, int]) -> Sitting:
     sitting = Sitting()
     if not school.config.students:
-        fix = "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or list `students` in .github/school.yml."
-        return Sitting(reason=f"There is no student to practise. {fix}")
+        return Sitting(reason=NO_STUDENT)
     school.state.refresh()
     if refusal := door.ask(school, school.state.read(), "start", None):
         return Sitting(reason=refusal.reason)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from school_actions.core import privacy, progress
 from school_actions.core.admission import Refusal
 from school_actions.core.commands import HOLD, SCOUT, Request
+from school_actions.core.errors import NoTask
 from school_actions.core.records.claim import Admission, Claim, Kind
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.task import Task
@@ -63,6 +64,8 @@ def _decide(school: School, state: Changes, request: Request, ground: Groundwork
     try:
         refusal = door.ask(school, state, "start", task)
         if refusal and refusal.kind == "busy":
+            if stored and request.action == "fix":
+                stored = school.save(state, _too_late(stored, task))
             return Admitted(stored, refusal=refusal)
         if refusal:
             decided = Admitted(progress.refused(task, refusal), refusal=refusal)
@@ -81,10 +84,16 @@ def _decide(school: School, state: Changes, request: Request, ground: Groundwork
     return decided
 
 
+def _too_late(stored: Task, asked: Task) -> Task:
+    """A `/fix` that was acknowledged just before another run claimed the task."""
+    told = "An attempt had just started, without your /fix. If it does not do what you asked, say that again."
+    return progress.notify(stored.but(guidance=asked.guidance, events=asked.events), told)
+
+
 def _nothing_to_do(request: Request, stored: Task | None) -> Refusal | None:
     if stored is None:
         unknown = request.action == "resume" or request.issue is None
-        return Refusal("idle", f"There is no task {request.task}. `school report` lists them.") if unknown else None
+        return Refusal("idle", str(NoTask(request.task))) if unknown else None
     finished = stored.state == "done" and request.action == "start"
     scouted = finished and stored.kind == "scout" and request.issue and _kind(request.issue) == "ship"
     if (finished and not scouted) or (request.action == "resume" and stored.state in ("done", "held")):
@@ -112,12 +121,11 @@ def _as_asked(school: School, request: Request, ground: Groundwork, task: Task |
         same = task.digest == issue.digest
         task = task.but(digest=issue.digest, kind=_kind(issue), exam=task.exam if same else None)
     sensitive = task.sensitive or ground.sensitive
-    return task.but(
+    return progress.acted_on(task, request.event).but(
         issue=privacy.stored_issue(issue, sensitive),
         sensitive=sensitive,
         asked_by=request.sender or task.asked_by,
         workflow=request.workflow or task.workflow,
-        events=[*task.events, request.event][-50:] if request.event else task.events,
         guidance=[] if sensitive else list(dict.fromkeys([*task.guidance, *request.guidance]))[-50:],
         paused=task.paused or (f"the label {HOLD}" if request.issue and request.issue.has_label(HOLD) else None),
     )

@@ -15,7 +15,8 @@ def homes(school: School, *, ask: bool = False) -> dict[str, Remote]:
     """
     user = school.user
     names = set(school.state.tracking())
-    address = address_from(school.environ, user)
+    # In a job or a codespace GITHUB_REPOSITORY is always set, and need not be about this repository.
+    address = address_from(school.environ if ask else {**school.environ, "GITHUB_REPOSITORY": ""}, user)
     origin = address.remote if address else Remote("origin")
     if "origin" not in names and (address or user.maybe("remote", "get-url", "origin")):
         calls_us = user.maybe("grep", "-qF", "school-core/loop", school.policy, "--", ".github/workflows") is not None

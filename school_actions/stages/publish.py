@@ -99,10 +99,11 @@ def _propose(school: School, task: Task, attempt: Attempt, shipped: Published, t
         school.say(f"{claim.base_branch} has moved; the work stands on {claim.base[:10]}, where it was tested.")
     attempt = school.sanitiser.record(attempt)
     body = clean(pull.body(task, attempt, files, moved))
-    opened = forge.propose(shipped.branch, claim.base_branch, clean(pull.title(task)), body, _needs_approval(attempt))
-    if opened is None:
-        return None
-    if opened.draft and not _needs_approval(attempt):
+    draft = _needs_approval(attempt)
+    opened = forge.propose(shipped.branch, claim.base_branch, clean(pull.title(task)), body, draft, shipped.head)
+    if opened is None or opened.state != "open":
+        return opened
+    if opened.draft and not draft:
         forge.mark_ready(opened.number)
     if advice := attempt.review.findings if attempt.review else []:
         remarks = [Remark(evidence.finding_line(finding), finding.path, finding.line) for finding in advice]

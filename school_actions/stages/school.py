@@ -10,7 +10,7 @@ from school_actions.core.config.defaults import provider_in, with_defaults
 from school_actions.core.config.load import parse_config
 from school_actions.core.config.policy import Limits
 from school_actions.core.config.root import PATH, Config
-from school_actions.core.errors import InputError
+from school_actions.core.errors import InputError, NoTask
 from school_actions.core.records.claim import Claim, Runner
 from school_actions.core.records.spend import Stop
 from school_actions.core.records.task import Task
@@ -72,7 +72,7 @@ class School:
 
         def apply(state: Changes) -> Task:
             if (stored := read_task(state, task)) is None:
-                raise InputError(f"There is no task {task}. `school report` lists them.")
+                raise NoTask(task)
             changed = change(stored)
             return stored if changed == stored else self.save(state, changed)
 

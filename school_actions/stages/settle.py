@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from school_actions.core import progress
-from school_actions.core.errors import SchoolError
+from school_actions.core.errors import NoTask, SchoolError
 from school_actions.core.prose import comments
 from school_actions.core.records.task import Attempt, Delivery, Owed, Task
 from school_actions.forge.base import IssueGone
@@ -27,7 +27,7 @@ def settle(school: School, name: str, whole: Attempt | None = None, kinds: Colle
     """`whole` is the attempt that has just ended, with what a sensitive task keeps off the state branch."""
     task = tasks.read_task(school.state.read(), name)
     if task is None:
-        raise SchoolError(f"There is no task {name}. `school report` lists them.")
+        raise NoTask(name)
     settled = Settled(task)
     acts = {"publish": _publish, "report": _report, "source": _source, "comment": _comment, "notice": _notice}
     for kind in (kind for kind in EVERYTHING if kind in kinds):

@@ -4,18 +4,22 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from school_actions.audit.students import DECLINES, ends, writes
-from school_actions.core.commands import Command
-from school_actions.core.errors import InputError
+from school_actions.audit.students import DECLINES, FIXES, ends, writes
+from school_actions.core.commands import Command, Request
+from school_actions.core.errors import InputError, SchoolError
 from school_actions.forge.base import Status
 from school_actions.forge.events import Event, Inputs
+from school_actions.forge.github import GitHubForge
 from school_actions.loop.commands import obey
+from school_actions.loop.run import make_attempt
 from school_actions.loop.starting import by_dispatch
-from school_actions.stages import allowance
+from school_actions.stages import allowance, publish
+from school_actions.stages.admit import admit
 from school_actions.stages.school import School
 from school_actions.state import controls
 from tests.loop.test_queue import admitted
 from tests.support import loop
+from tests.support.jobs import Job
 from tests.support.remote import remote_school
 
 
@@ -69,12 +73,16 @@ def test_an_old_approval_does_not_stand_in_for_the_judges_of_a_newer_commit(remo
     assert hub.statuses(head)["school/review"] == "pending"
 
 
-def test_a_draft_that_was_closed_and_reopened_can_be_approved(tmp_path):
+def test_a_draft_that_was_closed_and_reopened_can_be_approved(tmp_path, monkeypatch):
     with remote_school(tmp_path, {"ada": writes("README.md", "Docs.") + ends("done", "wrote")}) as remote:
         pull = remote.label().task.published.pull
         remote.say("reject", number=pull)
         assert not remote.say("approve", number=pull).ok
         remote.hub.pulls[pull].state = "open"
+        with monkeypatch.context() as patched, pytest.raises(SchoolError):
+            patched.setattr(GitHubForge, "set_statuses", failing)
+            remote.say("approve", number=pull)
+        assert remote.task().state == "held"
         assert (remote.say("approve", number=pull).ok, remote.task().state) == (True, "done")
 
 
@@ -110,3 +118,62 @@ def test_a_reason_that_starts_with_all_holds_only_the_task_that_is_named(remote)
 def test_a_release_is_not_repeated_by_running_its_job_again():
     with pytest.raises(InputError, match="newer hold"):
         Event.read({"GITHUB_RUN_ATTEMPT": "2"}).ask(Inputs(switch="release"), None)
+
+
+def failing(*_, **__):
+    raise SchoolError("The run dies here.")
+
+
+def test_a_pull_request_that_a_person_has_answered_is_not_opened_again(tmp_path, monkeypatch):
+    with remote_school(tmp_path, {"ada": FIXES}) as remote:
+        with monkeypatch.context() as patched:
+            patched.setattr(publish, "_record", failing)
+            assert remote.label().problems
+        remote.hub.close(2)
+        remote.cycle()
+        remote.cycle()
+        assert (list(remote.hub.pulls), remote.task().fate) == ([2], "closed")
+
+
+def test_closing_a_pull_request_ends_the_round_that_waits_to_continue_it(tmp_path):
+    with remote_school(tmp_path, {"ada": FIXES}) as remote:
+        remote.label()
+        with remote.run() as school:
+            admit(school, obey(school, Command("fix", "More.", number=1)).request, claim=False)
+        remote.hub.close(2)
+        assert (remote.cycle().started, remote.task().cause) == ([], "rejected")
+
+
+def test_a_fix_that_loses_the_race_with_a_retry_is_kept_and_its_author_told(remote):
+    queue(remote, 1)
+    with remote.run() as retry, remote.run() as school:
+        obeyed = obey(school, Command("fix", "Use floats.", number=1, sender="alice"))
+        admit(retry, Request("resume", "issue-1"))
+        task = admit(school, obeyed.request).task
+    assert (task.state, task.guidance[0].text, task.owes("notice")) == ("working", "Use floats.", True)
+
+
+def test_a_rejected_report_is_never_posted(tmp_path):
+    with remote_school(tmp_path, {"ada": 'echo found > "$SCHOOL_REPORT"\n' + ends("done", "looked")}) as remote:
+        remote.hub.label(1, "school:scout")
+        with remote.run() as school:
+            make_attempt(school, admitted(school, 1).bag)
+        remote.say("reject")
+        remote.cycle()
+        assert (remote.task().cause, any("found" in each.body for each in remote.hub.comments(1))) == (
+            "rejected",
+            False,
+        )
+
+
+def test_a_report_leaves_a_repository_alone_that_the_environment_is_not_about(remote, tmp_path):
+    queue(remote, 1)
+    other = loop.local_school(tmp_path, {"ada": DECLINES})
+    assert other("report", env=remote.hub.environ()).data["tasks"] == []
+
+
+def test_the_root_action_works_off_the_queue(remote):
+    two = remote.hub.open_issue("Another")
+    queue(remote, two)
+    Job(remote.hub, "issues", remote.hub.label(1, "school")).step("run")
+    assert len(remote.task(f"issue-{two}").attempts) == 1

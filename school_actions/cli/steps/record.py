@@ -84,9 +84,8 @@ def conclude(step: Step, school: School, task: Task | None, attempt: Attempt | N
 def cycle(step: Step) -> int:
     with open_school(step.repo, step.environ, step.out.say, forge=step.github(), staged=True) as school:
         tally = reconcile(school, by_dispatch, scheduled=True)
-        parts = {"found": tally.found, "settled": tally.settled, "started": tally.started}
-        step.output(started=" ".join(tally.started), idle=not any(parts.values()))
-        said = "\n".join(f"- {what}: {', '.join(names)}" for what, names in parts.items() if names)
+        step.output(started=" ".join(tally.started), idle=not tally.done)
+        said = "\n".join(f"- {line}" for line in tally.done)
         step.summarise(said or "Nothing to do.")
         school.say(said or "Nothing to do.")
         return conclude(step, school, None, None, tally.problems)

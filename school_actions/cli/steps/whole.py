@@ -10,9 +10,8 @@ from school_actions.core.records.task import Task
 from school_actions.forge.local import LocalForge
 from school_actions.host import places
 from school_actions.host.git import Git
-from school_actions.loop.cycle import reconcile
+from school_actions.loop.cycle import drain
 from school_actions.loop.run import Result, run_task
-from school_actions.loop.starting import in_process
 from school_actions.stages.notices import kept_patch
 from school_actions.stages.school import School
 from school_actions.stages.settle import settle
@@ -31,7 +30,11 @@ def run(step: Step) -> int:
             step.note("notice", result.refusal.reason)
         if forge.remote is None and result.task:
             _leave_patch(step, school, result.task)
-        return conclude(step, school, result.task, next(reversed(result.attempts), None), result.problems)
+        code = conclude(step, school, result.task, next(reversed(result.attempts), None), result.problems)
+        if forge.remote and result.attempts:
+            for problem in drain(school):
+                step.note("warning", problem)
+        return code
 
 
 def _obey(step: Step, school: School, command: Command) -> Result:
@@ -42,7 +45,7 @@ def _obey(step: Step, school: School, command: Command) -> Result:
         settled = settle(school, obeyed.task)
         return Result(settled.task, problems=settled.problems)
     released = obeyed.ok and command.name == "release"
-    return Result(problems=reconcile(school, in_process).problems if released else [])
+    return Result(problems=drain(school) if released else [])
 
 
 def _leave_patch(step: Step, school: School, task: Task) -> None:

@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from school_actions.cli.steps.step import Step
-from school_actions.cli.verify import announce
+from school_actions.cli.verify import EXIT, announce
 from school_actions.core.errors import InputError
 from school_actions.core.flow import Records, Stage, next_stage
 from school_actions.core.prose import evidence
@@ -71,7 +71,7 @@ def verify(step: Step) -> int:
     announce(gate, step.environ, step.out)
     step.out.say(evidence.plain(gate))
     step.output(verdict=gate.verdict)
-    return {"verified": 0, "unproven": 3}.get(gate.verdict, 1)
+    return EXIT.get(gate.verdict, 1)
 
 
 def _commit(user: Git, remote: Remote | None, ref: str) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
+_COMMA = re.compile(r",(?![^{}]*\})")  # not inside the braces of a pattern
 _CURLY = "\u201c\u201d\u2018\u2019"
 
 
@@ -21,8 +22,8 @@ def _listed(value: Any) -> Any:
 
 
 def _split(items: list[str]) -> list[str]:
-    """`a, b` typed without brackets, or in the curly quotes of a word processor."""
-    parts = (part for item in items for part in re.split(r",(?![^{}]*\})", item))
+    """`a, b` typed without brackets, or in the curly quotes of a word processor. `Doe, J <address>` is one."""
+    parts = (part for item in items for part in ([item] if "<" in item else _COMMA.split(item)))
     return [bare for part in parts if (bare := part.strip().strip(_CURLY))]
 
 
@@ -31,5 +32,5 @@ def _widened(items: list[str]) -> list[str]:
 
 
 Strings = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
-Names = Annotated[Strings, AfterValidator(_split)]  # which never hold a comma
+Names = Annotated[Strings, AfterValidator(_split)]  # in which a comma separates
 Guards = Annotated[Strings, AfterValidator(_widened)]  # which may hold one, so both readings count
