@@ -14,19 +14,18 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from school_actions.host import places
-from school_actions.project import npm_scripts
+from school_actions.project import npm_builds, npm_scripts, npm_workspaces
 from school_actions.project.environment import Project, Workspace
 from school_actions.project.runners import edits, kit
 from school_actions.project.runners.base import MESSAGE_CHARACTERS, Plan, Result, TestRun, planted_name, unloadable
 from school_actions.project.runners.journal import read_journals
-from school_actions.project.source import Source, table
+from school_actions.project.source import Source
 
-_TEST_FILE = re.compile(r"(?i)(?:^|[/._-])(?:tests?|specs?)(?:[/._-].*)?\.[cm]?[jt]sx?$")
 _VITEST_FILE = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?$")
 _OWN_REPORT = re.compile(
-    r"\s--(?:test-reporter(?:-destination)?|(?:experimental-)?test-isolation)[= ]\S+|\s--watch\b\S*"
+    r"\s--(?:test-reporter(?:-destination)?|(?:experimental-)?test-isolation)[= ][^\s;)]+|\s--watch\b[^\s;)]*"
 )
-_TSC = re.compile(r"(?:npx\s+)?tsc(?:\s|$)")
+_MAY_START_VITEST = re.compile(r"vitest|\b(?:npm|pnpm|yarn|turbo|lerna|nx)\s")
 _FOR_VITEST = "\n;import {{ test as {0}, expect as {0}_ }} from 'vitest'; {0}('{0}', () => {{ {0}_(1).toBe(2) }});\n"
 _FOR_NODE_TEST = "\n;(Reflect.get(process, Symbol.for('{0}')) || Object)();\n"
 
@@ -37,7 +36,7 @@ class NodeRunner:
     def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun:
         planted, files = planted_name(), edits.tracked(workspace, project)
         steps = _steps(workspace, project)
-        planted_in = _plant(workspace, files, planted, vitest=any("vitest" in step for step in steps))
+        planted_in = _plant(workspace, files, planted, vitest=any(map(_MAY_START_VITEST.search, steps)))
         with kit.open_kit(workspace, project, plan) as tools:
             shutil.copytree(Path(__file__).with_name("inside_node"), tools.folder, dirs_exist_ok=True)
             options = f'--require "{tools.inside}/preload.cjs"'
@@ -69,20 +68,12 @@ def _steps(workspace: Workspace, project: Project) -> list[str]:
     """The base's steps. A runner that the tree's own scripts add comes after them, since it may name a new file."""
     trees = workspace.site.trees
     base, own = (Source(trees, tree, project.path) for tree in (workspace.site.base, workspace.copy.tree))
-    manifest = base.json("package.json")
-    steps = npm_scripts.steps(project.test, manifest)
-    if _needs_build(base) and not project.build and not project.configured:
-        steps = list(dict.fromkeys([*npm_scripts.steps("npm run build", manifest), *steps]))
-    added = npm_scripts.steps(project.test, own.json("package.json"))
+    members = npm_workspaces.members(base)
+    steps = npm_scripts.steps(project.test, base.json("package.json"), members)
+    if not project.build and not project.configured and (builds := npm_builds.needed(base, members, steps)):
+        steps = list(dict.fromkeys([*builds, *steps]))
+    added = npm_scripts.steps(project.test, own.json("package.json"), npm_workspaces.members(own))
     return steps + [step for step in added if step not in steps and npm_scripts.runs_tests(step)]
-
-
-def _needs_build(source: Source) -> bool:
-    """Whether the package's entry point is made by the build that `npm install` would have run."""
-    manifest = source.json("package.json")
-    main, scripts = manifest.get("main"), table(manifest, "scripts")
-    missing = isinstance(main, str) and not any(f"{main}{end}" in source for end in ("", ".js", "/index.js"))
-    return missing and "build" in scripts and bool({"prepare", "prepublish"} & scripts.keys())
 
 
 def _script(steps: Sequence[str], options: str, complaints: str) -> str:
@@ -93,14 +84,15 @@ def _script(steps: Sequence[str], options: str, complaints: str) -> str:
     ]
     for step in steps:
         kept = re.sub(r"(?<![\w$])NODE_OPTIONS=", 'NODE_OPTIONS="$NODE_OPTIONS "', _OWN_REPORT.sub("", step))
-        lines.append(f"said=$({kept} 2>&1) || echo \"$said\" > '{complaints}'" if _TSC.match(step) else kept)
+        checked = f"said=$( {kept} 2>&1) || echo \"$said\" >> '{complaints}'"
+        lines.append(checked if npm_scripts.is_tsc(step) else kept)
     return "\n".join(lines)
 
 
 def _plant(workspace: Workspace, files: Sequence[str], name: str, *, vitest: bool) -> list[str]:
     """Add the planted test to the end of each test file. Returns the files of node:test."""
     found = []
-    for path in filter(_TEST_FILE.search, files):
+    for path in filter(npm_scripts.TEST_FILE.search, files):
         text = edits.read(workspace, path) or b""
         if re.search(rb"""(?:from|require\(|import\()\s*['"]node:test['"]""", text):
             edits.write(workspace, path, text + _FOR_NODE_TEST.format(name).encode())
@@ -113,7 +105,7 @@ def _plant(workspace: Workspace, files: Sequence[str], name: str, *, vitest: boo
 def _at_their_sources(results: dict[str, Result], files: Sequence[str]) -> dict[str, Result]:
     """A test that ran from its compiled copy belongs to the file that a patch would change."""
     known, stems = set(files), dict[str, list[str]]()
-    for path in filter(_TEST_FILE.search, files):
+    for path in filter(npm_scripts.TEST_FILE.search, files):
         stems.setdefault(PurePosixPath(path).stem, []).append(path)
 
     def source_of(path: str) -> str:

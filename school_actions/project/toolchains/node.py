@@ -7,17 +7,16 @@ import shlex
 from pathlib import Path
 
 from school_actions.core.text import lenient
-from school_actions.project import npm_scripts
+from school_actions.project import npm_scripts, npm_workspaces
 from school_actions.project.setup import SetUp
 from school_actions.project.source import Source, table
-from school_actions.project.toolchains import machine, recipe
+from school_actions.project.toolchains import machine, node_managers, recipe
 from school_actions.project.toolchains.base import Fit, Toolchain
 
 _MANIFESTS = (
     "package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "pnpm-workspace.yaml",
     ".npmrc", ".yarnrc*", "*.patch",
 )  # fmt: skip
-_KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _RUNNERS = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "tap": "tap", "tape": "tape 'test/**/*.js'"}
 _CHECKERS = re.compile(
     r"lint|prettier|changelog|semantic-release|^(?:(?:semi|neo|ts-)?standard|xo|jshint|jscs|tsd|aud|evalmd|npmignore"
@@ -25,9 +24,9 @@ _CHECKERS = re.compile(
 )
 _PACKAGE = re.compile(r"""['"]((?:@[\w.-]+/)?[\w.-]+)[/'"]""")
 _FILES_READ = 2000
+_TEST_MEMBERS = "npm test --workspaces --if-present"
 # The project's own life-cycle scripts publish, lint or install git hooks. Those of its dependencies compile.
 _INSTALL = "npm install --ignore-scripts"
-_REBUILD = "npm rebuild || echo 'The install script of a dependency failed.'"
 
 
 def test_command(source: Source) -> str | None:
@@ -36,11 +35,14 @@ def test_command(source: Source) -> str | None:
         steps = npm_scripts.steps("npm test", manifest)
         if any(not step.startswith(("echo", "true")) for step in steps):
             return "npm test"
+    in_members = npm_scripts.steps(_TEST_MEMBERS, {}, members) if (members := npm_workspaces.members(source)) else []
+    if any(map(npm_scripts.runs_tests, in_members)):
+        return _TEST_MEMBERS
     for name, command in _RUNNERS.items():
-        if name in _dependencies(source):
+        if name in npm_workspaces.needs(manifest):
             return f"npx {command}"
-    if manifest.get("workspaces"):
-        return "npm test --workspaces --if-present"
+    if in_members:
+        return _TEST_MEMBERS
     files = source.named(r"(?:^|[/._-])test(?:s?/.*|[._-].*)?\.[cm]?js$")
     if "package.json" in source or any("node:test" in text for _, text in source.texts(files[:50])):
         return "node --test" if files else None
@@ -48,21 +50,18 @@ def test_command(source: Source) -> str | None:
 
 
 def _dependencies(source: Source) -> dict[str, str]:
-    manifest = source.json("package.json")
-    return {name: f"{name} {version}" for kind in _KINDS for name, version in table(manifest, kind).items()}
+    manifests = {"": source.json("package.json"), **npm_workspaces.members(source)}
+    return {
+        f"{folder}/{name}": f"{name} {version}"
+        for folder, manifest in manifests.items()
+        for name, version in npm_workspaces.needs(manifest).items()
+    }
 
 
 def _command(source: Source) -> str:
     manifest = source.json("package.json")
-    named = re.match(r"(pnpm|yarn)@(\d+\.\d+\.\d+)", str(manifest.get("packageManager")))
-    if "pnpm-lock.yaml" in source:
-        old = re.match(r"lockfileVersion: '?([56])", source.text("pnpm-lock.yaml"))
-        version = named[2] if named else {"5": "7", "6": "8"}[old[1]] if old else "10"
-        return f"npx --yes pnpm@{version} install --no-frozen-lockfile --store-dir /tmp/store"
-    if "yarn.lock" in source and "__metadata:" in source.text("yarn.lock"):
-        return f"npx --yes --package @yarnpkg/cli-dist@{named[2] if named else '4'} yarn install --no-immutable"
-    if "yarn.lock" in source and "package-lock.json" not in source:
-        return f"npx --yes yarn@1 install --ignore-scripts --ignore-engines --cache-folder /tmp/yarn\n{_REBUILD}"
+    if manager := node_managers.manager_of(source):
+        return manager.install
     if not _dependencies(source) and not manifest.get("workspaces"):
         return "true"
     unused = _unused(source)
@@ -70,7 +69,7 @@ def _command(source: Source) -> str:
     locked = "package-lock.json" in source or "npm-shrinkwrap.json" in source
     first = _without([] if locked else list(filter(_CHECKERS.search, unused)))
     last = f"{{ {_without(unused)}{_INSTALL} --legacy-peer-deps; }}"
-    return f"{first}{_INSTALL} || {_INSTALL} --legacy-peer-deps || {last}\n{_REBUILD}"
+    return f"{first}{_INSTALL} || {_INSTALL} --legacy-peer-deps || {last}\nnpm rebuild {node_managers.MAY_FAIL}"
 
 
 def _unused(source: Source) -> list[str]:
@@ -105,15 +104,21 @@ def install(setup: SetUp) -> Fit:
 
     @functools.cache
     def recipe_for(source: Source) -> recipe.Recipe:
+        manager = node_managers.manager_of(source)
         return recipe.Recipe(
             _command(source),
             _MANIFESTS,
-            env=quiet,
-            setup_env={**_registry(setup), "YARN_NODE_LINKER": "node-modules", "npm_config_cache": "/tmp/npm"},
+            env=quiet | (node_managers.VARIABLES if manager else {}),
+            setup_env={**_registry(setup), "npm_config_cache": "/tmp/npm"},
             test_env={"npm_config_offline": "true"},
-            path=["{project}/node_modules/.bin", *([f"{prefix}/bin"] if prefix and prefix != Path("/usr") else ())],
+            path=[
+                "{project}/node_modules/.bin",
+                *([node_managers.PROGRAMS] if manager else ()),
+                *([f"{prefix}/bin"] if prefix and prefix != Path("/usr") else ()),
+            ],
             tools=[prefix / part for part in parts if (prefix / part).is_dir()] if prefix else (),
             version=said[-1] if said else "",
+            before=manager.provide if manager else "",
         )
 
     return recipe.install(setup, recipe_for, _dependencies)

@@ -1,0 +1,62 @@
+"""pnpm and Yarn: which of them a project uses, and putting it on `PATH` for set-up, tests and students."""
+
+import re
+from dataclasses import dataclass
+
+from school_actions.project.source import Source
+
+MAY_FAIL = "|| echo 'The install script of a dependency failed.'"
+PROGRAMS = "{layer}/manager/node_modules/.bin"
+VARIABLES = {
+    "SCHOOL_NODE_MANAGER": "{layer}/manager",
+    "YARN_NODE_LINKER": "node-modules",  # the recorders know a runner by its path
+    "YARN_ENABLE_TELEMETRY": "0",
+    "npm_config_verify_deps_before_run": "false",  # the dependencies are read-only
+}
+_PNPM_FOR_LOCK = {"5": "7", "6": "8"}
+
+
+@dataclass(frozen=True)
+class Manager:
+    program: str
+    package: str  # with its version
+    install: str
+
+    @property
+    def provide(self) -> str:
+        """A Nix shell's own is kept. Any other on `PATH` may be Corepack's stand-in, which fails offline."""
+        return (
+            'registry=$(npm config get registry) || registry=""\n'
+            '[ -z "$npm_config_registry" ] || export YARN_NPM_REGISTRY_SERVER="${npm_config_registry%/}"\n'
+            f"case $(command -v {self.program}) in /nix/*) ;; *)\n"
+            '  rm -rf "$SCHOOL_NODE_MANAGER"\n'
+            f'  npm install --prefix "$SCHOOL_NODE_MANAGER" ${{registry:+--registry "$registry"}} {self.package} ||\n'
+            f"    echo '{self.package} could not be installed.'\n"
+            "esac; hash -r"
+        )
+
+
+def manager_of(source: Source) -> Manager | None:
+    """By `packageManager` in package.json, else by the lock file. None means npm."""
+    named = re.match(r"(npm|pnpm|yarn)@(\d+\.\d+\.\d+)", str(source.json("package.json").get("packageManager")))
+    program, version = named.groups() if named else _by_files(source)
+    if program == "pnpm":
+        install = "pnpm install --no-frozen-lockfile --store-dir /tmp/store"
+        return Manager("pnpm", f"pnpm@{version}", install)
+    if program != "yarn":
+        return None
+    if version.partition(".")[0] == "1":
+        install = "yarn install --ignore-scripts --ignore-engines --cache-folder /tmp/yarn"
+        return Manager("yarn", f"yarn@{version}", f"{install}\nnpm rebuild {MAY_FAIL}")
+    # Left in the home folder, the downloads would be duplicated into every copy.
+    install = "YARN_GLOBAL_FOLDER=/tmp/yarn yarn install --no-immutable"
+    return Manager("yarn", f"@yarnpkg/cli-dist@{version}", install)
+
+
+def _by_files(source: Source) -> tuple[str, str]:
+    if "pnpm-lock.yaml" in source or "pnpm-workspace.yaml" in source:
+        locked = re.match(r"lockfileVersion: '?(\d+)", source.text("pnpm-lock.yaml"))
+        return "pnpm", _PNPM_FOR_LOCK.get(locked[1] if locked else "", "10")
+    if "__metadata:" in source.text("yarn.lock"):
+        return "yarn", "4"
+    return ("yarn", "1") if "yarn.lock" in source and "package-lock.json" not in source else ("npm", "")
