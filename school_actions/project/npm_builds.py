@@ -8,6 +8,7 @@ from typing import Any
 from school_actions.project import npm_scripts, npm_workspaces
 from school_actions.project.source import Source, table
 
+_GIT_HOOKS = re.compile(r"(?:npx\s+)?(?:husky|lefthook|simple-git-hooks|git\s+config)\b")
 _FILES_READ = 500
 _DEEPEST_EXPORT = 4
 
@@ -26,6 +27,15 @@ def needed(source: Source, members: npm_workspaces.Members, tests: Sequence[str]
     if "build" in table(manifest, "scripts") and (left_to_root or _lacks_a_build(source, tests, depended_on=False)):
         steps += npm_scripts.steps("npm run build", manifest, members)
     return steps
+
+
+def prepare_is_spare(package: Source) -> bool:
+    """Whether a package's `prepare` script only installs git hooks, or runs a build that `needed` has too."""
+    manifest = package.json("package.json")
+    if "prepare" not in table(manifest, "scripts"):
+        return False
+    built = npm_scripts.steps("npm run build", manifest) if _lacks_a_build(package, (), depended_on=False) else []
+    return all(step in built or _GIT_HOOKS.match(step) for step in npm_scripts.steps("npm run prepare", manifest))
 
 
 def _lacks_a_build(package: Source, tests: Sequence[str], *, depended_on: bool) -> bool:

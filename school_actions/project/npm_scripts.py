@@ -76,8 +76,8 @@ def _expand(command: str, scope: _Scope) -> Iterator[str]:
     parts = [command] if _COMPOUND.search(command) else _STEP.findall(command)
     for step in filter(None, map(str.strip, parts)):
         call = _CALL.fullmatch(step)
-        if scope.members and (name := script_for_all(step)):
-            yield from _in_members(name, scope)
+        if scope.members and (shared := script_for_all(step)):
+            yield from _in_members(shared, scope)
         elif call and (name := {"t": "test"}.get(call["name"], call["name"])) in scope.scripts:
             yield from (_given(call["variables"], each) for each in _script(name, call["more"] or "", scope))
         elif several := _SEVERAL.fullmatch(step):

@@ -1,8 +1,10 @@
 """pnpm and Yarn: which of them a project uses, and putting it on `PATH` for set-up, tests and students."""
 
 import re
+import shlex
 from dataclasses import dataclass
 
+from school_actions.project import npm_builds, npm_workspaces
 from school_actions.project.source import Source
 
 MAY_FAIL = "|| echo 'The install script of a dependency failed.'"
@@ -42,7 +44,7 @@ def manager_of(source: Source) -> Manager | None:
     program, version = named.groups() if named else _by_files(source)
     if program == "pnpm":
         install = "pnpm install --no-frozen-lockfile --store-dir /tmp/store"
-        return Manager("pnpm", f"pnpm@{version}", install)
+        return Manager("pnpm", f"pnpm@{version}", f"{_without_prepare(source)}{install}")
     if program != "yarn":
         return None
     if version.partition(".")[0] == "1":
@@ -51,6 +53,13 @@ def manager_of(source: Source) -> Manager | None:
     # Left in the home folder, the downloads would be duplicated into every copy.
     install = "YARN_GLOBAL_FOLDER=/tmp/yarn yarn install --no-immutable"
     return Manager("yarn", f"@yarnpkg/cli-dist@{version}", install)
+
+
+def _without_prepare(source: Source) -> str:
+    """Hooks fail where there is no `.git`, and a build in set-up would have it repeated for every tree."""
+    packages = {"": source} | {each: source.at(source.from_root(each)) for each in npm_workspaces.members(source)}
+    spare = [folder for folder, package in packages.items() if npm_builds.prepare_is_spare(package)]
+    return "".join(f"npm pkg delete scripts.prepare --prefix {shlex.quote(f'./{folder}')}; " for folder in spare)
 
 
 def _by_files(source: Source) -> tuple[str, str]:

@@ -1,0 +1,101 @@
+"""Workspaces, builds, pnpm and Yarn."""
+
+import json
+
+import pytest
+
+from school_actions.project import npm_scripts, npm_workspaces
+from tests.languages.rig import Case, check
+
+CODE = "export function mean(a, b) {\n  return Math.floor((a + b) / 2);\n}\n"
+FIXED = CODE.replace("Math.floor", "")
+COPIES = "mkdir -p dist && cp src/index.js dist/"
+
+
+def manifest(name, scripts, **more):
+    return json.dumps({"name": name, "version": "1.0.0", "type": "module", "scripts": scripts, **more})
+
+
+def checking(origin, call, value):
+    head = f"import assert from 'node:assert';\nimport test from 'node:test';\nimport {{ mean }} from '{origin}';\n"
+    return f"{head}test('{call}', () => assert.equal({call}, {value}));\n"
+
+
+def workspace(test, *, link="1.0.0", core=None, **root):
+    """`app` sorts first, and sees `core` only through its build."""
+    return {
+        "package.json": manifest("all", {"test": test}, private=True, workspaces=["packages/*"], **root),
+        "packages/core/package.json": manifest("core", {"build": COPIES, **(core or {})}, main="dist/index.js"),
+        "packages/core/src/index.js": CODE,
+        "packages/app/package.json": manifest("app", {"test": "node --test"}, dependencies={"core": link}),
+        "packages/app/old.test.js": checking("core", "mean(2, 4)", 3),
+    }
+
+
+FIX = {"packages/core/src/index.js": FIXED, "packages/app/new.test.js": checking("core", "mean(3, 8)", 5.5)}
+
+
+@pytest.mark.parametrize(
+    ("step", "script"),
+    [
+        ("npm test --workspaces --if-present", "test"),
+        ("npm -ws run test:unit", "test:unit"),
+        ("pnpm -r --parallel run test", "test"),
+        ("yarn workspaces run test", "test"),
+        ("yarn workspaces foreach -Apt run build", "build"),
+        ("turbo run test", "test"),
+        ("npx lerna run test --stream", "test"),
+        ("npm test", None),
+        ("pnpm -r --filter web test", None),
+        ("turbo run test --filter=web", None),
+        ("npm test --workspaces -- --grep fast", None),
+    ],
+)
+def test_only_a_command_for_every_package_is_expanded(step, script):
+    assert npm_workspaces.script_for_all(step) == script
+
+
+def test_a_package_is_tested_without_its_linter():
+    members = {"a": {"scripts": {"test": "yarn eslint . && tsc && jest"}}, "b": {}}
+    steps = npm_scripts.steps("npm test", {"scripts": {"test": "pnpm -r test && pnpm -r lint"}}, members)
+    assert list(map(npm_scripts.is_tsc, steps)) == [True, False]
+    assert list(map(npm_scripts.runs_tests, steps)) == [False, True]
+
+
+def test_a_package_that_another_depends_on_is_built_first():
+    check(workspace("npm test --workspaces"), Case(FIX, witnesses=("mean(3, 8)",)))
+
+
+def test_a_build_that_the_tests_import_is_made():
+    base = {
+        "package.json": manifest("one", {"build": COPIES, "test": "node --test"}, exports={".": "./dist/index.js"}),
+        "src/index.js": CODE,
+        "test/old.js": checking("../dist/index.js", "mean(2, 4)", 3),
+    }
+    check(base, Case({"src/index.js": FIXED, "test/new.js": checking("one", "mean(3, 8)", 5.5)}))
+
+
+# Each picks its packages, so that the manager itself runs the tests.
+MANAGED = {
+    "pnpm, with a script that needs git": workspace(
+        "pnpm --filter app test", link="workspace:*", core={"prepare": "git config core.hooksPath .hooks"}
+    )
+    | {"pnpm-workspace.yaml": "packages: [packages/*]\n"},
+    "yarn classic": workspace("yarn workspace app test", packageManager="yarn@1.22.22"),
+    "yarn berry": workspace("yarn workspace app test", link="workspace:^", packageManager="yarn@4.5.3"),
+}
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("name", MANAGED)
+def test_the_package_manager_is_there_for_the_tests(name):
+    check(MANAGED[name], Case(FIX, witnesses=("mean(3, 8)",)))
+
+
+@pytest.mark.large
+def test_a_type_error_in_a_package_fails_the_patch():
+    base = workspace("npm test --workspaces", core={"build": "tsc"}, devDependencies={"typescript": "5.6"})
+    settings = {"compilerOptions": {"module": "nodenext", "outDir": "dist", "checkJs": True}, "include": ["src"]}
+    base["packages/core/tsconfig.json"] = json.dumps(settings)
+    check(base, Case(FIX))
+    check(base, Case({**FIX, "packages/core/src/index.js": f"{FIXED}mean(1, 2, 3);\n"}, "failed"))
