@@ -3,6 +3,7 @@
 import posixpath
 from functools import cached_property
 
+from school_actions.core import limits
 from school_actions.core.errors import InputError
 from school_actions.core.text import decode, lenient, one_line
 from school_actions.host import places
@@ -52,13 +53,13 @@ class Texts:
     def _own(self, path: str) -> bytes | None:
         """The repository's file, or the one that it links to."""
         entries = self._trees.entries(self._policy)
-        data = self._trees.read(self._policy, path)
+        data = self._trees.head(self._policy, path, limits.CONFIG_BYTES)
         if data is None or entries[path].mode != SYMLINK:
             return data
         target = posixpath.normpath(posixpath.join(FOLDER, lenient(data)))
         if target not in entries or entries[target].mode == SYMLINK:
             raise InputError(f"{path} is a link to no file of the repository. Put the file itself there.")
-        return self._trees.read(self._policy, target)
+        return self._trees.head(self._policy, target, limits.CONFIG_BYTES)
 
     def _read(self, key: str, model: type[E]) -> tuple[dict[str, E], dict[str, E | None], str]:
         """The shipped entries, the repository's, and the name of the repository's file."""

@@ -11,6 +11,7 @@ from school_actions.core.config.load import parse_config
 from school_actions.core.config.policy import Limits
 from school_actions.core.config.root import PATH, Config
 from school_actions.core.errors import InputError, NoTask
+from school_actions.core.limits import CONFIG_BYTES
 from school_actions.core.records.claim import Claim, Runner
 from school_actions.core.records.spend import Stop
 from school_actions.core.records.task import Task
@@ -108,7 +109,7 @@ class School:
 
 
 def read_config(trees: Trees, commit: str) -> Config:
-    data = trees.read(commit, PATH)
+    data = trees.head(commit, PATH, CONFIG_BYTES)
     if data is None and trees.read(commit, PATH.replace(".yml", ".yaml")) is not None:
         raise InputError(f"The config must be named {PATH}. Rename .github/school.yaml.")
     return parse_config(data or b"")
@@ -160,6 +161,6 @@ def open_school(
 
 def _warn_of_working_copy(user: Git, trees: Trees, commit: str, say: Callable[[str], None]) -> None:
     path = user.folder / PATH
-    working = path.read_bytes() if path.is_file() else b""
+    working = places.read_untrusted(path.resolve(), CONFIG_BYTES) or b""
     if working.replace(b"\r\n", b"\n") != (trees.read(commit, PATH) or b"").replace(b"\r\n", b"\n"):
         say(f"warning: the working copy of {PATH} differs from the base commit's, which is the one in force.")

@@ -21,7 +21,7 @@ def ready(school: School) -> list[Issue]:
     listed = _bd(school, "ready", "--json", "--limit", str(_AT_ONCE), "--unassigned", *only)
     if listed is not None:
         found = beads.parse_listing(_output(listed, "ready"))
-    elif (export := school.trees.read(school.policy, beads.EXPORT)) is not None:
+    elif (export := school.trees.head(school.policy, beads.EXPORT, beads.EXPORT_BYTES)) is not None:
         found = beads.ready(beads.parse_export(export), school.now())
         found = [bead for bead in found if label is None or label.casefold() in map(str.casefold, bead.labels)]
     else:
