@@ -9,20 +9,31 @@ from school_actions.project import npm_scripts, npm_workspaces
 from school_actions.project.source import Source, table
 
 _GIT_HOOKS = re.compile(r"(?:npx\s+)?(?:husky|lefthook|simple-git-hooks|git\s+config)\b")
+_BUILD_MEMBERS = "npm run build --workspaces"
 _FILES_READ = 500
 _DEEPEST_EXPORT = 4
 
 
-def needed(source: Source, members: npm_workspaces.Members, tests: Sequence[str]) -> list[str]:
-    """The steps that make each missing entry point that is used. `tests` are the steps that would follow."""
-    manifest = source.json("package.json")
+def needed(base: Source, own: Source, tests: Sequence[str]) -> list[str]:
+    """The base's builds, and those of the packages that only `own` has. `tests` are the steps that would follow."""
+    known, old = _builds(base, tests), npm_workspaces.members(base)
+    new = {folder: member for folder, member in npm_workspaces.members(own).items() if folder not in old}
+    if not new:
+        return known
+    allowed = {*known, *npm_scripts.steps(_BUILD_MEMBERS, {}, new)}
+    return [step for step in _builds(own, tests) if step in allowed] + known
+
+
+def _builds(source: Source, tests: Sequence[str]) -> list[str]:
+    """The steps that make each missing entry point that is used."""
+    manifest, members = source.json("package.json"), npm_workspaces.members(source)
     used = {name for each in (manifest, *members.values()) for name in npm_workspaces.needs(each)}
     unbuilt = {
         folder: member
         for folder, member in members.items()
         if _lacks_a_build(source.at(source.from_root(folder)), tests, depended_on=str(member.get("name")) in used)
     }
-    steps = npm_scripts.steps("npm run build --workspaces", {}, unbuilt) if unbuilt else []
+    steps = npm_scripts.steps(_BUILD_MEMBERS, {}, unbuilt) if unbuilt else []
     left_to_root = any("build" not in table(member, "scripts") for member in unbuilt.values())
     if "build" in table(manifest, "scripts") and (left_to_root or _lacks_a_build(source, tests, depended_on=False)):
         steps += npm_scripts.steps("npm run build", manifest, members)

@@ -99,3 +99,14 @@ def test_a_type_error_in_a_package_fails_the_patch():
     base["packages/core/tsconfig.json"] = json.dumps(settings)
     check(base, Case(FIX))
     check(base, Case({**FIX, "packages/core/src/index.js": f"{FIXED}mean(1, 2, 3);\n"}, "failed"))
+
+
+@pytest.mark.large
+def test_a_package_that_the_patch_adds_is_built():
+    files = {
+        "packages/exact/package.json": manifest("exact", {"build": COPIES}, main="dist/index.js"),
+        "packages/exact/src/index.js": FIXED,
+        "packages/app/package.json": manifest("app", {"test": "node --test"}, dependencies={"core": "*", "exact": "*"}),
+        "packages/app/new.test.js": checking("exact", "mean(3, 8)", 5.5),
+    }
+    check(workspace("npm test --workspaces"), Case(files))

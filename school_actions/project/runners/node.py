@@ -68,9 +68,8 @@ def _steps(workspace: Workspace, project: Project) -> list[str]:
     """The base's steps. A runner that the tree's own scripts add comes after them, since it may name a new file."""
     trees = workspace.site.trees
     base, own = (Source(trees, tree, project.path) for tree in (workspace.site.base, workspace.copy.tree))
-    members = npm_workspaces.members(base)
-    steps = npm_scripts.steps(project.test, base.json("package.json"), members)
-    if not project.build and not project.configured and (builds := npm_builds.needed(base, members, steps)):
+    steps = npm_scripts.steps(project.test, base.json("package.json"), npm_workspaces.members(base))
+    if not project.build and not project.configured and (builds := npm_builds.needed(base, own, steps)):
         steps = list(dict.fromkeys([*builds, *steps]))
     added = npm_scripts.steps(project.test, own.json("package.json"), npm_workspaces.members(own))
     return steps + [step for step in added if step not in steps and npm_scripts.runs_tests(step)]
