@@ -4,6 +4,7 @@ import contextlib
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from school_actions.core import limits
 from school_actions.core.config.crew import Student
@@ -19,10 +20,12 @@ from school_actions.crew.ending import MESSAGE_CHARACTERS
 from school_actions.crew.install import Installed, install
 from school_actions.crew.order import Order
 from school_actions.gateway import endpoint, wires
-from school_actions.gateway.session import Gateway, Purse, open_gateway
 from school_actions.project.site import Site
 from school_actions.project.trees import EXECUTABLE, FILE
 from school_actions.sandbox.base import GATEWAY, Sandbox
+
+if TYPE_CHECKING:
+    from school_actions.gateway.session import Gateway
 
 _HANDED_BYTES = 200 * limits.KIB
 
@@ -32,7 +35,7 @@ class Shift:
     site: Site
     order: Order
     student: Student
-    gateway: Gateway | None
+    gateway: "Gateway | None"
     known: Sanitiser  # the supervisor's own secrets
     started: float = field(default_factory=time.monotonic)
     notes: list[str] = field(default_factory=list)
@@ -140,6 +143,8 @@ def open_shift(site: Site, order: Order) -> Iterator[Shift]:
     if student.model is None and not student.network:
         yield Shift(site, order, student, None, known)
         return
+    from school_actions.gateway.session import Purse, open_gateway
+
     purse = Purse(order.usd, config.limits.tokens_per_attempt)
     with open_gateway(
         config, student.model, purse, site.environ, sensitive=order.sensitive, stop=site.stop, hosts=student.network

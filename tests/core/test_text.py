@@ -9,6 +9,7 @@ from school_actions.core.commands import parse_command
 from school_actions.core.config.policy import Sensitive
 from school_actions.core.errors import InputError
 from school_actions.core.issue_file import check_task_id, parse_issue, task_id
+from school_actions.core.patch_file import readings
 from school_actions.core.privacy import is_sensitive
 from school_actions.core.records.issue import Issue
 from school_actions.core.visible import as_shown
@@ -68,6 +69,21 @@ def test_no_shape_of_front_matter_loses_a_label(front):
 )
 def test_what_githubs_page_hides_is_left_out(body, shown):
     assert as_shown(Issue(title="t", body=body)).body == shown
+
+
+@given(st.lists(st.sampled_from(["word", "\n", "\n\n", "> ", "- ", "*", " ", "[", "]:"])), st.integers(0, 20))
+def test_in_any_markdown_without_code_a_comment_after_a_word_is_left_out(pieces, at):
+    pieces.insert(at, "\n\nword <!-- hidden --> kept\n\n")
+    shown = as_shown(Issue(title="t", body="".join(pieces))).body
+    assert ("hidden" in shown, "kept" in shown) == (False, True)
+
+
+@given(
+    st.lists(st.sampled_from([b"diff --git a a\n", b"--- a\n", b"@@", b"\r", b"\n", b"\0", b"\xff\xfe", b"\x1b[1m"]))
+)
+def test_any_bytes_are_first_read_as_they_are_and_then_as_whole_lines(pieces):
+    first, *others = readings(b"".join(pieces))
+    assert (first, {patch[-1:] for patch in others}) == (b"".join(pieces), {b"\n"})
 
 
 @given(st.text(alphabet="ab/*?[]{},!^-\\", max_size=12))
