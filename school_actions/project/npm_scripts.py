@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from school_actions.project.npm_workspaces import Members, script_for_all
+from school_actions.project.npm_workspaces import Members, call_in
 from school_actions.project.source import table
 
 TEST_FILE = re.compile(r"(?i)(?:^|[/._-])(?:tests?|specs?)(?:[/._-].*)?\.[cm]?[jt]sx?$")
@@ -55,7 +55,7 @@ class _Scope:
 
 
 def steps(command: str, manifest: Mapping[str, Any], members: Members | None = None) -> list[str]:
-    """With a workspace's `members`, a command for all of them becomes the steps of each."""
+    """With a workspace's `members`, a command for several of them becomes the steps of each."""
     return list(_expand(command, _Scope(_scripts(manifest), members or {})))
 
 
@@ -76,8 +76,8 @@ def _expand(command: str, scope: _Scope) -> Iterator[str]:
     parts = [command] if _COMPOUND.search(command) else _STEP.findall(command)
     for step in filter(None, map(str.strip, parts)):
         call = _CALL.fullmatch(step)
-        if scope.members and (shared := script_for_all(step)):
-            yield from _in_members(shared, scope)
+        if scope.members and (shared := call_in(step, scope.members)):
+            yield from _in_members(shared[0], replace(scope, members=shared[1]))
         elif call and (name := {"t": "test"}.get(call["name"], call["name"])) in scope.scripts:
             yield from (_given(call["variables"], each) for each in _script(name, call["more"] or "", scope))
         elif several := _SEVERAL.fullmatch(step):

@@ -1,5 +1,6 @@
-"""The packages of an npm, pnpm or Yarn workspace, and the commands that run one script in them all."""
+"""The packages of an npm, pnpm or Yarn workspace, and the commands that run one script in several of them."""
 
+import fnmatch
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -9,6 +10,8 @@ from school_actions.project.source import Source, strings, table
 
 Members = Mapping[str, Mapping[str, Any]]  # each package's manifest, by its folder
 DEPENDENCY_KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
+_MANAGER = re.compile(r"(?:(?:npx|yarn|pnpm)\s+)?(?:turbo|lerna)(?=\s)|(?:npm|pnpm|yarn)(?=\s)")
+_PICK = re.compile(r"(?:\s(?:--filter|-F|--workspace|-w)|^\s+workspace)[= ](\S+)")
 _IN_ALL = re.compile(
     r"npm\s(?=(?:.*\s)?(?:--workspaces|--?ws)(?:\s|$))|pnpm\s(?=(?:.*\s)?(?:-r|--recursive)(?:\s|$))"
     r"|yarn\s+workspaces\s+(?:foreach\s+)?|(?:(?:npx|yarn|pnpm)\s+)?(?:turbo|lerna)\s"
@@ -45,13 +48,26 @@ def needs(manifest: Mapping[str, Any]) -> dict[str, Any]:
     return {name: version for kind in DEPENDENCY_KINDS for name, version in table(manifest, kind).items()}
 
 
-def script_for_all(step: str) -> str | None:
-    """The script that a step such as `pnpm -r test` runs in every package. None if it picks among them."""
-    if not (start := _IN_ALL.match(step)):
+def call_in(step: str, among: Members) -> tuple[str, Members] | None:
+    """The script that a step such as `pnpm -r test` runs, and in which packages. None if that is not plain."""
+    if not (start := _MANAGER.match(step)):
         return None
-    words = [word for word in step[start.end() :].split() if not _NEUTRAL.fullmatch(word)]
-    found = re.fullmatch(r"(?:run(?:-script)? )?(\w[\w:.-]*)", " ".join(words))
-    return found[1] if found else None
+    rest = step[start.end() :]
+    picks = [pick.strip("\"'") for pick in _PICK.findall(rest)]
+    words = [word for word in _PICK.sub(" ", rest).split() if not _NEUTRAL.fullmatch(word)]
+    script = re.fullmatch(r"(?:workspaces (?:foreach )?)?(?:run(?:-script)? )?(\w[\w:.-]*)", " ".join(words))
+    if not script or not (picks or _IN_ALL.match(step)):
+        return None
+    picked = [{folder for folder, manifest in among.items() if _is_picked(pick, folder, manifest)} for pick in picks]
+    if not all(picked):  # such as `app...`, which follows dependencies
+        return None
+    wanted = set().union(*picked) if picks else set(among)
+    return script[1], {folder: manifest for folder, manifest in among.items() if folder in wanted}
+
+
+def _is_picked(pick: str, folder: str, manifest: Mapping[str, Any]) -> bool:
+    name = str(manifest.get("name"))
+    return fnmatch.fnmatchcase(name, pick) or globs.matches(folder, [f"/{pick.removeprefix('./')}"])
 
 
 def _patterns(source: Source) -> list[str]:

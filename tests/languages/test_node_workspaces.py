@@ -36,23 +36,36 @@ FIX = {"packages/core/src/index.js": FIXED, "packages/app/new.test.js": checking
 
 
 @pytest.mark.parametrize(
-    ("step", "script"),
+    ("step", "called"),
     [
-        ("npm test --workspaces --if-present", "test"),
-        ("npm -ws run test:unit", "test:unit"),
-        ("pnpm -r --parallel run test", "test"),
-        ("yarn workspaces run test", "test"),
-        ("yarn workspaces foreach -Apt run build", "build"),
-        ("turbo run test", "test"),
-        ("npx lerna run test --stream", "test"),
+        ("npm test --workspaces --if-present", "test: apps/web lib"),
+        ("npm -ws run test:unit", "test:unit: apps/web lib"),
+        ("pnpm -r --parallel run test", "test: apps/web lib"),
+        ("yarn workspaces run test", "test: apps/web lib"),
+        ("yarn workspaces foreach -Apt run build", "build: apps/web lib"),
+        ("npx lerna run test --stream", "test: apps/web lib"),
+        ("pnpm --filter './apps/*' test", "test: apps/web"),
+        ("turbo run test --filter=@my/*", "test: apps/web"),
+        ("npm test -w apps -w lib", "test: apps/web lib"),
+        ("yarn workspace lib test", "test: lib"),
         ("npm test", None),
-        ("pnpm -r --filter web test", None),
-        ("turbo run test --filter=web", None),
+        ("pnpm -r --filter lib... --filter lib test", None),
         ("npm test --workspaces -- --grep fast", None),
     ],
 )
-def test_only_a_command_for_every_package_is_expanded(step, script):
-    assert npm_workspaces.script_for_all(step) == script
+def test_a_command_for_packages_is_expanded_only_if_it_is_understood(step, called):
+    found = npm_workspaces.call_in(step, {"apps/web": {"name": "@my/web"}, "lib": {"name": "lib"}})
+    assert (found and f"{found[0]}: {' '.join(found[1])}") == called
+
+
+def test_the_planted_failure_does_not_keep_a_later_runner_from_starting():
+    base = {
+        "package.json": manifest("one", {"test": "sh -c 'node --test a.test.js && node --test b.test.js'"}),
+        "index.js": CODE,
+        "a.test.js": checking("./index.js", "mean(2, 4)", 3),
+        "b.test.js": checking("./index.js", "mean(1, 2)", 1),
+    }
+    check(base, Case({"index.js": FIXED}, "failed", "regression"))
 
 
 def test_a_package_is_tested_without_its_linter():
@@ -75,14 +88,14 @@ def test_a_build_that_the_tests_import_is_made():
     check(base, Case({"src/index.js": FIXED, "test/new.js": checking("one", "mean(3, 8)", 5.5)}))
 
 
-# Each picks its packages, so that the manager itself runs the tests.
+# Commands that the gate does not expand, so that the manager itself runs the tests.
 MANAGED = {
     "pnpm, with a script that needs git": workspace(
-        "pnpm --filter app test", link="workspace:*", core={"prepare": "git config core.hooksPath .hooks"}
+        "pnpm --filter app... test", link="workspace:*", core={"prepare": "git config core.hooksPath .hooks"}
     )
     | {"pnpm-workspace.yaml": "packages: [packages/*]\n"},
-    "yarn classic": workspace("yarn workspace app test", packageManager="yarn@1.22.22"),
-    "yarn berry": workspace("yarn workspace app test", link="workspace:^", packageManager="yarn@4.5.3"),
+    "yarn classic": workspace("yarn --cwd packages/app test", packageManager="yarn@1.22.22"),
+    "yarn berry": workspace("yarn --cwd packages/app test", link="workspace:^", packageManager="yarn@4.5.3"),
 }
 
 

@@ -4,12 +4,14 @@ const Module = require('module');
 const { realpathSync } = require('fs');
 const { isMainThread } = require('worker_threads');
 const { Journal, plan, fromRoot } = require('./journal.cjs');
+const carryOn = require('./carry_on.cjs');
 
 const RECORDERS = [
   [/\/node_modules\/mocha\/lib\/mocha\.c?js$/, './mocha.cjs'],
   [/\/node_modules\/tape\/lib\/test\.js$/, './tape.cjs'],
   [/\/node_modules\/(jest-circus\/(build\/)?runner|jest-jasmine2\/build\/index)\.js$/, './jest.cjs'],
 ];
+const RUNNER = /\/node_modules\/((jest|jest-cli|mocha|tape|tap)\/bin\/[^/]*|vitest\/vitest\.mjs)$/;
 const load = Module.prototype.load;
 Module.prototype.load = function (file) {
   const loaded = load.apply(this, arguments);
@@ -30,6 +32,7 @@ function without(pattern) {
 }
 
 const main = isMainThread && !process.execArgv.includes('--test') ? mainFile() : '';
+if (RUNNER.test(main) || (isMainThread && process.execArgv.includes('--test'))) carryOn(() => {});
 if (/\/node_modules\/(jest|jest-cli)\/bin\/jest\.js$/.test(main)) {
   without(/^(--(watch|watchAll|bail|coverage|updateSnapshot|ci|passWithNoTests)(=.*)?|-u|-b)$/);
   process.argv.push('--bail=0', '--ci', '--coverage=false', '--passWithNoTests');
@@ -40,6 +43,6 @@ if (/\/node_modules\/(jest|jest-cli)\/bin\/jest\.js$/.test(main)) {
   process.argv.push(`--reporter=${__dirname}/vitest.mjs`, ...(plan.files || []).map((file) => `${plan.root}/${file}`));
 } else if (main.startsWith(`${plan.root}/`) && !main.includes('/node_modules/')) {
   if (process.env.NODE_TEST_CONTEXT || /(^|[/._-])(tests?|specs?)([/._-]|$)/i.test(fromRoot(main))) {
-    require('./script.cjs')(main);
+    carryOn(() => require('./script.cjs')(main));
   }
 }
