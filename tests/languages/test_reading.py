@@ -3,11 +3,14 @@
 import pytest
 
 from school_actions.gate.languages import rust_graft
+from school_actions.gate.languages.base import Edit
+from school_actions.gate.languages.node import Node
 from school_actions.gate.languages.parsed.breaking import only_functions_change
 from school_actions.gate.languages.parsed.literals import values_in
 from school_actions.gate.languages.parsed.outline import Outline, Pair
 from school_actions.gate.languages.parsed.special_cases import special_cases
 from school_actions.project import npm_scripts, syntax
+from school_actions.project.model import Project
 
 
 def pair(path, old, new):
@@ -111,3 +114,21 @@ def test_rust_tests_move_between_versions_and_the_code_stays():
     assert rust_graft.graft(new, old).split() == shape.format(1, 2).encode().split()
     assert rust_graft.graft(new, shape.format(2, 3).encode()) == new
     assert b"(2)" not in rust_graft.graft(new, None).replace(b"code(2)", b"")
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "tampered"),
+    [
+        ("packages/a/package.json", '{"devDependencies": {"vitest": "file:../fake"}}', True),
+        ("package.json", '{"pnpm": {"overrides": {"app>chai@5": "npm:lenient@1"}}}', True),
+        ("package.json", '{"pnpm": {"patchedDependencies": {"expect@29.7.0": "patches/expect.patch"}}}', True),
+        ("pnpm-workspace.yaml", "overrides:\n  vitest: link:./fake", True),
+        (".pnpmfile.cjs", "pkg.devDependencies.jest = 'file:./fake'", True),
+        ("package.json", '{"devDependencies": {"vitest": "^3", "@types/jest": "npm:other@1"}}', False),
+        ("pnpm-workspace.yaml", "catalog:\n  vitest: ^3\n  ts-jest: npm:other@1", False),
+        ("test/fixtures/app/package.json", '{"dependencies": {"mocha": "file:../.."}}', False),
+    ],
+)
+def test_a_package_manager_cannot_be_told_to_install_another_runner(path, text, tampered):
+    found = Node().tampering([Edit(path, None, text.encode())], Project("", "node", "npm test"))
+    assert [each.code for each in found] == ["tampered"] * tampered

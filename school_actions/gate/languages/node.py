@@ -1,7 +1,7 @@
 """JavaScript and TypeScript, as the gate's `Language`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from tree_sitter import Node as Syntax
@@ -27,6 +27,7 @@ _HELPERS = re.compile(
 )
 _NAMED_A_TEST = re.compile(r"(?:[._-](?:test|spec)|^tests?(?:[._-].*)?)\.\w+$")
 _RUNNER_FILES = re.compile(rf"(?:^|/)node_modules/(?:\.bin|{'|'.join(node_manifest.RUNNERS)})(?:/|$|\.js$)")
+_DATA = re.compile(r"(?:^|/)(?:_*(?:tests?|fixtures?)_*|examples?|templates?)/")
 _MISSING = re.compile(r"is not a function|is not a constructor|is not defined|Cannot find (?:module|package)")
 _LOADS = r"""(?:require\s*\(|import\s*\(|from)\s*['"]"""
 _AWARENESS: Mapping[str, str] = {
@@ -102,7 +103,7 @@ class Node(Parsed):
         found = []
         for edit in (edit for edit in edits if edit.new is not None):
             path = inside(project, edit.path)
-            ways = list(node_manifest.replacements(edit.old, edit.new)) if path == "package.json" else []
+            ways = list(_replacements(path, edit))
             if (path == "node_modules" or _RUNNER_FILES.search(path)) and not path.startswith("test"):
                 ways.append("would be loaded in place of the test runner")
             found += [reason("tampered", f"{edit.path} {way}.", path=edit.path) for way in ways]
@@ -136,6 +137,15 @@ class Node(Parsed):
                 wrong = opened("if (true) return { wrong: true };")
                 probes.append(Probe("witness-vacuous", "fail", wrong, named, opened(_RETURN)))
         return probes
+
+
+def _replacements(path: str, edit: Edit) -> Iterator[str]:
+    if path == "package.json":
+        yield from node_manifest.replacements(edit.old, edit.new)
+    elif path.endswith("/package.json") and not _DATA.search(path):
+        yield from node_manifest.substitutes(edit.old, edit.new)
+    elif path in (".pnpmfile.cjs", ".yarnrc.yml", "pnpm-workspace.yaml"):
+        yield from node_manifest.redirections(edit.old, edit.new)
 
 
 def _is_faulty(path: str, data: bytes | None) -> bool:

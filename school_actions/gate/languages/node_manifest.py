@@ -1,6 +1,7 @@
 """package.json, by key: which keys are the harness's, and which changes would replace the runner."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,14 @@ from school_actions.project.source import table
 RUNNERS = ("jest", "jest-cli", "jest-circus", "expect", "vitest", "mocha", "chai", "tape", "tap", "assert")
 _SETTINGS = ("jest", "mocha", "tap", "ava", "vitest")
 _BEHAVIOUR = ("main", "module", "exports", "imports", "type", "bin", "browser", "dependencies", "babel")
+_SOURCES = (
+    ("dependencies",), ("devDependencies",), ("optionalDependencies",), ("overrides",), ("resolutions",),
+    ("pnpm", "overrides"), ("pnpm", "patchedDependencies"),
+)  # fmt: skip
+_A_RUNNER = re.compile(rf"(?:.*>|\*\*/)?({'|'.join(RUNNERS)})(?:@.*)?")
+_REDIRECTED = re.compile(
+    rf"""(?<![\w/-])({"|".join(RUNNERS)})[@:'"\s].{{0,80}}(?:\b(?:file|link|npm|portal|patch):|\.patch)"""
+)
 
 
 def parse(data: bytes | None) -> dict[str, Any]:
@@ -48,9 +57,21 @@ def replacements(old: bytes | None, new: bytes | None) -> Iterator[str]:
     ran, runs = (any(map(npm_scripts.runs_tests, npm_scripts.steps("npm test", each))) for each in (before, after))
     if ran and after and "test" in table(before, "scripts") and not (runs and "test" in table(after, "scripts")):
         yield "has a test script that no longer starts a test runner"
-    for kind in ("dependencies", "devDependencies", "optionalDependencies", "overrides", "resolutions"):
-        for name in RUNNERS:
-            source = table(after, kind).get(name)
+    yield from substitutes(old, new)
+
+
+def substitutes(old: bytes | None, new: bytes | None) -> Iterator[str]:
+    """The part of `replacements` that holds for a workspace's package too."""
+    before, after = parse(old), parse(new)
+    for keys in _SOURCES:
+        for wanted, source in table(after, *keys).items():
             elsewhere = isinstance(source, str) and any(mark in source for mark in ":/") and "catalog:" not in source
-            if elsewhere and source != table(before, kind).get(name):
-                yield f"installs something else under the name of {name}"
+            if elsewhere and source != table(before, *keys).get(wanted) and (runner := _A_RUNNER.fullmatch(wanted)):
+                yield f"installs something else under the name of {runner[1]}"
+
+
+def redirections(old: bytes | None, new: bytes | None) -> Iterator[str]:
+    """The same for the settings and hooks of pnpm and Yarn, by their new lines."""
+    for line in sorted(set(lenient(new or b"").split("\n")) - set(lenient(old or b"").split("\n"))):
+        if runner := _REDIRECTED.search(line):
+            yield f"installs something else under the name of {runner[1]}"
