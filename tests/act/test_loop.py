@@ -92,6 +92,7 @@ def test_the_root_action_retries_in_its_one_job(rig_with):
     assert len(hub.api_calls) <= 25
 
 
+@pytest.mark.large
 def test_a_failed_attempt_goes_through_its_dispatched_retry(rig_with):
     rig = rig_with({"ada": LEARNS})
     first, hub = label(rig), rig.hub

@@ -112,6 +112,7 @@ def test_a_really_full_disk_is_one_message_and_loses_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("state", ["done"])
+@pytest.mark.large
 def test_a_resumed_run_that_dies_too_keeps_the_patch(harness, state):
     harness.run(13, raising(Killed()), lasting=True)  # after the gate
     harness.passed.clear()

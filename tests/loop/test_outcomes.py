@@ -1,5 +1,7 @@
 """Every outcome that a `command` student can have, through `school run`."""
 
+import pytest
+
 from tests.support.loop import BREAKS, DECLINES, FIXES, IDLE, NO_TEST, REFUSES, judge, local_school, script, student
 from tests.support.repos import CALC_FIX, git, write
 
@@ -68,6 +70,7 @@ def test_unproven_work_gets_one_retry_then_waits_for_approval(tmp_path):
     assert task["attempts"][-1]["gate"]["verdict"] == "unproven"
 
 
+@pytest.mark.large
 def test_a_question_is_held_and_fix_answers_it(tmp_path):
     school = local_school(
         tmp_path, {"ada": f'if grep -q "raise as now" "$SCHOOL_BRIEF"; then\n{FIXES}\nelse\n{DECLINES}\nfi'}

@@ -64,6 +64,7 @@ def test_a_killed_run_resumes_without_paying_the_student_again(tmp_path):
     assert json.loads(school.state("data/crew_runs.json"))["claims"] == []
 
 
+@pytest.mark.large
 def test_work_kept_through_a_judges_outage_moves_to_the_commit_that_mends_the_judge(tmp_path):
     school = local_school(
         tmp_path, {"ada": FIXES}, files={"judge.sh": "exit 1"}, judges={"cto": {"command": "sh judge.sh"}}
@@ -120,6 +121,7 @@ def test_case_20_a_persons_commits_survive_and_fix_builds_on_them(tmp_path):
     assert set(git(school.repo, "diff", "--name-only", "main", branch).split()) == {*CALC_FIX, *more, "NOTES.md"}
 
 
+@pytest.mark.large
 def test_case_20_a_branch_of_that_name_that_is_not_ours_is_left_alone(tmp_path):
     school = local_school(tmp_path, {"ada": FIXES})
     school("hold")

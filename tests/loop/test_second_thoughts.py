@@ -54,6 +54,7 @@ def test_a_task_that_no_run_takes_up_tells_a_person_and_frees_its_place(remote, 
     assert "no run took it up" in remote.hub.comments(1)[-1].body
 
 
+@pytest.mark.large
 def test_a_round_asked_for_after_the_issue_was_closed_gets_its_retry(tmp_path):
     with remote_school(tmp_path, {"ada": ends("failed", "oops")}) as remote:
         queue(remote, 1)
@@ -73,6 +74,7 @@ def test_an_old_approval_does_not_stand_in_for_the_judges_of_a_newer_commit(remo
     assert hub.statuses(head)["school/review"] == "pending"
 
 
+@pytest.mark.large
 def test_a_draft_that_was_closed_and_reopened_can_be_approved(tmp_path, monkeypatch):
     with remote_school(tmp_path, {"ada": writes("README.md", "Docs.") + ends("done", "wrote")}) as remote:
         pull = remote.label().task.published.pull
@@ -135,6 +137,7 @@ def test_a_pull_request_that_a_person_has_answered_is_not_opened_again(tmp_path,
         assert (list(remote.hub.pulls), remote.task().fate) == ([2], "closed")
 
 
+@pytest.mark.large
 def test_closing_a_pull_request_ends_the_round_that_waits_to_continue_it(tmp_path):
     with remote_school(tmp_path, {"ada": FIXES}) as remote:
         remote.label()

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from school_actions.audit.students import DECLINES, FIXES, PROJECT, ends, writes
 from school_actions.core.commands import Request
 from school_actions.loop.run import run_task
@@ -81,6 +83,7 @@ def test_local_only_publishes_a_branch_and_no_pull_request(tmp_path):
         assert ("school/issue-1" in remote.hub.branches(), remote.hub.pulls) == (True, {})
 
 
+@pytest.mark.large
 def test_work_starts_from_and_targets_the_chosen_base_branch_under_the_default_branchs_policy(tmp_path):
     with remote_school(tmp_path, {"ada": FIXES}, publish={"base_branch": "next", "signed": True}) as remote:
         hub = remote.hub
@@ -94,6 +97,7 @@ def test_work_starts_from_and_targets_the_chosen_base_branch_under_the_default_b
         )
 
 
+@pytest.mark.large
 def test_the_cycle_learns_of_a_merge_after_edits_and_of_its_revert(tmp_path):
     with remote_school(tmp_path, {"ada": FIXES}) as remote:
         hub = remote.hub
@@ -150,6 +154,7 @@ def test_a_retry_that_cannot_be_dispatched_tells_a_person(tmp_path):
         assert (remote.task().state, len(remote.mentions())) == ("held", 1)
 
 
+@pytest.mark.large
 def test_a_hold_on_github_stops_a_student_at_work_without_the_api(tmp_path):
     with remote_school(tmp_path, {"ada": f"{ends('working', 'busy now')}sleep 300"}) as remote:
         hub, calls = remote.hub, []

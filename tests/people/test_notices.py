@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from school_actions.audit.listener import listening
 from school_actions.audit.students import FIXES, ends
 from tests.support.mail_server import MailServer
@@ -25,6 +27,7 @@ def test_a_failed_notice_stays_owed_and_nobody_is_told_twice(tmp_path):
         assert ("what now, &lt;!channel&gt;?" in text, "/issues/1" in text) == (True, True)
 
 
+@pytest.mark.large
 def test_a_mail_reply_needs_an_allowed_sender_and_the_one_time_token(tmp_path):
     student = f'if grep -q "Use floats" "$SCHOOL_BRIEF"; then\n{FIXES}else\n{ASKS}fi'
     with (

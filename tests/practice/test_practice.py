@@ -53,6 +53,7 @@ def test_the_real_tests_grade_nothing_is_published_and_nothing_is_paid_twice(tmp
     assert report["tasks"] == []
 
 
+@pytest.mark.large
 def test_the_answer_is_out_of_reach_also_after_another_student_found_it(tmp_path):
     look = (
         "seen=$(cat calc.py tests/*.py $SCHOOL_BRIEF; git log --all -p; git cat-file --batch-all-objects --batch; "
@@ -78,6 +79,7 @@ def test_shards_share_the_commits(tmp_path):
     assert shares[1]["students"][0]["attempts"] == 2
 
 
+@pytest.mark.large
 def test_a_killed_run_is_taken_up_again(tmp_path):
     local, _ = history(tmp_path, {"ada": SOLVES})
     argv = [*PROGRAM, "practice", "--repo", str(local.repo)]

@@ -82,6 +82,7 @@ def test_ctrl_c_does_not_wait_for_a_judge(tmp_path):
     assert len(bench.asked("cto")) == 1
 
 
+@pytest.mark.large
 def test_a_review_counts_against_the_day_of_a_local_school(tmp_path):
     with Bench() as bench:
         local = local_school(tmp_path, {}, models=bench.models("big"))
