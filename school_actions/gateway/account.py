@@ -23,9 +23,8 @@ class Account:
         self.name, self.model, self.purse = name, model, purse
         self.key = Key(model, environ)
         self.outage: Outage | None = None
-        self.budget_stop: Stop | None = (
-            None  # set by the first call that the budget refuses, not by the last that it pays
-        )
+        # Set by the first call that the budget refuses, not by the last that it pays.
+        self.budget_stop: Stop | None = None
         self.unwanted: set[str] = set()  # parameters that the provider has refused for this model
         self._lock = threading.Lock()
         self._spent = Spend()
