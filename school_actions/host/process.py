@@ -6,6 +6,7 @@ import selectors
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -20,6 +21,12 @@ from school_actions.host import descendants
 Ended = Literal["exit", "timeout", "stopped", "flood", "memory"]
 _TICK = 0.1
 _LAST_OF_DISK = 128 * limits.MIB
+
+
+def own_module(name: str) -> tuple[list[str], dict[str, str]]:
+    """The command and the variables that run one of our modules as a program, with none of the run's secrets."""
+    env = {key: value for key, value in os.environ.items() if key.startswith(("PYTHON", "LD_", "DYLD_"))}
+    return [sys.executable, "-P", "-m", name], env | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
 
 
 def never() -> bool:

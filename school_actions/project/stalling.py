@@ -3,13 +3,13 @@
 On some ambiguous text, such as `a<b,` repeated in TSX, tree-sitter takes quadratic time and cannot be interrupted.
 """
 
-import os
 import pickle
 import signal
 import subprocess
 import sys
 from collections.abc import Mapping
 
+from school_actions.host.process import own_module
 from school_actions.project import syntax
 
 _HARMLESS = 8000  # bytes in all: even the worst text of this size is soon parsed
@@ -20,9 +20,7 @@ def stalls(files: Mapping[str, bytes], seconds: float) -> bool:
     parsed = {path: data for path, data in files.items() if syntax.grammar_of(path)}
     if sum(map(len, parsed.values())) <= _HARMLESS:
         return False
-    env = {name: value for name, value in os.environ.items() if name.startswith(("LD_", "DYLD_"))}
-    env["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
-    program = [sys.executable, "-P", "-m", __name__]
+    program, env = own_module(__name__)
     done = subprocess.run(program, input=pickle.dumps((parsed, seconds)), env=env, capture_output=True, check=False)
     return done.returncode == -signal.SIGPROF
 

@@ -5,12 +5,11 @@ tree-sitter runs in a process of its own, because on some ambiguous code it runs
 
 import contextlib
 import json
-import os
 import subprocess
-import sys
 from dataclasses import dataclass
 from typing import Any
 
+from school_actions.host.process import own_module
 from school_actions.project.syntax import Grammar
 
 _FAILURES = 3  # after which no more is parsed
@@ -72,7 +71,5 @@ class Outliner:
 
 
 def _start() -> "subprocess.Popen[bytes]":
-    env = {name: value for name, value in os.environ.items() if name.startswith(("PYTHON", "LD_", "DYLD_"))}
-    env["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
-    program = [sys.executable, "-P", "-m", "school_actions.memory.structure.parsing"]
+    program, env = own_module("school_actions.memory.structure.parsing")
     return subprocess.Popen(program, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
