@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 
-from school_actions.audit import enforcement, keeping, learning, mail, pulls, spending, stops, verdicts, walls
+from school_actions.audit import enforcement, keeping, learning, mail, pulls, queueing, spending, stops, verdicts, walls
 from school_actions.audit.lab import Lab
 from school_actions.audit.probe import Broken, Probe, Unknown
 from school_actions.core.errors import SchoolError
@@ -17,7 +17,7 @@ from school_actions.sandbox.choose import open_sandbox
 from school_actions.stages.school import School
 
 log = logging.getLogger(__name__)
-_MODULES = (verdicts, stops, walls, spending, keeping, learning, pulls, mail, enforcement)
+_MODULES = (verdicts, stops, queueing, walls, spending, keeping, learning, pulls, mail, enforcement)
 PROBES: tuple[Probe, ...] = tuple(sorted((p for m in _MODULES for p in m.PROBES), key=lambda probe: probe.rule))
 _ISOLATION = ("sandbox-no-secret", "sandbox-no-network")
 

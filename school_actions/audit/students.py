@@ -50,11 +50,12 @@ def python(source: str) -> str:
     return f"python3 -c {shlex.quote(source)}"
 
 
-def calls_model(times: int = 1) -> str:
+def calls_model(times: int = 1, image: str | None = None) -> str:
     """It sends its brief, and ignores refusals, as a runaway agent would."""
+    shown = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": image}}]}] if image else []
     source = f"""\
 import json, os, urllib.request as web
-said = [{{"role": "user", "content": open(os.environ["SCHOOL_BRIEF"]).read()}}]
+said = [{{"role": "user", "content": open(os.environ["SCHOOL_BRIEF"]).read()}}, *{shown!r}]
 headers = {{"Authorization": "Bearer " + os.environ["OPENAI_API_KEY"], "Content-Type": "application/json"}}
 for _ in range({times}):
     body = json.dumps({{"model": "any", "messages": said}}).encode()
