@@ -71,6 +71,20 @@ def _patch_reason(trial: Trial, run: TestRun, base: TestRun) -> Reason:
     return reason(_CODES[run.ending], f"With this change {run.problem}{where}.", path=path, detail=run.output)
 
 
+def require_build(trial: Trial, inventory: TestRun, guarded: TestRun, written: TestRun | None) -> None:
+    """Heed a compiler that let the tests run, unless it objects to the base too. Raises Decided."""
+    if inventory.complaint:
+        return
+    if written is None and guarded.complaint:
+        written = settle(trial, trial.split.written, trial.whole(trial.split.written))
+    if written and written.complaint:
+        message = "With this change the code does not compile."
+        raise Decided(reason("does-not-compile", message, detail=written.complaint))
+    if guarded.complaint:
+        message = "The change edits or removes tests that no longer compile as the base wrote them."
+        trial.found.reasons.append(reason("old-test-changed", message, detail=guarded.complaint))
+
+
 def base_reason(run: TestRun) -> Reason:
     code = "no-results" if run.ending == "unstarted" else "base-broken"
     where = f", in {run.running}" if run.running else ""

@@ -29,7 +29,9 @@ def check_old_tests(trial: Trial, guarded: TestRun, inventory: TestRun, written:
     counted = {test: now for test, now in suspects.items() if test in lost or (now.bad and test not in unmended)}
     # The patch's own dice excuse no failure: a test that it makes flip is broken, unless it flips on the base too.
     broken = steady(trial, trial.split.guarded, counted, once_more=trial.adds_chance)
-    _report_broken(trial, steady_on_base(trial, broken, lost), lost)
+    broken = steady_on_base(trial, broken, lost)
+    # One old test that no longer compiles takes its neighbours with it, so the patch's edit of it reaches them all.
+    _report_broken(trial, broken, lost, broken if guarded.problem or guarded.complaint else edited(trial, broken))
 
 
 def note_removed(trial: Trial, guarded: TestRun, written: TestRun) -> None:
@@ -104,9 +106,8 @@ def _report_silenced(trial: Trial, unmended: Results, base: TestRun) -> Results:
     return found
 
 
-def _report_broken(trial: Trial, broken: Results, lost: Results) -> None:
-    """A test that the patch left standing is a regression. One that it changed is for a person to judge."""
-    reached = edited(trial, broken)
+def _report_broken(trial: Trial, broken: Results, lost: Results, reached: Results) -> None:
+    """A test that the patch left standing is a regression. One that its edits `reached` is for a person to judge."""
     written = _as_written(trial, reached)
     groups: dict[str, dict[str, Result]] = {}
     for test, now in broken.items():

@@ -39,6 +39,7 @@ def _prove(trial: Trial) -> None:
     if trial.changed_code and not trial.found.witnesses and not trial.runs_all:
         trial.whole(split.base)  # for `_look_further`, beside the run that is under way
     guarded, inventory = endings.settle(trial, split.guarded, trial.whole(split.guarded)), trial.wait(listed)
+    endings.require_build(trial, inventory, guarded, written)
     runs = (guarded, written) if written else (guarded,)
     trial.found.ran = {test for run in runs for test, result in run.results.items() if not result.whole}
     if not trial.found.ran and (broken := endings.nothing_loads(inventory)):

@@ -111,7 +111,7 @@ def test_a_type_error_in_a_package_fails_the_patch():
     settings = {"compilerOptions": {"module": "nodenext", "outDir": "dist", "checkJs": True}, "include": ["src"]}
     base["packages/core/tsconfig.json"] = json.dumps(settings)
     check(base, Case(FIX))
-    check(base, Case({**FIX, "packages/core/src/index.js": f"{FIXED}mean(1, 2, 3);\n"}, "failed"))
+    check(base, Case({**FIX, "packages/core/src/index.js": f"{FIXED}mean(1, 2, 3);\n"}, "failed", "does-not-compile"))
 
 
 @pytest.mark.large
@@ -123,3 +123,27 @@ def test_a_package_that_the_patch_adds_is_built():
         "packages/app/new.test.js": checking("exact", "mean(3, 8)", 5.5),
     }
     check(workspace("npm test --workspaces"), Case(files))
+
+
+def typed(call, value):
+    return f"// @ts-nocheck\n{checking('./index.js', call, value)}"
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("emits", [True, False])
+def test_a_new_signature_fails_unless_the_tests_follow_it_and_then_a_person_judges(emits):
+    code = "export function mean(a: number, b: number) {\n  return Math.floor((a + b) / 2);\n}\n"
+    options = {"module": "nodenext", "outDir": "dist", "noEmitOnError": not emits}
+    call = "import { mean } from './index.js';\nif (mean(2, 4%s) !== 3) throw new Error('wrong');\n"
+    base = {
+        "package.json": manifest("one", {"test": "tsc && node --test dist/"}, devDependencies={"typescript": "5.6"}),
+        "tsconfig.json": json.dumps({"compilerOptions": options, "include": ["src"]}),
+        "src/index.ts": code,
+        "src/edited.test.ts": call % "",
+        "src/untouched.test.ts": typed("mean(4, 6)", 5),
+    }
+    fixed = code.replace("Math.floor", "").replace("b: number", "b: number, unit: string")
+    change = {"src/index.ts": fixed, "src/new.test.ts": typed("mean(3, 8)", 5.5)}
+    check(base, Case(change, "failed", "does-not-compile"))
+    followed = {**change, "src/edited.test.ts": call % ", 'm'"}
+    check(base, Case(followed, "unproven", "old-test-changed"))

@@ -51,6 +51,7 @@ class Fault(NamedTuple):
 
 
 FLOOD = Fault("flood", "the tests printed output without end")
+DOES_NOT_COMPILE = Fault("build", "the code does not compile")
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class TestRun:
     running: str | None = None  # the test that was under way when the run was cut short
     tampered: str | None = None  # how the runner was seen to be interfered with, as a sentence
     foreign: tuple[str, ...] = ()  # changed files whose module was loaded from outside the tree
+    complaint: str = ""  # the errors of a compiler that let the tests run all the same
 
     def of(self, test: str, path: str | None) -> Result | None:
         """A test's own result, or else that of the file or folder that could not be loaded."""

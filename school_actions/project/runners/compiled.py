@@ -14,7 +14,6 @@ from school_actions.project.runners.kit import Kit
 from school_actions.project.runners.watch import RESULT_BYTES
 
 ROUNDS = 12
-DOES_NOT_COMPILE = Fault("build", "the code does not compile")
 _OUTPUT_CHARACTERS = 20_000
 # Takes itself off PATH, and leaves all but `test` to the real program.
 _STAND_IN = """#!/bin/sh

@@ -47,7 +47,7 @@ class GoRunner:
                     continue
                 faults = list(suite.errors(said))
                 if (not ended and not suite.results) or any(path in plan.changed for path, _, _ in faults):
-                    return compiled.DOES_NOT_COMPILE.run(output)
+                    return base.DOES_NOT_COMPILE.run(output)
                 for path, line, message in faults:  # perhaps a caller of the changed code, perhaps an old fault
                     suite.broken(path, f"{path}:{line}: {message}")
                 left = suite.unfinished(ended, said, names)

@@ -5,7 +5,6 @@ into each process that it starts.
 """
 
 import json
-import posixpath
 import re
 import shlex
 import shutil
@@ -13,11 +12,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from school_actions.core.text import lenient
 from school_actions.host import places
 from school_actions.project import npm_builds, npm_scripts, npm_workspaces
 from school_actions.project.environment import Project, Workspace
 from school_actions.project.runners import edits, kit
-from school_actions.project.runners.base import MESSAGE_CHARACTERS, Plan, Result, TestRun, planted_name, unloadable
+from school_actions.project.runners.base import (
+    DOES_NOT_COMPILE,
+    MESSAGE_CHARACTERS,
+    Plan,
+    Result,
+    TestRun,
+    planted_name,
+)
 from school_actions.project.runners.journal import read_journals
 from school_actions.project.source import Source
 
@@ -53,15 +60,15 @@ class NodeRunner:
             }
             (tools.folder / "plan.json").write_text(json.dumps(orders))
             finished = tools.run(_script(steps, options, f"{tools.out_inside}/tsc"))
-            complaint = places.read_untrusted(tools.out / "tsc", MESSAGE_CHARACTERS)
-            if complaint is not None:
+            said = places.read_untrusted(tools.out / "tsc", MESSAGE_CHARACTERS)
+            if said is not None:
                 (tools.out / "tsc").unlink()
             run = read_journals(tools, finished, planted)
-        results = _at_their_sources(run.results, files)
-        if complaint:
-            config = posixpath.join(project.path, "tsconfig.json")
-            results[config] = unloadable(config, complaint.decode(errors="replace"))
-        return replace(run, results=results)
+        complaint = lenient(said or b"")
+        ran = any(not result.whole for result in run.results.values())
+        if complaint and not ran and not run.tampered and run.ending in ("complete", "unstarted"):
+            return DOES_NOT_COMPILE.run(complaint)
+        return replace(run, results=_at_their_sources(run.results, files), complaint=complaint)
 
 
 def _steps(workspace: Workspace, project: Project) -> list[str]:

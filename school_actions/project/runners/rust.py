@@ -50,7 +50,7 @@ class RustRunner:
             base.take_planted(log.results, planted, required=False)
             return TestRun(log.results, last.fault.problem, output, last.fault.ending)
         if not log.built:
-            return compiled.DOES_NOT_COMPILE.run(output)
+            return base.DOES_NOT_COMPILE.run(output)
         results = log.finish()
         ran = any(result.status == "passed" and "::doc " not in test for test, result in results.items())
         whole = not any(result.whole for result in results.values()) and not project.configured
