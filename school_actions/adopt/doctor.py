@@ -14,6 +14,7 @@ from school_actions.gate.preflight import preflight
 from school_actions.gateway.keys import Key, NoKey
 from school_actions.project import nix
 from school_actions.project.environment import SetupFailed, prepare
+from school_actions.project.fittings import Fittings
 from school_actions.project.site import Site
 from school_actions.sandbox.base import NoSandbox
 from school_actions.stages import door
@@ -78,7 +79,7 @@ def _project(site: Site) -> Iterator[Check]:
         yield Check("nix", "problem", error.reason.message, error.reason.remedy)
         yield Check("tests", "unknown", "They run only in the Nix shell.", "Mend Nix first.")
         return
-    yield Check("nix", "ok", "Not needed here." if shell == type(shell)() else "flake.nix#verifyShell works.")
+    yield Check("nix", "ok", "Not needed here." if shell == Fittings() else "flake.nix#verifyShell works.")
     if problem := preflight(site):
         yield Check("tests", "problem", f"{problem.message}\n{problem.detail[-800:]}".strip(), problem.remedy)
     else:

@@ -32,8 +32,9 @@ def _written(layers: Layers) -> str:
         return [item for item in layers.ambient if item.kind == kind]
 
     blocks = [item.text for item in of("campus")]
-    if role := [item.text for item in of("role")] + ["\n".join(f"- {item.text}" for item in of("anchor"))]:
-        blocks += ["## Your role", *role] if any(role) else []
+    role = [item.text for item in of("role")] + ["\n".join(f"- {item.text}" for item in of("anchor"))]
+    if any(role):
+        blocks += ["## Your role", *role]
     if guides := of("guide"):
         blocks += ["## From the repository's own guides", *(f"{each.source}\n{fenced(each.text)}" for each in guides)]
     for layer, heading, warning in _SECTIONS:

@@ -1,6 +1,7 @@
 """Rank every file cheaply, then parse the leaders and rank those again."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 from school_actions.core import limits
 from school_actions.core.records.memory import RankedFile
@@ -66,7 +67,7 @@ def rank(corpus: Corpus, clues: Clues, outliner: Outliner) -> Ranking:
     found["quoted"] = signals.quoted(clues, parsed)
     files = [
         RankedFile(path=path, score=round(score, 3), why=_why(path, found) if score else "nothing points at it")
-        for (path, score), _ in zip(_scores(corpus, found).items(), range(_LEADERS), strict=False)
+        for path, score in islice(_scores(corpus, found).items(), _LEADERS)
     ]
     return Ranking(files, parsed, matching, found)
 
