@@ -93,7 +93,11 @@ TABLE = {
 }
 
 
+def provide(monkeypatch):
+    monkeypatch.setenv("PATH", f"{tools.conda('go-nocgo=1.25') / 'bin'}{os.pathsep}{os.environ['PATH']}")
+
+
 @cases(TABLE)
 def test_go(case, monkeypatch):
-    monkeypatch.setenv("PATH", f"{tools.conda('go-nocgo=1.25') / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    provide(monkeypatch)
     check(BASE, case)

@@ -76,8 +76,12 @@ TABLE = {
 }
 
 
-@cases(TABLE)
-def test_rust(case, monkeypatch):
+def provide(monkeypatch):
     if not shutil.which("cargo"):
         monkeypatch.setenv("PATH", f"{tools.conda('rust') / 'bin'}{os.pathsep}{os.environ['PATH']}")
+
+
+@cases(TABLE)
+def test_rust(case, monkeypatch):
+    provide(monkeypatch)
     check(BASE, case)
