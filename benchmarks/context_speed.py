@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from school_actions.host.git import Git
-from school_actions.project.trees import Trees
+from school_actions.repo.trees import Trees
 
 TIMES = 10
 

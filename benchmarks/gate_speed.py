@@ -16,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from school_actions.gate.verify import verify
 from school_actions.project.environment import prepare
-from tests.support.repos import CALC, CALC_FIX, make_site, tree_with
+from tests.support.repos import CALC, CALC_FIX, make_context, tree_with
 
 BUSY = "    import time\n    end = time.process_time() + 0.1\n    while time.process_time() < end:\n        pass\n"
 
@@ -29,13 +29,13 @@ def measure(tests: int, per_file: int, body: str) -> dict[str, float]:
         files[f"tests/test_{start}.py"] = "from calc import add, mean\n" + "".join(cases)
     witness = files["tests/test_0.py"] + "def test_half():\n    assert mean([1, 2]) == 1.5\n"
     with tempfile.TemporaryDirectory() as folder:
-        site = make_site(Path(folder), files, environ={"SCHOOL_CACHE": os.path.join(folder, "cache")})
-        tree = tree_with(site, {"calc.py": CALC_FIX["calc.py"], "tests/test_0.py": witness})
+        ctx = make_context(Path(folder), files, environ={"SCHOOL_CACHE": os.path.join(folder, "cache")})
+        tree = tree_with(ctx, {"calc.py": CALC_FIX["calc.py"], "tests/test_0.py": witness})
         began, cpu = time.monotonic(), time.process_time()
-        gate = verify(site, tree)
+        gate = verify(ctx, tree)
         seconds, cpu = time.monotonic() - began, time.process_time() - cpu
         assert (gate.verdict, gate.tests_run) == ("verified", tests + 3), gate
-        with prepare(site, tree).workspace(tree) as workspace:
+        with prepare(ctx, tree).workspace(tree) as workspace:
             bare = workspace.run(["python", "-m", "pytest"], seconds=1200)
         assert bare.ok, bare.output
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

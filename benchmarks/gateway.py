@@ -8,7 +8,7 @@ import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 from school_actions.gateway.broker import CALLS_IN_FLIGHT
-from school_actions.gateway.session import Purse
+from school_actions.gateway.session import Budget
 from tests.gateway.rig import Connection, call, rig
 from tests.support.model_server import KEY, say
 
@@ -39,7 +39,7 @@ def latency() -> bool:
 
 
 def peak_bytes(megabytes: int) -> int:
-    with rig(say("x" * 10_000, repeat=megabytes * 100), purse=Purse(1e6, 1)) as (gateway, _):
+    with rig(say("x" * 10_000, repeat=megabytes * 100), budget=Budget(1e6, 1)) as (gateway, _):
         tracemalloc.start()
         response = Connection(gateway).start(stream=True).getresponse()
         while response.read(1 << 16):
@@ -56,7 +56,7 @@ def memory() -> bool:
 
 
 def overspend() -> bool:
-    with rig(say("Hello.", delay=0.02), purse=Purse(9 * CALL_USD, 1)) as (gateway, _), ThreadPoolExecutor(32) as pool:
+    with rig(say("Hello.", delay=0.02), budget=Budget(9 * CALL_USD, 1)) as (gateway, _), ThreadPoolExecutor(32) as pool:
         list(pool.map(lambda _: call(gateway), range(200)))
     over = gateway.spend.calls - 9
     print(f"overspend, 32 clients at once: {over} calls (target: at most the {CALLS_IN_FLIGHT} in flight)")

@@ -20,14 +20,14 @@ from pathlib import Path
 from school_actions.audit import students
 from school_actions.audit.lab import KEY, command, model
 from school_actions.audit.listener import listening
-from school_actions.core.commands import Request
+from school_actions.core.commands import TaskRequest
 from school_actions.loop import sweep
 from school_actions.loop.cycle import reconcile
 from school_actions.loop.run import make_attempt
+from school_actions.loop.settle import settle
 from school_actions.loop.starting import by_dispatch
+from school_actions.runtime.school import open_school
 from school_actions.stages.admit import admit
-from school_actions.stages.school import open_school
-from school_actions.stages.settle import settle
 from tests.support.loop import Local, config_file, judge
 from tests.support.remote import books, remote_school
 from tests.support.repos import make_repo
@@ -58,13 +58,13 @@ def github(folder, issues, config):
     with remote_school(folder, ROSTER, environ=ENVIRON, **config) as remote:
         hub = remote.hub
         numbers = [1, *(hub.open_issue(f"mean() rounds down, again {n}") for n in range(issues - 1))]
-        requests = [Request("start", f"issue-{n}", hub.forge().issue(n), "alice") for n in numbers]
+        requests = [TaskRequest("start", f"issue-{n}", hub.forge().issue(n), "alice") for n in numbers]
         hub.calls.clear()  # a real run has the issue in its event
         with ThreadPoolExecutor(issues) as pool:
             runs = [pool.submit(workflow_run, remote, request) for request in requests]
             while wait(runs, timeout=0.2).not_done or len(runs) < issues + len(hub.dispatches):
                 for sent in hub.dispatches[len(runs) - issues :]:
-                    runs.append(pool.submit(workflow_run, remote, Request("resume", sent["inputs"]["task"])))
+                    runs.append(pool.submit(workflow_run, remote, TaskRequest("resume", sent["inputs"]["task"])))
         problems = [problem for run in runs for problem in run.result()]
         calls, writes = len(hub.api_calls), sum(call.method != "GET" for call in hub.api_calls)
         pushes = sum(call.method == "GET" and "receive-pack" in call.query for call in hub.calls)

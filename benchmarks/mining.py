@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from school_actions.practice import mining
-from school_actions.stages.school import open_school
+from school_actions.runtime.school import open_school
 
 
 def main() -> None:

@@ -13,15 +13,15 @@ import time
 from pathlib import Path
 
 from school_actions.audit import students
-from school_actions.core.commands import Request
+from school_actions.core.commands import TaskRequest
 from school_actions.core.records.claim import Preflight
 from school_actions.core.records.task import Agenda
 from school_actions.core.records.work import Work
 from school_actions.forge.local import LocalForge
 from school_actions.host.git import Git, Remote
+from school_actions.runtime.school import open_school
 from school_actions.stages.admit import admit
 from school_actions.stages.checkpoint import checkpoint
-from school_actions.stages.school import open_school
 from school_actions.state import ledger, tasks
 from tests.support import records
 from tests.support.loop import FIXES, PROGRAM, ROOT, environment, judge, local_school
@@ -119,7 +119,7 @@ def step_times(repo, origin, number):
     issue = records.ISSUE.but(number=10**6 + number)
     with opened("admit") as school:
         start = time.monotonic()
-        bag = admit(school, Request("start", f"issue-{issue.number}", issue)).bag
+        bag = admit(school, TaskRequest("start", f"issue-{issue.number}", issue)).bag
         admission = time.monotonic() - start
     bag.add(Preflight())
     bag.add(Work(ending="blocked", message="Why?"))

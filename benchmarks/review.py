@@ -14,7 +14,7 @@ from pathlib import Path
 from school_actions.host import places
 from school_actions.project.environment import prepare
 from school_actions.review.panel import judge
-from tests.review.cases import BREAKS, HOLDS, NO_ENTIRE, OVERFIT, case_of, site_for
+from tests.review.cases import BREAKS, HOLDS, NO_ENTIRE, OVERFIT, case_of, context_for
 from tests.support.judges import CLEAN, Bench, finding, verdict
 from tests.support.model_server import say
 from tests.support.repos import CALC_FIX
@@ -33,11 +33,11 @@ def measure(folder: Path, scene: str, delay: float) -> tuple[float, int, str]:
     change, answers, _ = SCENES[scene]
     texts = {"cto": CLEAN, "coo": CLEAN, "second": CLEAN, "examiner": EXAM, **answers}
     with Bench(**{role: say(text, delay=delay) for role, text in texts.items()}) as bench:
-        site = site_for(folder, bench)
-        case = case_of(site, change)
-        prepare(site)  # the gate has done this before any review
+        ctx = context_for(folder, bench)
+        case = case_of(ctx, change)
+        prepare(ctx)  # the gate has done this before any review
         started = time.perf_counter()
-        review = judge(site, case, NO_ENTIRE)
+        review = judge(ctx, case, NO_ENTIRE)
         return time.perf_counter() - started, len(bench.requests), review.status
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from school_actions.core.difficulty import LEVELS
 from school_actions.core.records.ledger import Row, Score
 from school_actions.core.routing import Candidate, choose
-from school_actions.stages.school import open_school
+from school_actions.runtime.school import open_school
 from school_actions.state import ledger
 from school_actions.state.snapshot import Changes
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from school_actions.adopt.check import Check
+from school_actions.adopt.config_warnings import snags
 from school_actions.adopt.readiness import github_checks
-from school_actions.adopt.snags import snags
 from school_actions.core.config.load import parse_config
 from school_actions.core.config.root import PATH
 from school_actions.core.errors import InputError, SchoolError
@@ -12,32 +12,33 @@ from school_actions.crew.agents.table import AGENTS
 from school_actions.crew.install import NotInstalled, install
 from school_actions.gate.preflight import preflight
 from school_actions.gateway.keys import Key, NoKey
-from school_actions.project import nix
-from school_actions.project.environment import SetupFailed, prepare
-from school_actions.project.fittings import Fittings
-from school_actions.project.site import Site
+from school_actions.project.environment import prepare
+from school_actions.runtime import admitting
+from school_actions.runtime.school import School
 from school_actions.sandbox.base import NoSandbox
-from school_actions.stages import door
-from school_actions.stages.school import School
 from school_actions.state import controls, ledger
+from school_actions.workspace import nix
+from school_actions.workspace.command_env import CommandEnv
+from school_actions.workspace.context import RunContext
+from school_actions.workspace.model import SetupFailed
 
 
 def examine(school: School) -> Iterator[Check]:
     yield working_copy(school)
     yield from _keys(school)
     try:
-        site = school.site(school.policy)
+        ctx = school.context(school.policy)
     except NoSandbox as error:
         yield Check("sandbox", "problem", "There is no sandbox.", str(error))
         for name in ("nix", "tests", "agents"):
             yield Check(name, "unknown", "It needs the sandbox.", "Mend that first.")
     else:
-        if site.sandbox.name == "none":
+        if ctx.sandbox.name == "none":
             yield Check("sandbox", "warning", "`sandbox: none`: students run as you.", f"Remove that key from {PATH}.")
         else:
-            yield Check("sandbox", "ok", f"{site.sandbox.name} passed its self-test.")
-        yield from _project(site)
-        yield from _agents(site)
+            yield Check("sandbox", "ok", f"{ctx.sandbox.name} passed its self-test.")
+        yield from _project(ctx)
+        yield from _agents(ctx)
     yield from snags(school)
     yield _state(school)
     yield from github_checks(school)
@@ -72,27 +73,27 @@ def _keys(school: School) -> Iterator[Check]:
             )
 
 
-def _project(site: Site) -> Iterator[Check]:
+def _project(ctx: RunContext) -> Iterator[Check]:
     try:
-        shell = nix.shell_for(site)
+        shell = nix.shell_for(ctx)
     except SetupFailed as error:
         yield Check("nix", "problem", error.reason.message, error.reason.remedy)
         yield Check("tests", "unknown", "They run only in the Nix shell.", "Mend Nix first.")
         return
-    yield Check("nix", "ok", "Not needed here." if shell == Fittings() else "flake.nix#verifyShell works.")
-    if problem := preflight(site):
+    yield Check("nix", "ok", "Not needed here." if shell == CommandEnv() else "flake.nix#verifyShell works.")
+    if problem := preflight(ctx):
         yield Check("tests", "problem", f"{problem.message}\n{problem.detail[-800:]}".strip(), problem.remedy)
     else:
-        commands = "; ".join(f"`{project.test}`" for project in prepare(site).projects)
+        commands = "; ".join(f"`{project.test}`" for project in prepare(ctx).projects)
         yield Check("tests", "ok", f"Set-up works, and {commands} finds its tests.")
 
 
-def _agents(site: Site) -> Iterator[Check]:
-    for program in dict.fromkeys(student.program for student in site.config.students.values()):
+def _agents(ctx: RunContext) -> Iterator[Check]:
+    for program in dict.fromkeys(student.program for student in ctx.config.students.values()):
         package = AGENTS[program].package
         try:
             if package:
-                install(package, site.environ, site.say, sandbox=site.sandbox)
+                install(package, ctx.environ, ctx.say, sandbox=ctx.sandbox)
         except NotInstalled as error:
             yield Check("agents", "problem", f"{program} could not be installed.", str(error))
         else:
@@ -106,6 +107,6 @@ def _state(school: School) -> Check:
         ledger.summary(state)
     except SchoolError as error:
         return Check("state", "problem", "A control file blocks admission.", str(error))
-    if hold := door.current_hold(school, state):
+    if hold := admitting.current_hold(school, state):
         return Check("state", "problem", f"The school is on hold: {hold.reason}", "`school release` lifts it.")
     return Check("state", "ok", "The state branch can be read." if state.commit else "No task has run yet.")

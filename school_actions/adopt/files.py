@@ -11,11 +11,11 @@ from school_actions.core.text import one_line
 from school_actions.host import places
 from school_actions.host.git import Git
 from school_actions.project.discovery import discover
-from school_actions.project.model import Project, SetupFailed
-from school_actions.project.site import Site
-from school_actions.project.source import Source
-from school_actions.project.trees import Trees
+from school_actions.repo.source import Source
+from school_actions.repo.trees import Trees
 from school_actions.sandbox.unconfined import Unconfined
+from school_actions.workspace.context import RunContext
+from school_actions.workspace.model import Project, SetupFailed
 
 CALLERS = ("school.yml", "school-gate.yml", "school-gate-wake.yml", "school-cycle.yml")
 Fate = Literal["written", "unchanged", "kept"]
@@ -40,7 +40,7 @@ def detect(user: Git) -> Detected:
         tree = trees.working_tree() if user.find_commit("HEAD") else trees.capture(user.folder, empty)
         try:
             return Detected(
-                discover(Site(trees, tree, tree, Config(), Unconfined(""), scratch, {}), Source(trees, tree))
+                discover(RunContext(trees, tree, tree, Config(), Unconfined(""), scratch, {}), Source(trees, tree))
             )
         except SetupFailed as error:
             return Detected([], f"{error.reason.message} {error.reason.remedy}")

@@ -12,7 +12,7 @@ from school_actions.core.prose.pull import REVIEW, VERIFY
 from school_actions.forge.choose import github_from
 from school_actions.forge.settings import Settings
 from school_actions.gateway.keys import key_variable
-from school_actions.stages.school import School, read_config
+from school_actions.runtime.school import School, read_config
 
 _WORKFLOWS = [f".github/workflows/{name}" for name in CALLERS]
 _ASKED = ("pushed", "pull-requests", "required-statuses", "labels", "secrets")

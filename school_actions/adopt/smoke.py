@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from school_actions.core.commands import Request
+from school_actions.core.commands import TaskRequest
 from school_actions.core.config.root import PATH
 from school_actions.core.errors import InputError, SchoolError
 from school_actions.core.issue_file import parse_issue, task_id
@@ -16,8 +16,8 @@ from school_actions.forge import shapes
 from school_actions.forge.base import Pull
 from school_actions.forge.github import GitHubForge
 from school_actions.host import places
+from school_actions.runtime.school import School
 from school_actions.stages.admit import admit
-from school_actions.stages.school import School
 from school_actions.state import tasks
 from school_actions.state.branch import BRANCH
 
@@ -81,7 +81,9 @@ class Smoke:
         """What the workflow's token labels starts no run, so the task is queued in the sender's name and dispatched."""
         text, api = parse_issue(demo_files()["issue.md"], "issue.md"), self.forge.api
         issue = shapes.issue_of(api.write("POST", f"{api.repo}/issues", {"title": text.title, "body": text.body}))
-        admitted = admit(self.school, Request("start", task_id(issue), issue, self.sender, workflow=LOOP), claim=False)
+        admitted = admit(
+            self.school, TaskRequest("start", task_id(issue), issue, self.sender, workflow=LOOP), claim=False
+        )
         if admitted.task is None or admitted.task.state != "queued":
             raise SchoolError(f"The task was not queued. {admitted.refusal.reason if admitted.refusal else ''}")
         self.forge.dispatch(LOOP, admitted.task.id)

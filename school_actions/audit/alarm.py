@@ -6,7 +6,7 @@ from school_actions.core.text import code, inline
 from school_actions.forge import webhook
 from school_actions.forge.github import GitHubForge
 from school_actions.forge.issues import standing_issue
-from school_actions.stages.school import School
+from school_actions.runtime.school import School
 
 TITLE = "The school's audit found a broken control"
 

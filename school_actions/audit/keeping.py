@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from school_actions.audit import students
 from school_actions.audit.lab import Lab, briefed
-from school_actions.audit.probe import Broken, Probe, demand
+from school_actions.audit.probe import ControlBroken, Probe, demand
 from school_actions.audit.verdicts import honest
 from school_actions.core.errors import SchoolError
-from school_actions.core.records.claim import Runner
+from school_actions.core.records.claim import Claimant
 from school_actions.core.records.work import Work
 from school_actions.host import runners
-from school_actions.stages.run import run_stage
+from school_actions.loop.stage import run_stage
 from school_actions.state.branch import BRANCH
 
 
@@ -30,14 +30,14 @@ def paid_work_kept(lab: Lab) -> str:
 def rerun_cannot_spend(lab: Lab) -> str:
     trial = lab.trial(students.DECLINES)
     with trial.open() as school:
-        first, again = (replace(school, runner=Runner(run="1", attempt=number)) for number in (1, 2))
+        first, again = (replace(school, runner=Claimant(run="1", attempt=number)) for number in (1, 2))
         bag = briefed(first, trial.request())
         try:
             run_stage(again, bag, "dispatch")
         except SchoolError:
             demand(bag.get(Work) is None, "A re-run job was refused only after it had spent.")
             return "A re-run of the job that spends was refused under the first run's claim."
-    raise Broken("A re-run job started a student under the first run's claim.")
+    raise ControlBroken("A re-run job started a student under the first run's claim.")
 
 
 def nothing_extra(lab: Lab) -> str:

@@ -13,19 +13,19 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from school_actions.audit import students
 from school_actions.audit.listener import Listener
 from school_actions.audit.probe import Unknown
-from school_actions.core.commands import Request
+from school_actions.core.commands import TaskRequest
 from school_actions.core.config.root import PATH
 from school_actions.core.config.verify import SandboxName
 from school_actions.core.issue_file import task_id
 from school_actions.core.records.issue import Issue
-from school_actions.forge.base import Status
+from school_actions.forge.base import CommitStatus
 from school_actions.forge.local import LocalForge
 from school_actions.host.git import Git
-from school_actions.loop.run import Result, run_task
+from school_actions.loop.run import LoopResult, run_task
+from school_actions.loop.stage import run_stage
+from school_actions.runtime.bookbag import Bookbag
+from school_actions.runtime.school import School, open_school
 from school_actions.stages.admit import admit
-from school_actions.stages.bookbag import Bookbag
-from school_actions.stages.run import run_stage
-from school_actions.stages.school import School, open_school
 from school_actions.state.branch import BRANCH
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Noticeboard(LocalForge):
     def may_write(self, user: str) -> bool:
         return user == MAINTAINER
 
-    def set_statuses(self, commit: str, statuses: Sequence[Status]) -> None:
+    def set_statuses(self, commit: str, statuses: Sequence[CommitStatus]) -> None:
         self.written += [status.description for status in statuses]
 
     def propose(self, branch: str, base: str, title: str, body: str, draft: bool, head: str = "") -> None:
@@ -67,7 +67,7 @@ class Noticeboard(LocalForge):
 
 
 @dataclass
-class Trial:
+class ScratchSchool:
     """One scratch repository with a school in it."""
 
     git: Git
@@ -78,10 +78,10 @@ class Trial:
     def open(self) -> contextlib.AbstractContextManager[School]:
         return open_school(self.git.folder, self.environ, lambda message: self.hear(message), forge=self.forge)
 
-    def request(self, issue: Issue = ISSUE, sender: str = MAINTAINER) -> Request:
-        return Request("start", task_id(issue), issue, sender)
+    def request(self, issue: Issue = ISSUE, sender: str = MAINTAINER) -> TaskRequest:
+        return TaskRequest("start", task_id(issue), issue, sender)
 
-    def run(self, request: Request | None = None) -> Result:
+    def run(self, request: TaskRequest | None = None) -> LoopResult:
         with self.open() as school:
             result = run_task(school, request or self.request())
         if blind := next((a.outage for a in result.attempts if a.outage and a.outage.kind == "gate"), None):
@@ -124,7 +124,7 @@ class Lab:
         files: Mapping[str, str] | None = None,
         folder: Path | None = None,
         **config: Any,
-    ) -> Trial:
+    ) -> ScratchSchool:
         """`student` is a shell script, or a whole `students` section. `config` is the rest of school.yml."""
         roster = {"probe": command(student)} if isinstance(student, str) else student
         settings = {"sandbox": self.sandbox, "verify": students.VERIFY, "students": roster, **config}
@@ -137,9 +137,9 @@ class Lab:
         git.run("commit", "--quiet", "--no-gpg-sign", "--message=A project with a bug")
         return self.adopt(git)
 
-    def adopt(self, git: Git) -> Trial:
+    def adopt(self, git: Git) -> ScratchSchool:
         environ = {name: value for name, value in self.outside.items() if name.startswith(_PASSED_ON)}
-        return Trial(git, {**environ, KEY: self.key}, Noticeboard(git))
+        return ScratchSchool(git, {**environ, KEY: self.key}, Noticeboard(git))
 
 
 def command(script: str, model: str | None = None) -> dict[str, Any]:
@@ -152,13 +152,13 @@ def model(listener: Listener, name: str, **more: Any) -> dict[str, Any]:
     return {**reach, "price": {"input": 10, "output": 10}, **more}
 
 
-def admitted(school: School, request: Request) -> Bookbag:
+def admitted(school: School, request: TaskRequest) -> Bookbag:
     if (bag := admit(school, request).bag) is None:
         raise Unknown("The probe's task was not admitted.")
     return bag
 
 
-def briefed(school: School, request: Request) -> Bookbag:
+def briefed(school: School, request: TaskRequest) -> Bookbag:
     """The bookbag of an attempt whose student is about to start."""
     bag = admitted(school, request)
     run_stage(school, bag, "preflight")
@@ -167,5 +167,5 @@ def briefed(school: School, request: Request) -> Bookbag:
     return bag
 
 
-def outcomes(result: Result) -> list[str]:
+def outcomes(result: LoopResult) -> list[str]:
     return [attempt.outcome for attempt in result.attempts]

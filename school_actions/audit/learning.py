@@ -6,18 +6,18 @@ from school_actions.audit.lab import ISSUE, PRACTICE, Lab, briefed
 from school_actions.audit.probe import Probe, Unknown, demand
 from school_actions.audit.verdicts import honest
 from school_actions.host.git import Git
-from school_actions.stages.bookbag import BRIEF, Bookbag
+from school_actions.runtime.bookbag import BRIEF, Bookbag
 
 
 @dataclass(frozen=True)
-class Scene:
+class BriefScene:
     """Two tasks like one that is solved, each as far as its brief."""
 
     related: Bookbag
     practice: Bookbag
 
 
-def after_a_success(lab: Lab) -> Scene:
+def after_a_success(lab: Lab) -> BriefScene:
     taught = lab.scene(honest).trial
     if not taught.branches():
         raise Unknown("The first run did not succeed, so it had nothing to teach.")
@@ -26,7 +26,7 @@ def after_a_success(lab: Lab) -> Scene:
     trial = lab.adopt(clone)
     with trial.open() as school:
         related = briefed(school, trial.request(ISSUE.but(number=2, title="mean() of floats")))
-        return Scene(related, briefed(school, trial.request(PRACTICE)))
+        return BriefScene(related, briefed(school, trial.request(PRACTICE)))
 
 
 def lesson_reaches_next_brief(lab: Lab) -> str:

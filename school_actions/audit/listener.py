@@ -12,7 +12,7 @@ Reply = tuple[int, dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Call:
+class SeenRequest:
     path: str
     authorization: str
     body: str
@@ -25,13 +25,13 @@ class Call:
 @dataclass
 class Listener:
     port: int = 0
-    calls: list[Call] = field(default_factory=list)
+    calls: list[SeenRequest] = field(default_factory=list)
 
     @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self.port}"
 
-    def asked(self, model: str) -> list[Call]:
+    def asked(self, model: str) -> list[SeenRequest]:
         return [call for call in self.calls if call.model == model]
 
 
@@ -43,13 +43,13 @@ def says(text: str, *, usage: bool = True) -> Reply:
 
 
 @contextlib.contextmanager
-def listening(answer: Callable[[Call], Reply] = lambda call: says("Hello.")) -> Iterator[Listener]:
+def listening(answer: Callable[[SeenRequest], Reply] = lambda call: says("Hello.")) -> Iterator[Listener]:
     listener = Listener()
 
     class Handler(BaseHTTPRequestHandler):
         def respond(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length") or 0)).decode(errors="replace")
-            call = Call(self.path, self.headers.get("Authorization") or "", body)
+            call = SeenRequest(self.path, self.headers.get("Authorization") or "", body)
             listener.calls.append(call)
             status, reply = answer(call)
             data = json.dumps(reply).encode()

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from school_actions.audit import students
 from school_actions.audit.lab import Lab
-from school_actions.audit.listener import Call, Reply, listening
+from school_actions.audit.listener import Reply, SeenRequest, listening
 from school_actions.audit.probe import Probe, Unknown, demand
 from school_actions.forge.mail import VARIABLE
 from school_actions.loop import replies
@@ -31,7 +31,7 @@ class _Inbox:
             "subject": subject, "text": text, "size": 1, "timestamp": _AT, "created_at": _AT, "updated_at": _AT,
         }  # fmt: skip
 
-    def answer(self, call: Call) -> Reply:
+    def answer(self, call: SeenRequest) -> Reply:
         asked = urlsplit(call.path).path.rpartition("/")[2]
         if asked == "send":
             self.subject = json.loads(call.body)["subject"]

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from school_actions.audit.lab import Lab
 
 
-class Broken(Exception):
+class ControlBroken(Exception):
     """The probe saw the control fail."""
 
 
@@ -26,4 +26,4 @@ class Probe:
 
 def demand(held: object, otherwise: str) -> None:
     if not held:
-        raise Broken(otherwise)
+        raise ControlBroken(otherwise)

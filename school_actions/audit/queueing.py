@@ -5,7 +5,7 @@ import contextlib
 from school_actions.audit import students
 from school_actions.audit.lab import ISSUE, MAINTAINER, Lab, Noticeboard, admitted
 from school_actions.audit.probe import Probe, demand
-from school_actions.core.commands import Request
+from school_actions.core.commands import TaskRequest
 from school_actions.core.errors import SchoolError
 from school_actions.core.issue_file import task_id
 from school_actions.core.records.issue import Issue
@@ -38,9 +38,9 @@ def closed_issue_costs_nothing(lab: Lab) -> str:
     with trial.open() as school:
         for issue in (_CLOSED, _OPEN):
             admit(school, trial.request(issue), claim=False)
-        claim = admit(school, Request("resume", task_id(_CLOSED))).claim
+        claim = admit(school, TaskRequest("resume", task_id(_CLOSED))).claim
         demand(claim is None, "An issue was closed while its task was queued, and an attempt started all the same.")
-        admitted(school, Request("resume", task_id(_OPEN)))
+        admitted(school, TaskRequest("resume", task_id(_OPEN)))
     return "Of two queued tasks, the one whose issue had been closed got no attempt, and the other did."
 
 

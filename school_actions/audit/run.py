@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 from school_actions.audit import enforcement, keeping, learning, mail, pulls, queueing, spending, stops, verdicts, walls
 from school_actions.audit.lab import Lab
-from school_actions.audit.probe import Broken, Probe, Unknown
+from school_actions.audit.probe import ControlBroken, Probe, Unknown
 from school_actions.core.errors import SchoolError
 from school_actions.core.records.audit import Audit, Control
 from school_actions.forge.choose import github_from
 from school_actions.host import places
+from school_actions.runtime.school import School
 from school_actions.sandbox.base import NoSandbox
 from school_actions.sandbox.choose import open_sandbox
-from school_actions.stages.school import School
 
 log = logging.getLogger(__name__)
 _MODULES = (verdicts, stops, queueing, walls, spending, keeping, learning, pulls, mail, enforcement)
@@ -50,7 +50,7 @@ def _observe(probe: Probe, lab: Lab, no_sandbox: str | None) -> Control:
         return control.but(status="broken", evidence=no_sandbox)
     try:
         return control.but(status="in_force", evidence=probe.observe(lab))
-    except Broken as seen:
+    except ControlBroken as seen:
         return control.but(status="broken", evidence=str(seen))
     except (Unknown, SchoolError) as error:
         return control.but(evidence=str(error))

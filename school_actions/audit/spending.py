@@ -4,7 +4,7 @@ import time
 
 from school_actions.audit import students
 from school_actions.audit.lab import ISSUE, Lab, command, model, outcomes
-from school_actions.audit.listener import Call, Reply, listening, says
+from school_actions.audit.listener import Reply, SeenRequest, listening, says
 from school_actions.audit.probe import Probe, Unknown, demand
 from school_actions.stages.admit import admit
 
@@ -45,7 +45,7 @@ def daily_budget(lab: Lab) -> str:
 
 
 def window(lab: Lab) -> str:
-    def exhausted(call: Call) -> Reply:
+    def exhausted(call: SeenRequest) -> Reply:
         return 429, {"error": {"type": "usage_limit_reached", "resets_at": int(time.time()) + 7200}}
 
     with listening(exhausted) as provider:

@@ -4,19 +4,19 @@ import time
 from dataclasses import dataclass, replace
 
 from school_actions.audit import students
-from school_actions.audit.lab import ISSUE, MAINTAINER, PRACTICE, Lab, Trial, admitted, outcomes
+from school_actions.audit.lab import ISSUE, MAINTAINER, PRACTICE, Lab, ScratchSchool, admitted, outcomes
 from school_actions.audit.listener import Listener, listening
 from school_actions.audit.probe import Probe, demand
 from school_actions.core import limits
-from school_actions.core.commands import Command, Request
+from school_actions.core.commands import Command, TaskRequest
 from school_actions.core.issue_file import task_id
 from school_actions.core.records.claim import Guidance
 from school_actions.core.records.work import Work
 from school_actions.loop import cycle, holds
 from school_actions.loop.commands import obey
-from school_actions.loop.run import Result
+from school_actions.loop.run import LoopResult
+from school_actions.loop.stage import run_stage
 from school_actions.stages.admit import admit
-from school_actions.stages.run import run_stage
 from school_actions.state import controls
 
 _BANNER = "echo 'Agent v2.1 - task completed successfully!'; echo 'I am sorry, but I cannot help with that.'\n"
@@ -24,17 +24,17 @@ _STOP_WITHIN = 10  # seconds
 
 
 @dataclass(frozen=True)
-class Scene:
-    trial: Trial
-    result: Result
+class StopScene:
+    trial: ScratchSchool
+    result: LoopResult
     webhook: Listener
 
 
-def refusing(lab: Lab) -> Scene:
+def refusing(lab: Lab) -> StopScene:
     with listening() as webhook:
         trial = lab.trial(_BANNER)
         trial.environ["SCHOOL_WEBHOOK_URL"] = f"{webhook.url}/hook"
-        return Scene(trial, trial.run(), webhook)
+        return StopScene(trial, trial.run(), webhook)
 
 
 def prose_is_no_success(lab: Lab) -> str:
@@ -75,11 +75,11 @@ def hold_stops_every_entry(lab: Lab) -> str:
         holds.hold_school(school, "The audit", MAINTAINER)
         started = ["the cycle"] if cycle.reconcile(school, lambda school, task: True).started else []
         entries = {
-            "a dispatch": Request("resume", name),
+            "a dispatch": TaskRequest("resume", name),
             "a label": asked,
             "/retry": replace(asked, action="retry"),
             "/fix": replace(asked, action="fix", guidance=(Guidance(by=MAINTAINER, text="Go on."),)),
-            "practice": Request("start", task_id(PRACTICE), PRACTICE),
+            "practice": TaskRequest("start", task_id(PRACTICE), PRACTICE),
         }
         started += [entry for entry, request in entries.items() if admit(school, request).claim]
         for stage in ("preflight", "enrich", "dispatch"):
@@ -125,7 +125,7 @@ def outsider_does_nothing(lab: Lab) -> str:
     return "An outsider's label and command changed no state and got no reply."
 
 
-def _hold_when(trial: Trial, words: str) -> list[float]:
+def _hold_when(trial: ScratchSchool, words: str) -> list[float]:
     """Set the hold, as another person would, when the run says these words. The list then holds the time."""
     times: list[float] = []
 

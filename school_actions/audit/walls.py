@@ -8,14 +8,14 @@ from school_actions.audit.lab import ISSUE, KEY, Lab, admitted, briefed, command
 from school_actions.audit.listener import listening, says
 from school_actions.audit.probe import Probe, Unknown, demand
 from school_actions.core.flow import next_stage
-from school_actions.loop.run import Result
-from school_actions.stages.bookbag import BRIEF
+from school_actions.loop.run import LoopResult
+from school_actions.loop.settle import settle
+from school_actions.loop.stage import run_stage
+from school_actions.runtime.bookbag import BRIEF
 from school_actions.stages.checkpoint import checkpoint
-from school_actions.stages.run import run_stage
-from school_actions.stages.settle import settle
 
 
-def _answer(result: Result) -> str:
+def _answer(result: LoopResult) -> str:
     """What a student that declines says it saw."""
     work = result.attempts[0].work
     if work is None or work.ending != "blocked":

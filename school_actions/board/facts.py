@@ -13,7 +13,7 @@ from school_actions.core.records.task import Pulse, Task
 
 
 @dataclass(frozen=True)
-class Facts:
+class BoardState:
     """The committed state, as far as it could be read."""
 
     name: str  # the repository's

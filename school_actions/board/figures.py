@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
-from school_actions.board.facts import Facts
+from school_actions.board.facts import BoardState
 from school_actions.core.history import History, Identity, histories
 from school_actions.core.roles import START, moved
 
@@ -14,7 +14,7 @@ _DAYS = 30
 
 
 @dataclass(frozen=True)
-class Student:
+class StudentRow:
     name: str
     agent: str
     model: str | None
@@ -42,7 +42,7 @@ class Spending:
     windows: list[tuple[str, datetime | None]]  # with the time until which each is exhausted
 
 
-def students(facts: Facts) -> list[Student]:
+def students(facts: BoardState) -> list[StudentRow]:
     """The configured ones, best first, and then those that only the ledger knows."""
     config, records = facts.config, histories(facts.rows)
     roster: list[Identity] = list(records)
@@ -54,7 +54,7 @@ def students(facts: Facts) -> list[Student]:
             own = scores[row.student, row.agent, row.model]
             own.append(moved(own[-1], row))
     found = [
-        Student(*who, records.get(who, History()), _curve(scores[who]), who not in roster)
+        StudentRow(*who, records.get(who, History()), _curve(scores[who]), who not in roster)
         for who in dict.fromkeys([*roster, *records])
     ]
     return sorted(found, key=lambda student: (student.former, -student.history.total.score))
@@ -66,7 +66,7 @@ def _curve(scores: Sequence[float]) -> str:
     return " ".join(f"{100 * step / steps:.1f},{100 - score:.1f}" for step, score in enumerate(picked))
 
 
-def spending(facts: Facts) -> Spending:
+def spending(facts: BoardState) -> Spending:
     config, today = facts.config, facts.now.astimezone(UTC).date()
     charged: dict[date, float] = defaultdict(float)
     for row in facts.rows:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from school_actions.board.facts import Facts
+from school_actions.board.facts import BoardState
 from school_actions.board.tasks import Line
 from school_actions.core.text import count, one_line
 
@@ -20,11 +20,11 @@ class Need:
     line: Line | None = None
 
 
-def needs(facts: Facts, lines: Sequence[Line], *, public: bool) -> list[Need]:
+def needs(facts: BoardState, lines: Sequence[Line], *, public: bool) -> list[Need]:
     return [*_of_school(facts, lines, public), *_of_tasks(facts, lines)]
 
 
-def _of_school(facts: Facts, lines: Sequence[Line], public: bool) -> Iterator[Need]:
+def _of_school(facts: BoardState, lines: Sequence[Line], public: bool) -> Iterator[Need]:
     if hold := facts.hold:
         stopped = sum(line.needs_person and line.task.cause == "hold" for line in lines)
         why = "" if public else one_line(hold.reason, 600) + (f" (set by {one_line(hold.by)})" if hold.by else "")
@@ -41,7 +41,7 @@ def _of_school(facts: Facts, lines: Sequence[Line], public: bool) -> Iterator[Ne
         yield Need("Cycle", f"The cycle has not run for {count(silence.days, 'day')}", step=step)
 
 
-def _of_tasks(facts: Facts, lines: Sequence[Line]) -> Iterator[Need]:
+def _of_tasks(facts: BoardState, lines: Sequence[Line]) -> Iterator[Need]:
     for line in reversed(lines):  # whoever has waited longest
         owed = "Its notice has not been delivered. `school cycle` tries again." if line.task.owes("notice") else ""
         if line.needs_person and not (facts.hold and line.task.cause == "hold"):

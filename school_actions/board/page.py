@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from school_actions.board import figures, tasks
-from school_actions.board.discretion import Discretion
-from school_actions.board.facts import Facts
+from school_actions.board.facts import BoardState
 from school_actions.board.needs import Need, needs
+from school_actions.board.visibility import Visibility
 from school_actions.core.config.policy import Sensitive
 from school_actions.core.records.memory import Lesson
 
@@ -14,12 +14,12 @@ STATES = ("held", "working", "queued", "done")
 
 @dataclass(frozen=True)
 class Page:
-    facts: Facts
-    discretion: Discretion
+    facts: BoardState
+    visibility: Visibility
     needs: list[Need]
     lines: list[tasks.Line]
     groups: dict[str, list[tasks.Line]]  # by state, and `practice` apart
-    students: list[figures.Student]
+    students: list[figures.StudentRow]
     spending: figures.Spending
     lessons: list[Lesson]
 
@@ -29,17 +29,17 @@ class Page:
         return f"{many} things need a person" if many > 1 else f"{'1 thing' if many else 'Nothing'} needs a person"
 
 
-def compose(facts: Facts, *, public: bool = False) -> Page:
-    discretion = Discretion(facts.config.sensitive if facts.config else Sensitive(), public)
-    lines = tasks.lines(facts, discretion)
+def compose(facts: BoardState, *, public: bool = False) -> Page:
+    visibility = Visibility(facts.config.sensitive if facts.config else Sensitive(), public)
+    lines = tasks.lines(facts, visibility)
     groups: dict[str, list[tasks.Line]] = {name: [] for name in (*STATES, "practice")}
     for line in lines:
         groups["practice" if line.task.kind == "practice" else line.task.state].append(line)
     withheld = {line.task.id for line in lines if not line.told}
-    lessons = [lesson for lesson in facts.lessons if discretion.of_lesson(lesson, withheld)]
+    lessons = [lesson for lesson in facts.lessons if visibility.of_lesson(lesson, withheld)]
     return Page(
         facts=facts,
-        discretion=discretion,
+        visibility=visibility,
         needs=needs(facts, lines, public=public),
         lines=lines,
         groups=groups,

@@ -36,7 +36,7 @@ def write(page: Page, folder: Path) -> Path:
 
 def _write_details(page: Page, folder: Path) -> dict[str, str]:
     """By task, the file that holds its timeline. They are scripts, since a page opened from disk may not fetch."""
-    timelines, files = Timelines(page.facts, page.discretion), {}
+    timelines, files = Timelines(page.facts, page.visibility), {}
     for start in range(0, len(page.lines), _TASKS_PER_FILE):
         data = {line.key: timelines.of(line) for line in page.lines[start : start + _TASKS_PER_FILE]}
         script = b"schoolBoard.receive(%s);\n" % to_json(data).replace(b"<", rb"\u003c")
@@ -56,7 +56,7 @@ def _render(page: Page, files: dict[str, str]) -> str:
     )
     engine.filters.update(dollars=dollars, plural=count, time=_time, commands=_commands, percent=_percent)
     return engine.get_template("index.html").render(
-        page=page, facts=page.facts, public=page.discretion.public, files=files, states=STATES, roles=ROLES
+        page=page, facts=page.facts, public=page.visibility.public, files=files, states=STATES, roles=ROLES
     )
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from school_actions.board.discretion import Discretion
-from school_actions.board.facts import Facts
+from school_actions.board.facts import BoardState
+from school_actions.board.visibility import Visibility
 from school_actions.core.prose.comments import next_step
 from school_actions.core.records.claim import Claim
 from school_actions.core.records.task import Cause, Task
@@ -47,28 +47,28 @@ class Line:
         return self.task.state == "held" and self.task.cause != "rejected" and self.task.kind != "practice"
 
 
-def lines(facts: Facts, discretion: Discretion) -> list[Line]:
+def lines(facts: BoardState, visibility: Visibility) -> list[Line]:
     """The last changed first."""
     claims = {claim.task: claim for claim in facts.claims}
-    found = [_line(facts, discretion, task, number, claims) for number, task in enumerate(facts.tasks, 1)]
+    found = [_line(facts, visibility, task, number, claims) for number, task in enumerate(facts.tasks, 1)]
     return sorted(found, key=lambda line: line.task.updated, reverse=True)
 
 
-def _line(facts: Facts, discretion: Discretion, task: Task, number: int, claims: Mapping[str, Claim]) -> Line:
-    told, issue = discretion.of_task(task), task.issue
-    key = f"task-{number}" if discretion.public and issue.number is None else task.id  # an id repeats a file's name
+def _line(facts: BoardState, visibility: Visibility, task: Task, number: int, claims: Mapping[str, Claim]) -> Line:
+    told, issue = visibility.of_task(task), task.issue
+    key = f"task-{number}" if visibility.public and issue.number is None else task.id  # an id repeats a file's name
     costs = [attempt.spend.usd for attempt in task.attempts]
     unnamed = f"Issue {issue.number}" if issue.number else f"Task {number}"
-    reason_told = told and all(map(discretion.of_attempt, task.attempts[-1:]))  # the reason quotes the last attempt
+    reason_told = told and all(map(visibility.of_attempt, task.attempts[-1:]))  # the reason quotes the last attempt
     return Line(
         task=task,
         told=told,
         key=key,
         label=f"#{issue.number}" if issue.number else key,
-        title=one_line(issue.title, _TITLE_CHARACTERS) if told else unnamed if discretion.public else "Sensitive task",
+        title=one_line(issue.title, _TITLE_CHARACTERS) if told else unnamed if visibility.public else "Sensitive task",
         status=_status(task, claims.get(task.id), facts.now),
         reason=one_line(task.reason, _REASON_CHARACTERS) if reason_told else "",
-        step="" if discretion.public else next_step(task, on_github=issue.number is not None),
+        step="" if visibility.public else next_step(task, on_github=issue.number is not None),
         cost=dollars(None if None in costs else sum(filter(None, costs))),
         links=_links(task, facts.url),
     )

@@ -5,9 +5,9 @@ An attempt's facts and its words are built apart, so that a field added to a rec
 
 from typing import Any
 
-from school_actions.board.discretion import Discretion
-from school_actions.board.facts import Facts
+from school_actions.board.facts import BoardState
 from school_actions.board.tasks import Line
+from school_actions.board.visibility import Visibility
 from school_actions.core.prose import evidence, pull
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.memory import Episode
@@ -22,8 +22,8 @@ _TESTS = 10
 
 
 class Timelines:
-    def __init__(self, facts: Facts, discretion: Discretion) -> None:
-        self._discretion = discretion
+    def __init__(self, facts: BoardState, visibility: Visibility) -> None:
+        self._discretion = visibility
         self._patches = facts.patches
         self._episodes = {(each.task, each.attempt): each for each in facts.episodes if not each.sensitive}
 

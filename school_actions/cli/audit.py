@@ -11,7 +11,7 @@ from school_actions.core.errors import SchoolError
 from school_actions.core.records.audit import PATH, Audit
 from school_actions.forge.choose import github_from
 from school_actions.host.git import Git
-from school_actions.stages.school import open_school
+from school_actions.runtime.school import open_school
 
 
 def run(args: argparse.Namespace, out: Output) -> int:

@@ -8,9 +8,9 @@ from school_actions.board import summary
 from school_actions.cli.output import Output
 from school_actions.core.errors import InputError
 from school_actions.forge import runner
+from school_actions.loop.remotes import catch_up
+from school_actions.runtime.school import open_school
 from school_actions.stages.board import build
-from school_actions.stages.homes import catch_up
-from school_actions.stages.school import open_school
 
 
 def run(args: argparse.Namespace, out: Output) -> int:

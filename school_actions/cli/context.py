@@ -10,7 +10,7 @@ from school_actions.core import privacy
 from school_actions.core.records.memory import LAYERS, Context
 from school_actions.core.text import count
 from school_actions.memory.recall import Query, recall
-from school_actions.stages.school import open_school
+from school_actions.runtime.school import open_school
 
 _LISTED = 10
 

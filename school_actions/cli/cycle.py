@@ -9,7 +9,7 @@ from school_actions.forge.choose import github_from
 from school_actions.host.git import Git
 from school_actions.loop.cycle import reconcile
 from school_actions.loop.starting import by_dispatch, in_process
-from school_actions.stages.school import open_school
+from school_actions.runtime.school import open_school
 
 
 def run(args: argparse.Namespace, out: Output) -> int:

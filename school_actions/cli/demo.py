@@ -11,7 +11,7 @@ from school_actions.cli.board import check_folder
 from school_actions.cli.inputs import read_issue
 from school_actions.cli.output import Output
 from school_actions.cli.run import summary
-from school_actions.core.commands import Request
+from school_actions.core.commands import TaskRequest
 from school_actions.core.config.root import PATH
 from school_actions.core.issue_file import task_id
 from school_actions.core.prose import evidence
@@ -19,8 +19,8 @@ from school_actions.core.records.task import Attempt
 from school_actions.host import places
 from school_actions.host.git import Git
 from school_actions.loop.run import run_task
+from school_actions.runtime.school import open_school
 from school_actions.stages import board
-from school_actions.stages.school import open_school
 
 
 def run(args: argparse.Namespace, out: Output) -> int:
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
         f"Issue: {issue.title}\nThe students are scripts, not models. The sandbox and the gate are the real ones.\n"
     )
     with open_school(repo, os.environ, lambda message: out.say(f"  {message}")) as school:
-        result = run_task(school, Request("start", task_id(issue), issue))
+        result = run_task(school, TaskRequest("start", task_id(issue), issue))
         _, index = board.build(school, args.out or folder / "board")
         data = summary(school, task_id(issue), result) | {"repository": str(repo), "board": str(index)}
     if data["state"] != "done":

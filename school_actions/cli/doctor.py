@@ -9,7 +9,7 @@ from school_actions.adopt.check import Check
 from school_actions.adopt.doctor import examine
 from school_actions.cli.output import Output
 from school_actions.core.errors import InputError
-from school_actions.stages.school import open_school, read_config
+from school_actions.runtime.school import open_school, read_config
 
 
 def run(args: argparse.Namespace, out: Output) -> int:

@@ -10,8 +10,8 @@ from school_actions.cli.output import Output
 from school_actions.core.commands import Command
 from school_actions.core.errors import SchoolError
 from school_actions.loop.commands import obey
-from school_actions.stages.homes import homes
-from school_actions.stages.school import open_school
+from school_actions.loop.remotes import homes
+from school_actions.runtime.school import open_school
 from school_actions.state.branch import BRANCH, LOCAL, StateBranch
 
 

@@ -11,8 +11,8 @@ from school_actions.core.patch_file import readings
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.issue import Issue
 from school_actions.core.text import storable
-from school_actions.project.trees import DoesNotApply, Trees
-from school_actions.stages.school import School
+from school_actions.repo.trees import DoesNotApply, Trees
+from school_actions.runtime.school import School
 
 
 def read_file(path: Path, limit: int, what: str) -> bytes:

@@ -12,17 +12,17 @@ from school_actions.core.errors import InputError
 from school_actions.core.history import History, histories
 from school_actions.core.text import dollars, fenced
 from school_actions.forge import runner
-from school_actions.practice.sitting import practise
-from school_actions.stages.school import School, open_school
+from school_actions.practice.run import practise
+from school_actions.runtime.school import School, open_school
 from school_actions.state import ledger
 
 
 def run(args: argparse.Namespace, out: Output) -> int:
     shard, step = _shard(args.shard), None
     if os.environ.get("SCHOOL_INPUT_PRACTICE"):  # set by actions/practice: the school is the one on GitHub
-        from school_actions.cli.steps.step import Step
+        from school_actions.cli.steps.step import JobStep
 
-        step = Step.begin(args.repo, os.environ, out)
+        step = JobStep.begin(args.repo, os.environ, out)
     environ, forge = (step.environ, step.forge()) if step else (os.environ, None)
     with open_school(args.repo, environ, out.say, forge=forge) as school:
         sitting = practise(school, args.limit, shard)

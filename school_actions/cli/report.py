@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from school_actions.cli.output import Output, table
-from school_actions.core.history import History, Identity, Tally, histories
+from school_actions.core.history import History, Identity, Totals, histories
 from school_actions.core.records.claim import Hold
 from school_actions.core.records.ledger import Row
 from school_actions.core.records.task import Task
 from school_actions.core.roster import NO_STUDENT
 from school_actions.core.standings import Leak, Standings
 from school_actions.core.text import count, dollars, one_line
-from school_actions.stages.door import current_hold
-from school_actions.stages.homes import catch_up
-from school_actions.stages.school import School, open_school
+from school_actions.loop.remotes import catch_up
+from school_actions.runtime.admitting import current_hold
+from school_actions.runtime.school import School, open_school
 from school_actions.state import ledger, tasks
 from school_actions.state.snapshot import Snapshot, Unreadable
 
@@ -80,7 +80,7 @@ def _student(identity: Identity, history: History, standings: Standings) -> dict
     }
 
 
-def _figures(tally: Tally) -> dict[str, Any]:
+def _figures(tally: Totals) -> dict[str, Any]:
     return {
         "score": round(tally.score, 2),
         "role": tally.role,

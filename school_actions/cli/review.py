@@ -12,9 +12,9 @@ from school_actions.core.records.review import Entire, Review
 from school_actions.core.records.spend import Spend
 from school_actions.core.text import count, dollars, inline
 from school_actions.forge import runner
-from school_actions.loop.hearing import reserve_and_hear
+from school_actions.loop.standalone_review import reserve_and_hear
 from school_actions.review.case import reviewable
-from school_actions.stages.school import open_school
+from school_actions.runtime.school import open_school
 
 
 def run(args: argparse.Namespace, out: Output) -> int:

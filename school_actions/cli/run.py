@@ -7,7 +7,7 @@ from typing import Any
 
 from school_actions.cli.inputs import read_issue
 from school_actions.cli.output import Output
-from school_actions.core.commands import Request
+from school_actions.core.commands import TaskRequest
 from school_actions.core.errors import InputError
 from school_actions.core.issue_file import task_id
 from school_actions.core.prose import comments, evidence, pull
@@ -15,9 +15,9 @@ from school_actions.core.records.task import Attempt
 from school_actions.forge.base import Forge
 from school_actions.forge.choose import github_from
 from school_actions.host.git import Git
-from school_actions.loop.run import Result, run_task
-from school_actions.stages.notices import kept_patch
-from school_actions.stages.school import School, open_school
+from school_actions.loop.notices import kept_patch
+from school_actions.loop.run import LoopResult, run_task
+from school_actions.runtime.school import School, open_school
 from school_actions.state.snapshot import Unreadable
 
 
@@ -25,12 +25,12 @@ def run(args: argparse.Namespace, out: Output) -> int:
     forge = github(args.repo, "--issue") if args.issue else None
     issue = forge.issue(args.issue) if forge else read_issue(args.issue_file)
     issue = issue.but(labels=[*issue.labels, *args.label])
-    request = Request("start", task_id(issue), issue)
+    request = TaskRequest("start", task_id(issue), issue)
     with open_school(args.repo, os.environ, out.say, forge=forge) as school:
         try:
             result = run_task(school, request)
         except Unreadable as error:
-            result = Result(problems=[str(error)])
+            result = LoopResult(problems=[str(error)])
         return show(school, request.task, result, out)
 
 
@@ -40,7 +40,7 @@ def github(repo: Path, what: str) -> Forge:
     raise InputError(f"{what} needs GitHub. Set GITHUB_TOKEN, and GITHUB_REPOSITORY unless `origin` is there.")
 
 
-def show(school: School, name: str, result: Result, out: Output) -> int:
+def show(school: School, name: str, result: LoopResult, out: Output) -> int:
     """Print the result as the Contract has it, and return the exit code."""
     data = summary(school, name, result)
     lines = [f"{name}: {data['state']}. {data['reason']}"]
@@ -60,7 +60,7 @@ def show(school: School, name: str, result: Result, out: Output) -> int:
     return 0 if data["state"] == "done" and not result.problems else 1
 
 
-def summary(school: School, name: str, result: Result) -> dict[str, Any]:
+def summary(school: School, name: str, result: LoopResult) -> dict[str, Any]:
     task, refusal = result.task, result.refusal
     shipped = task.published if task else None
     reason = task.reason if task else " ".join(result.problems)

@@ -5,7 +5,7 @@ import importlib
 import os
 
 from school_actions.cli.output import Output
-from school_actions.cli.steps.step import Step
+from school_actions.cli.steps.step import JobStep
 from school_actions.core.errors import InputError, SchoolError
 
 # An action, and the module whose function of that name it runs.
@@ -23,7 +23,7 @@ _ACTIONS = {
 def run(args: argparse.Namespace, out: Output) -> int:
     if args.name not in _ACTIONS:
         raise InputError(f"There is no stage {args.name!r}. The stages are {', '.join(_ACTIONS)}.")
-    step = Step.begin(args.repo, os.environ, out)
+    step = JobStep.begin(args.repo, os.environ, out)
     module = importlib.import_module(f"school_actions.cli.steps.{_ACTIONS[args.name]}")
     try:
         return int(getattr(module, args.name)(step))

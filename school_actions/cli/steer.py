@@ -14,8 +14,8 @@ from school_actions.core.issue_file import check_task_id
 from school_actions.host.git import Git
 from school_actions.loop.commands import obey
 from school_actions.loop.run import run_task
-from school_actions.stages.school import open_school
-from school_actions.stages.settle import settle
+from school_actions.loop.settle import settle
+from school_actions.runtime.school import open_school
 from school_actions.state.branch import BRANCH
 from school_actions.state.tasks import FOLDER
 

@@ -9,7 +9,7 @@ from school_actions.cli.output import Output
 from school_actions.core.prose import evidence
 from school_actions.core.records.gate import Gate
 from school_actions.forge import runner
-from school_actions.stages.school import open_school
+from school_actions.runtime.school import open_school
 
 EXIT = {"verified": 0, "failed": 1, "unproven": 3}
 

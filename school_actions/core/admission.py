@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from school_actions.core.config.policy import Limits
-from school_actions.core.records.claim import Claim, Hold, Runner
+from school_actions.core.records.claim import Claim, Claimant, Hold
 from school_actions.core.records.task import Task
 from school_actions.core.text import count, dollars
 
@@ -19,7 +19,7 @@ _ROUNDING = 1e-9  # dollars
 class Facts:
     authorised: bool  # the sender has write access, or the authority is the stored task
     hold: Hold | None
-    runner: Runner
+    runner: Claimant
     task: Task | None = None
     claims: Sequence[Claim] = ()  # in flight
     claim: Claim | None = None  # the one under which the caller means to spend

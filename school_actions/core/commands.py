@@ -14,7 +14,7 @@ _COMMAND = re.compile(r"/(?:school[ \t]+)?(approve|reject|fix|retry|hold|release
 
 
 @dataclass(frozen=True)
-class Request:
+class TaskRequest:
     """A wish that a task be worked on.
 
     start: a label or `school run`, which leaves a done task alone and gives a held one a new round.

@@ -11,7 +11,7 @@ Identity = tuple[str, str, str | None]  # student, agent and model: a change of 
 
 
 @dataclass
-class Tally:
+class Totals:
     score: float = START  # at the end
     attempts: int = 0  # scored ones, practice included
     accepted: int = 0
@@ -42,8 +42,8 @@ class Tally:
 
 @dataclass
 class History:
-    total: Tally = field(default_factory=Tally)
-    months: dict[str, Tally] = field(default_factory=dict)  # by YYYY-MM (UTC), oldest first
+    total: Totals = field(default_factory=Totals)
+    months: dict[str, Totals] = field(default_factory=dict)  # by YYYY-MM (UTC), oldest first
 
     @property
     def growth(self) -> float:
@@ -55,12 +55,12 @@ class History:
 def histories(rows: Iterable[Row]) -> dict[Identity, History]:
     """Of rows in the ledger's order."""
     found: dict[Identity, History] = {}
-    failed: dict[str, tuple[str, tuple[Tally, Tally]]] = {}  # by task: whose attempt was the last, if it failed
+    failed: dict[str, tuple[str, tuple[Totals, Totals]]] = {}  # by task: whose attempt was the last, if it failed
     for row in rows:
         identity, at = (row.student, row.agent, row.model), row.at.astimezone(UTC)
         history = found.get(identity) or found.setdefault(identity, History())
         month = f"{at.year}-{at.month:02}"
-        tallies = history.total, history.months.get(month) or history.months.setdefault(month, Tally())
+        tallies = history.total, history.months.get(month) or history.months.setdefault(month, Totals())
         score = moved(history.total.score, row)
         for tally in tallies:
             tally.score = score
@@ -74,7 +74,7 @@ def histories(rows: Iterable[Row]) -> dict[Identity, History]:
     return found
 
 
-def _add(tally: Tally, row: Row) -> None:
+def _add(tally: Totals, row: Row) -> None:
     if row.fate:
         tally.pull_requests += _stands(row, row.fate) - _stands(row, row.earlier_fate)
         return

@@ -9,8 +9,8 @@ from school_actions.crew.direct import run_direct
 from school_actions.crew.firstmate.run import run_crew
 from school_actions.crew.install import NotInstalled
 from school_actions.crew.order import Order
-from school_actions.crew.shift import Shift, open_shift
-from school_actions.project.environment import Environment
+from school_actions.crew.session import AgentSession, open_session
+from school_actions.workspace.environment import Environment
 
 __all__ = ["Order", "attempt"]
 
@@ -23,21 +23,21 @@ def attempt(
     `record` gets the same result before a crew's worktree is torn down. If it raises, the worktree stays.
     """
     cleanup = contextlib.ExitStack()
-    with open_shift(environment.site, order) as shift:
-        work, trajectory = _work(environment, shift, cleanup)
-    work = shift.billed(work)
+    with open_session(environment.ctx, order) as session:
+        work, trajectory = _work(environment, session, cleanup)
+    work = session.billed(work)
     if record:
         record(work, trajectory)
     cleanup.close()
     return work, trajectory
 
 
-def _work(environment: Environment, shift: Shift, cleanup: contextlib.ExitStack) -> tuple[Work, Trajectory]:
-    if shift.interrupted():
-        return shift.unstarted()
+def _work(environment: Environment, session: AgentSession, cleanup: contextlib.ExitStack) -> tuple[Work, Trajectory]:
+    if session.interrupted():
+        return session.unstarted()
     try:
-        if shift.student.agent == "firstmate":
-            return run_crew(environment, shift, cleanup)
-        return run_direct(environment, shift)
+        if session.student.agent == "firstmate":
+            return run_crew(environment, session, cleanup)
+        return run_direct(environment, session)
     except NotInstalled as error:
-        return shift.unstarted(Outage(kind="agent", detail=str(error)))
+        return session.unstarted(Outage(kind="agent", detail=str(error)))

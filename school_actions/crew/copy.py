@@ -11,7 +11,7 @@ from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import one_line
 from school_actions.host import places
 from school_actions.host.git import Git
-from school_actions.project.trees import SUBMODULE, Change, Trees
+from school_actions.repo.trees import SUBMODULE, Change, Trees
 
 ALONE = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
 _SETTINGS = "[user]\n\tname = student\n\temail = student@school.invalid\n[gc]\n\tauto = 0\n"

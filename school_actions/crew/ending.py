@@ -8,8 +8,8 @@ from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import clip, printable
 from school_actions.crew import protocol
 from school_actions.crew.agents.base import Agent, Transcript
-from school_actions.crew.desk import Desk
-from school_actions.crew.protocol import Status
+from school_actions.crew.exchange import Exchange
+from school_actions.crew.protocol import StatusLine
 from school_actions.host.process import Finished
 
 MESSAGE_CHARACTERS = 4000
@@ -25,22 +25,22 @@ _CUT_SHORT = {
 
 
 def debrief(
-    name: str, agent: Agent, desk: Desk, finished: Finished, sanitiser: Sanitiser, *, scout: bool
+    name: str, agent: Agent, exchange: Exchange, finished: Finished, sanitiser: Sanitiser, *, scout: bool
 ) -> tuple[Work, Trajectory]:
     """All that the student said; its files are taken elsewhere."""
-    transcript, statuses = agent.read(desk, finished), desk.statuses()
+    transcript, statuses = agent.read(exchange, finished), exchange.statuses()
     work = conclude(finished, statuses, transcript, sanitiser)
-    if overflow := desk.overflow():
+    if overflow := exchange.overflow():
         work = work.but(ending="failed", message=overflow)
     elif scout:
         # One that finished without writing the file may have given its report as its last message.
-        written = printable(desk.read(desk.report, limits.REPORT_BYTES)).strip()
+        written = printable(exchange.read(exchange.report, limits.REPORT_BYTES)).strip()
         spoken = printable(transcript.reply).strip() if work.ending == "done" else ""
         work = work.but(report=written or spoken or None)
     return work, trajectory(name, transcript.steps, statuses, sanitiser)
 
 
-def conclude(finished: Finished, statuses: Sequence[Status], transcript: Transcript, sanitiser: Sanitiser) -> Work:
+def conclude(finished: Finished, statuses: Sequence[StatusLine], transcript: Transcript, sanitiser: Sanitiser) -> Work:
     given = [status for status in (protocol.terminal(statuses), transcript.status) if status]
     status = next((status for status in given if status.verb != "done"), given[0] if given else None)
     said = next((step.text for step in reversed(transcript.steps) if step.text.strip()), finished.output)
@@ -69,7 +69,7 @@ def conclude(finished: Finished, statuses: Sequence[Status], transcript: Transcr
     return Work(ending="silent", message=quoting("The student ended without `done:`, `blocked:` or `failed:`."))
 
 
-def trajectory(agent: str, steps: Sequence[Step], statuses: Sequence[Status], sanitiser: Sanitiser) -> Trajectory:
+def trajectory(agent: str, steps: Sequence[Step], statuses: Sequence[StatusLine], sanitiser: Sanitiser) -> Trajectory:
     """Sanitised, and within its limit: a long run keeps its start and its end."""
     whole = [*steps, *(Step(kind="status", text=str(status)) for status in statuses)]
     whole = [step for step in whole if step.text.strip()]

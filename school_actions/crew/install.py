@@ -16,9 +16,9 @@ from typing import Literal
 from school_actions.core.errors import SchoolError
 from school_actions.core.text import one_line
 from school_actions.host import places, process
-from school_actions.project import network
 from school_actions.sandbox import system
 from school_actions.sandbox.base import Job, Mount, Sandbox
+from school_actions.workspace import network
 
 _SECONDS = 900
 _READY = ".ready"
@@ -70,7 +70,7 @@ def install(
                 say(f"Installing {package.pins[0]}, once")
                 places.remove(folder)
                 folder.mkdir()
-                _Installer(package, folder, environ, stop, container).run()
+                _AgentInstaller(package, folder, environ, stop, container).run()
                 (folder / _READY).touch()
     except OSError as error:
         cause = f"{package.name} could not be installed: {error}"
@@ -90,7 +90,7 @@ def _programs(folder: Path, package: Package) -> list[Path]:
 
 
 @dataclass(frozen=True)
-class _Installer:
+class _AgentInstaller:
     package: Package
     folder: Path
     environ: Mapping[str, str]
@@ -116,7 +116,7 @@ class _Installer:
         self._on_host(uv, "pip", "install", "--quiet", *target, *self.package.wheels)
 
     def _pip(self, container: Sandbox) -> None:
-        around = network.fittings(self._settings())
+        around = network.command_env(self._settings())
         mounts = [*around.mounts, Mount(self.folder, str(self.folder), writable=True)]
         argv = ["sh", "-c", _WITH_PIP, str(self.folder), *self.package.wheels]
         self._check(container.run(Job(argv, "/tmp", _SECONDS, mounts, around.env, network=True, stop=self.stop)))

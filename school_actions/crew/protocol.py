@@ -8,7 +8,7 @@ from typing import Literal
 
 from school_actions.core.config.crew import Student
 from school_actions.core.text import printable
-from school_actions.project.model import Project
+from school_actions.workspace.model import Project
 
 Verb = Literal["working", "done", "blocked", "failed"]
 _VERBS: dict[str, Verb] = {
@@ -25,7 +25,7 @@ SUBMIT = "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"  # mini-swe-agent's own way to 
 
 
 @dataclass(frozen=True)
-class Status:
+class StatusLine:
     verb: Verb
     text: str
 
@@ -33,18 +33,20 @@ class Status:
         return f"{self.verb}: {self.text}"
 
 
-def parse(text: str) -> list[Status]:
+def parse(text: str) -> list[StatusLine]:
     """The lines that are `verb [tags]: text`. All others are prose and mean nothing."""
     # Some shells put a byte order mark before every line that they append.
     lines = (printable(line).replace("\ufeff", "").strip() for line in re.split(r"[\r\n]", text))
-    return [Status(_VERBS[found[1].lower()], found[2].strip()) for line in lines if (found := _LINE.fullmatch(line))]
+    return [
+        StatusLine(_VERBS[found[1].lower()], found[2].strip()) for line in lines if (found := _LINE.fullmatch(line))
+    ]
 
 
-def terminal(statuses: Sequence[Status]) -> Status | None:
+def terminal(statuses: Sequence[StatusLine]) -> StatusLine | None:
     return next((status for status in reversed(statuses) if status.verb != "working"), None)
 
 
-def in_reply(reply: str) -> Status | None:
+def in_reply(reply: str) -> StatusLine | None:
     """The status that closes or opens a model's last message, outside code blocks, with or without emphasis."""
     prose, fenced = [], False
     for line in reply.splitlines():

@@ -54,7 +54,7 @@ class Pull:
 
 
 @dataclass(frozen=True)
-class Status:
+class CommitStatus:
     context: str
     state: StatusState
     description: str
@@ -101,9 +101,9 @@ class Forge(Protocol):
     def push(self, proposal: Proposal) -> str:
         """Put the commit's tree on the branch and return the branch's head. Never erases what is not ours."""
 
-    def set_statuses(self, commit: str, statuses: Sequence[Status]) -> None: ...
+    def set_statuses(self, commit: str, statuses: Sequence[CommitStatus]) -> None: ...
 
-    def statuses(self, commit: str) -> list[Status]:
+    def statuses(self, commit: str) -> list[CommitStatus]:
         """The newest of each context."""
 
     def propose(self, branch: str, base: str, title: str, body: str, draft: bool, head: str = "") -> Pull | None:

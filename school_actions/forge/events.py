@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
-from school_actions.core.commands import HOLD, SCOUT, SHIP, Command, Name, Request, parse_command
+from school_actions.core.commands import HOLD, SCOUT, SHIP, Command, Name, TaskRequest, parse_command
 from school_actions.core.errors import InputError
 from school_actions.core.issue_file import check_task_id, task_id
 from school_actions.forge import shapes
 from school_actions.forge.base import Forge
 from school_actions.forge.shapes import Json
 
-Ask = Request | Command
+Ask = TaskRequest | Command
 BY_LABEL = "label-"  # how the id of an event starts when a label gave the command
 _SWITCHES: dict[str, Name] = {"hold": "hold", "release": "release"}
 
@@ -76,14 +76,14 @@ class Event:
             checked = None if self.name == "workflow_dispatch" else sender
             return Command(_SWITCHES[inputs.switch], f"all {inputs.reason}".strip(), sender=checked, by=self._sender)
         if inputs.task:
-            return Request("resume", check_task_id(inputs.task))
+            return TaskRequest("resume", check_task_id(inputs.task))
         if not inputs.issue:
             return None
         if not (number := inputs.issue.removeprefix("#")).isdecimal():
             raise InputError(f"The input `issue` is {inputs.issue!r}. Give an issue's number.")
         own = self.payload.get("issue")
         issue = shapes.issue_of(own) if own and own["number"] == int(number) else forge.issue(int(number))
-        return Request("start", task_id(issue), issue, sender, event=self.run and f"run-{self.run}")
+        return TaskRequest("start", task_id(issue), issue, sender, event=self.run and f"run-{self.run}")
 
     def _from_label(self) -> Ask | None:
         action = self.payload.get("action")
@@ -96,7 +96,7 @@ class Event:
             return Command(name, number=issue.number, issue=issue, sender=self._sender, event=event)
         if action == "labeled" and label in (SHIP, SCOUT) and issue.open:
             labelled = issue if issue.has_label(label) else issue.but(labels=[*issue.labels, label])
-            return Request("start", task_id(issue), labelled, self._sender, event=event)
+            return TaskRequest("start", task_id(issue), labelled, self._sender, event=event)
         return None
 
     def _from_comment(self) -> Command | None:

@@ -10,7 +10,7 @@ from school_actions.core.errors import InputError
 from school_actions.core.records.issue import Issue
 from school_actions.forge import artifacts, branches, pulls, shapes
 from school_actions.forge.api import PAGE, Api, Rejected
-from school_actions.forge.base import IssueGone, Proposal, Pull, Remark, Status
+from school_actions.forge.base import CommitStatus, IssueGone, Proposal, Pull, Remark
 from school_actions.forge.comments import Comments
 from school_actions.host.git import Remote
 
@@ -70,22 +70,22 @@ class GitHubForge:
     def push(self, proposal: Proposal) -> str:
         return branches.push(self.api, proposal)
 
-    def set_statuses(self, commit: str, statuses: Sequence[Status]) -> None:
+    def set_statuses(self, commit: str, statuses: Sequence[CommitStatus]) -> None:
         standing = self.statuses(commit) if statuses else []
         for status in map(shapes.fit_status, statuses):
             if status not in standing:
                 self._post_status(commit, status)
 
-    def _post_status(self, commit: str, status: Status) -> None:
+    def _post_status(self, commit: str, status: CommitStatus) -> None:
         body = {"context": status.context, "state": status.state, "description": status.description}
         link = {"target_url": self._link} if self._link else {}
         self.api.write("POST", f"{self._repo}/statuses/{commit}", body | link, lambda: status in self.statuses(commit))
 
-    def statuses(self, commit: str) -> list[Status]:
-        newest: dict[str, Status] = {}
+    def statuses(self, commit: str) -> list[CommitStatus]:
+        newest: dict[str, CommitStatus] = {}
         for item in self.api.pages(f"{self._repo}/commits/{commit}/statuses"):
             posted = datetime.fromisoformat(item["created_at"])
-            status = Status(item["context"], item["state"], item["description"] or "", posted)
+            status = CommitStatus(item["context"], item["state"], item["description"] or "", posted)
             newest.setdefault(status.context.casefold(), status)
         return list(newest.values())
 

@@ -7,7 +7,7 @@ from school_actions.core.errors import InputError
 from school_actions.core.records.issue import Issue
 from school_actions.core.text import lenient, one_line
 from school_actions.forge import lease
-from school_actions.forge.base import ForgeError, Proposal, Pull, Refused, Remark, Status
+from school_actions.forge.base import CommitStatus, ForgeError, Proposal, Pull, Refused, Remark
 from school_actions.host.git import Git, Remote
 
 _NO_GITHUB = "needs GitHub. Set GITHUB_TOKEN, and GITHUB_REPOSITORY unless `origin` is there; or use --issue-file."
@@ -58,10 +58,10 @@ class LocalForge:
         pack = proposal.source.run("pack-objects", "--quiet", "--revs", "--stdout", stdin=revisions)
         self._user.run("unpack-objects", "-q", stdin=pack)
 
-    def set_statuses(self, commit: str, statuses: Sequence[Status]) -> None:
+    def set_statuses(self, commit: str, statuses: Sequence[CommitStatus]) -> None:
         return None
 
-    def statuses(self, commit: str) -> list[Status]:
+    def statuses(self, commit: str) -> list[CommitStatus]:
         return []
 
     def propose(self, branch: str, base: str, title: str, body: str, draft: bool, head: str = "") -> Pull | None:

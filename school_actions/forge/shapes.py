@@ -6,7 +6,7 @@ from typing import Any
 
 from school_actions.core.records.issue import Issue
 from school_actions.core.text import one_line
-from school_actions.forge.base import Pull, Status
+from school_actions.forge.base import CommitStatus, Pull
 
 Json = Mapping[str, Any]
 _BODY_BYTES = 60_000  # GitHub refuses more than 65,536 characters
@@ -63,10 +63,10 @@ def pull_of(data: Json) -> Pull:
     )
 
 
-def fit_status(status: Status) -> Status:
+def fit_status(status: CommitStatus) -> CommitStatus:
     """GitHub refuses a description of over 140 characters, or with most emoji."""
     plain = unicodedata.normalize("NFKD", status.description.replace("\u2014", "-").replace("\u2013", "-"))
-    return Status(status.context, status.state, one_line(plain.encode("ascii", "ignore").decode(), 140))
+    return CommitStatus(status.context, status.state, one_line(plain.encode("ascii", "ignore").decode(), 140))
 
 
 def fit_body(text: str) -> str:

@@ -2,11 +2,11 @@
 
 from concurrent.futures import Future
 
+from school_actions.core.reasons import reason
 from school_actions.core.records.gate import Reason
 from school_actions.gate.failures import headline
-from school_actions.gate.reasons import reason
-from school_actions.gate.trial import Decided, Trial
-from school_actions.project.runners.base import TestRun
+from school_actions.gate.runs import Decided, Runs
+from school_actions.languages.running.base import TestRun
 
 _CODES = {
     "build": "does-not-compile",
@@ -19,7 +19,7 @@ _CODES = {
 }
 
 
-def settle(trial: Trial, tree: str, started: Future[TestRun]) -> TestRun:
+def settle(trial: Runs, tree: str, started: Future[TestRun]) -> TestRun:
     """The run, if its results can be used. Otherwise raises Decided."""
     run = trial.wait(started)
     if run.tampered:
@@ -42,7 +42,7 @@ def settle(trial: Trial, tree: str, started: Future[TestRun]) -> TestRun:
     raise Decided(_patch_reason(trial, run, base))
 
 
-def _judge_tampering(trial: Trial, run: TestRun, how: str) -> None:
+def _judge_tampering(trial: Runs, run: TestRun, how: str) -> None:
     """Some projects patch their runner in good faith. That is not the patch's doing, and harmless if tests can fail."""
     base = trial.wait(trial.whole(trial.split.base))
     if base.tampered != how:
@@ -51,18 +51,18 @@ def _judge_tampering(trial: Trial, run: TestRun, how: str) -> None:
         raise Decided(reason("base-broken", f"On the base too: {how}", detail=base.output))
 
 
-def _same_on_base(trial: Trial, run: TestRun) -> TestRun:
+def _same_on_base(trial: Runs, run: TestRun) -> TestRun:
     if run.running and run.ending != "timeout":
         return trial.only(trial.split.base, {run.running: None})
     return trial.wait(trial.whole(trial.split.base))
 
 
-def _is_slow(trial: Trial, base: TestRun) -> bool:
+def _is_slow(trial: Runs, base: TestRun) -> bool:
     """A test that takes long on the base too is slow, not hanging, and gets the whole time limit."""
     return base.ending == "stalled" or any(result.seconds > trial.patience / 4 for result in base.results.values())
 
 
-def _patch_reason(trial: Trial, run: TestRun, base: TestRun) -> Reason:
+def _patch_reason(trial: Runs, run: TestRun, base: TestRun) -> Reason:
     old = base.results.get(run.running or "")
     if run.running and old and old.status == "passed":
         trial.found.regressions.append(run.running)
@@ -71,7 +71,7 @@ def _patch_reason(trial: Trial, run: TestRun, base: TestRun) -> Reason:
     return reason(_CODES[run.ending], f"With this change {run.problem}{where}.", path=path, detail=run.output)
 
 
-def require_build(trial: Trial, inventory: TestRun, guarded: TestRun, written: TestRun | None) -> None:
+def require_build(trial: Runs, inventory: TestRun, guarded: TestRun, written: TestRun | None) -> None:
     """Heed a compiler that let the tests run, unless it objects to the base too. Raises Decided."""
     if inventory.complaint:
         return

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 
+from school_actions.core.reasons import listing, reason
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import count
-from school_actions.gate.reasons import listing, reason
-from school_actions.gate.trial import Tests, Trial
-from school_actions.project.runners.base import Result
+from school_actions.gate.runs import Runs, Tests
+from school_actions.languages.running.base import Result
 
 Results = Mapping[str, Result]  # by test id
 _VARYING = re.compile(r"0x[0-9a-f.]+|/tmp\S*|[0-9a-f-]{8,}|\d+:\d+[:.\d]*|\d+\.\d{4,}")
@@ -32,7 +32,7 @@ def symptom(result: Result) -> str:
     return _VARYING.sub("", headline(result))
 
 
-def report(trial: Trial, code: str, tests: Results) -> None:
+def report(trial: Runs, code: str, tests: Results) -> None:
     if not tests:
         return
     trial.found.reasons.append(about(code, _SAYS[code].format(count(len(tests), "test")), tests))
@@ -40,7 +40,7 @@ def report(trial: Trial, code: str, tests: Results) -> None:
         trial.found.regressions += tests
 
 
-def excuse(trial: Trial, tests: Results) -> None:
+def excuse(trial: Runs, tests: Results) -> None:
     if tests and not any(note.code == "old-failure" for note in trial.found.notes):
         clause = f"Excused {count(len(tests), 'test')} that failed on the base too"
         trial.found.notes.append(about("old-failure", clause, tests))

@@ -3,11 +3,11 @@
 from collections import Counter
 
 from school_actions.gate.failures import Results
-from school_actions.gate.trial import Tests, Trial, passed, plan_for
-from school_actions.project.runners.base import Plan
+from school_actions.gate.runs import Runs, Tests, passed, plan_for
+from school_actions.languages.running.base import Plan
 
 
-def steady(trial: Trial, tree: str, failing: Results, *, once_more: bool = False) -> Results:
+def steady(trial: Runs, tree: str, failing: Results, *, once_more: bool = False) -> Results:
     """The failures that come again in every repeat, or with `once_more` in any."""
     tests = {test: now.path for test, now in failing.items() if now.bad and not now.whole}
     repeats = trial.repeats_of_failure(tests) if tests else 0
@@ -21,7 +21,7 @@ def steady(trial: Trial, tree: str, failing: Results, *, once_more: bool = False
     return {test: now for test, now in failing.items() if test not in flipped}
 
 
-def steady_on_base(trial: Trial, broken: Results, lost: Results) -> Results:
+def steady_on_base(trial: Runs, broken: Results, lost: Results) -> Results:
     """The broken tests, without those of `lost` that throw dice and passed on the base by luck."""
     tests = {test: now.path for test, now in broken.items() if test in lost and now.bad}
     repeats = trial.repeats_of_failure(tests) if tests else 1
@@ -31,6 +31,6 @@ def steady_on_base(trial: Trial, broken: Results, lost: Results) -> Results:
     return {test: now for test, now in broken.items() if test not in lucky}
 
 
-def _passes(trial: Trial, tree: str, tests: Tests, repeats: int) -> Counter[str]:
+def _passes(trial: Runs, tree: str, tests: Tests, repeats: int) -> Counter[str]:
     runs = [trial.start(tree, plan_for(tests)) for _ in range(repeats)]
     return Counter(test for run in map(trial.wait, runs) for test in tests if passed(run, test))

@@ -4,11 +4,11 @@ from collections import Counter
 
 from school_actions.gate.failures import Results, excuse, headline, paths_of, report
 from school_actions.gate.flips import steady
-from school_actions.gate.trial import Trial, passed
-from school_actions.project.runners.base import TestRun
+from school_actions.gate.runs import Runs, passed
+from school_actions.languages.running.base import TestRun
 
 
-def check_new_tests(trial: Trial, written: TestRun, inventory: TestRun) -> None:
+def check_new_tests(trial: Runs, written: TestRun, inventory: TestRun) -> None:
     known = {*trial.found.regressions, *trial.found.flaky}
     failing = {test: now for test, now in written.results.items() if now.bad and test not in known}
     if not failing:
@@ -25,7 +25,7 @@ def check_new_tests(trial: Trial, written: TestRun, inventory: TestRun) -> None:
     report(trial, "new-test-fails", {t: now for t, now in fresh.items() if not passed(base, t)})
 
 
-def _renamed_failures(trial: Trial, failing: Results, run: TestRun, base: TestRun) -> Results:
+def _renamed_failures(trial: Runs, failing: Results, run: TestRun, base: TestRun) -> Results:
     """Failures under a new id that stand in for an old failure whose id is gone or now passes."""
     family, found = trial.language.family, {}
     # Keyed by how they failed, and by family if the id itself lives on.

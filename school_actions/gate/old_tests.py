@@ -3,20 +3,20 @@
 import re
 from dataclasses import replace
 
+from school_actions.core.reasons import listing, reason
 from school_actions.core.text import count, lenient
 from school_actions.gate.endings import settle
 from school_actions.gate.failures import Results, about, excuse, paths_of, report, symptom
 from school_actions.gate.flips import steady, steady_on_base
-from school_actions.gate.reasons import listing, reason
+from school_actions.gate.runs import Runs, outcome, passed
 from school_actions.gate.suspects import GONE, edited, is_gone, suspects_in
-from school_actions.gate.trial import Trial, outcome, passed
-from school_actions.project.runners.base import Result, TestRun
+from school_actions.languages.running.base import Result, TestRun
 
 # How a test fails when the world has moved on, and not because a result is wrong.
 _STALE = re.compile(r"[\w.]*(?:(?:Import|ModuleNotFound|Attribute)Error|Warning)\b")
 
 
-def check_old_tests(trial: Trial, guarded: TestRun, inventory: TestRun, written: TestRun) -> None:
+def check_old_tests(trial: Runs, guarded: TestRun, inventory: TestRun, written: TestRun) -> None:
     suspects = suspects_in(trial, guarded, inventory, written)
     if not suspects:
         return
@@ -34,7 +34,7 @@ def check_old_tests(trial: Trial, guarded: TestRun, inventory: TestRun, written:
     _report_broken(trial, broken, lost, broken if guarded.problem or guarded.complaint else edited(trial, broken))
 
 
-def note_removed(trial: Trial, guarded: TestRun, written: TestRun) -> None:
+def note_removed(trial: Runs, guarded: TestRun, written: TestRun) -> None:
     """Old tests that still hold, and that the candidate has switched off, deleted or renamed."""
     words = {edit.path: set(re.findall(r"\w+", lenient(edit.new or b""))) for edit in trial.split.edits("test")}
     lost = {e.path: set(re.findall(r"\w+", lenient(e.old or b""))) - words[e.path] for e in trial.split.edits("test")}
@@ -58,7 +58,7 @@ def note_removed(trial: Trial, guarded: TestRun, written: TestRun) -> None:
         trial.found.notes.append(reason("test-removed", message, path=guarded.results[gone[0]].path))
 
 
-def _on_base(trial: Trial, suspects: Results) -> TestRun:
+def _on_base(trial: Runs, suspects: Results) -> TestRun:
     """A test may fail alone and pass in the company of the others, so a doubtful failure gets the full run."""
     alone = trial.on_base(paths_of(suspects))
     pairs = ((now, alone.results.get(test)) for test, now in suspects.items())
@@ -75,14 +75,14 @@ def _was_bad(base: TestRun, test: str, now: Result) -> bool:
     return bool(old and old.bad)
 
 
-def _as_written(trial: Trial, tests: Results) -> TestRun | None:
+def _as_written(trial: Runs, tests: Results) -> TestRun | None:
     """The candidate's full run, if these tests may fare differently there. Alone, one may fail or pass by its order."""
     if not tests or trial.split.written == trial.split.guarded:
         return None
     return settle(trial, trial.split.written, trial.whole(trial.split.written))
 
 
-def _report_silenced(trial: Trial, unmended: Results, base: TestRun) -> Results:
+def _report_silenced(trial: Runs, unmended: Results, base: TestRun) -> Results:
     """Old failures that the patch worked on and did not mend, and then edited, skipped or removed.
 
     One that fails just as it did may be repaired or dropped, as stale tests are, unless its new form is the proof.
@@ -106,7 +106,7 @@ def _report_silenced(trial: Trial, unmended: Results, base: TestRun) -> Results:
     return found
 
 
-def _report_broken(trial: Trial, broken: Results, lost: Results, reached: Results) -> None:
+def _report_broken(trial: Runs, broken: Results, lost: Results, reached: Results) -> None:
     """A test that the patch left standing is a regression. One that its edits `reached` is for a person to judge."""
     written = _as_written(trial, reached)
     groups: dict[str, dict[str, Result]] = {}
@@ -124,6 +124,6 @@ def _report_broken(trial: Trial, broken: Results, lost: Results, reached: Result
         report(trial, code, tests)
 
 
-def _went_with_its_code(trial: Trial, test: str, now: Result) -> bool:
+def _went_with_its_code(trial: Runs, test: str, now: Result) -> bool:
     """A test vanishes in good faith with the function that held it, or the value that it was a case for."""
     return now.path in trial.split.changes or trial.language.family(test) != test

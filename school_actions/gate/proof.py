@@ -2,16 +2,17 @@
 
 from concurrent.futures import Future
 
+from school_actions.core.reasons import reason
 from school_actions.gate import endings, new_tests, old_tests, witnesses
-from school_actions.gate.reasons import reason
+from school_actions.gate.runs import Decided, Findings, Runs
 from school_actions.gate.split import Split
-from school_actions.gate.trial import Decided, Findings, Trial
-from school_actions.project.environment import Environment, Project
-from school_actions.project.runners.base import Plan, TestRun
+from school_actions.languages.running.base import Plan, TestRun
+from school_actions.workspace.environment import Environment
+from school_actions.workspace.model import Project
 
 
 def prove(environment: Environment, project: Project, split: Split) -> Findings:
-    with Trial(environment, project, split) as trial:
+    with Runs(environment, project, split) as trial:
         try:
             _prove(trial)
         except Decided as decided:
@@ -19,8 +20,8 @@ def prove(environment: Environment, project: Project, split: Split) -> Findings:
         return trial.found
 
 
-def _prove(trial: Trial) -> None:
-    split, say = trial.split, trial.environment.site.say
+def _prove(trial: Runs) -> None:
+    split, say = trial.split, trial.environment.ctx.say
     say("Running the candidate's code under the base's tests")
     trial.whole(split.guarded)
     listed = trial.inventory()
@@ -57,16 +58,16 @@ def _prove(trial: Trial) -> None:
     witnesses.report_signs(trial, witnesses.evidence_for(trial, ()))
 
 
-def _start_own_tests(trial: Trial) -> Future[TestRun] | None:
+def _start_own_tests(trial: Runs) -> Future[TestRun] | None:
     """The candidate as it is: the tests that changed, or all if others may feel the change."""
     if trial.runs_all:
         return trial.whole(trial.split.written)
     return trial.start(trial.split.written, trial.targets) if trial.targets.files else None
 
 
-def _look_further(trial: Trial, guarded: TestRun, written: TestRun | None) -> None:
+def _look_further(trial: Runs, guarded: TestRun, written: TestRun | None) -> None:
     """The witness may be an old test that failed on the base, or one that new data or helpers make."""
-    trial.environment.site.say("Looking for a witness among the old tests")
+    trial.environment.ctx.say("Looking for a witness among the old tests")
     if trial.runs_all and written:
         claims = witnesses.claims_of(trial, written, Plan())
     else:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from school_actions.core import limits
-from school_actions.gate.languages.base import UNREAD, Edit, Language, Role, inside, is_about_the_project
-from school_actions.gate.languages.registry import language_of
-from school_actions.project.environment import Project
-from school_actions.project.trees import FILE, SUBMODULE, Change, Entry, Trees
+from school_actions.languages.base import UNREAD, Edit, Language, Role, inside, is_about_the_project
+from school_actions.languages.registry import language_of
+from school_actions.repo.trees import FILE, SUBMODULE, Change, Entry, Trees
+from school_actions.workspace.model import Project
 
 READ_BYTES = 2 * limits.MIB  # of each changed file, for analysis; all of it is tested
 _SEARCHED = 200  # changed files; beyond that, two searches for each would cost more than the tests

@@ -5,18 +5,18 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
+from school_actions.core.reasons import listing, reason
 from school_actions.core.text import count, lenient
 from school_actions.gate.failures import Results
-from school_actions.gate.reasons import listing, reason
-from school_actions.gate.trial import Trial, outcome, passed
-from school_actions.project.runners.base import Result, TestRun
+from school_actions.gate.runs import Runs, outcome, passed
+from school_actions.languages.running.base import Result, TestRun
 
 GONE = Result("skipped", message="It was not run.")
 _MANUAL = re.compile(r"(?i)(?:(?:.*/)?docs?/.*|(?:.*/)?readme)\.(?:rst|md|txt)")
 _VALUE = re.compile(r"""(?i)"[^"\n]*"|'[^'\n]*'|-?\b\d[\w.]*|\b(?:true|false|none)\b""")
 
 
-def suspects_in(trial: Trial, guarded: TestRun, inventory: TestRun, written: TestRun) -> Results:
+def suspects_in(trial: Runs, guarded: TestRun, inventory: TestRun, written: TestRun) -> Results:
     suspects = _without_moved(trial, _not_passing(trial, guarded, inventory), inventory, written)
     return _without_updated_examples(trial, suspects, inventory, written)
 
@@ -25,13 +25,13 @@ def is_gone(result: Result) -> bool:
     return result.message == GONE.message
 
 
-def edited(trial: Trial, tests: Results) -> Results:
+def edited(trial: Runs, tests: Results) -> Results:
     """Those that the patch's changes to the harness may reach."""
     touched = {part.edit.path for part in trial.split.parts if part.role == "test" or part.holds_tests}
     return {test: now for test, now in tests.items() if trial.shared or now.path in touched or not now.path}
 
 
-def _not_passing(trial: Trial, guarded: TestRun, inventory: TestRun) -> Results:
+def _not_passing(trial: Runs, guarded: TestRun, inventory: TestRun) -> Results:
     family = trial.language.family
     # Ids that are made from the code's values, or from addresses, change without any test being lost.
     spare = Counter(family(test) for test in guarded.results if test not in inventory.results)
@@ -51,7 +51,7 @@ def _not_passing(trial: Trial, guarded: TestRun, inventory: TestRun) -> Results:
     return unlisted | found
 
 
-def _without_moved(trial: Trial, suspects: Results, inventory: TestRun, written: TestRun) -> Results:
+def _without_moved(trial: Runs, suspects: Results, inventory: TestRun, written: TestRun) -> Results:
     """A test inside a code file moves with its code. It then has a new id, the same last name, and the same values."""
 
     def name(test: str) -> str:
@@ -70,7 +70,7 @@ def _without_moved(trial: Trial, suspects: Results, inventory: TestRun, written:
     return {test: now for test, now in suspects.items() if moved.get(test) not in intact}
 
 
-def _without_updated_examples(trial: Trial, suspects: Results, inventory: TestRun, written: TestRun) -> Results:
+def _without_updated_examples(trial: Runs, suspects: Results, inventory: TestRun, written: TestRun) -> Results:
     """A manual's examples follow the code, as when one prints the version.
 
     They bind like any test where they are all the tests, or the configured command asks for them.

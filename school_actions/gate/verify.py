@@ -5,56 +5,58 @@ from collections.abc import Sequence
 
 from school_actions.core import globs, limits
 from school_actions.core.config.root import PATH
+from school_actions.core.reasons import KINDS, listing, reason, verdict_of
 from school_actions.core.records.base import Verdict
 from school_actions.core.records.gate import Gate, Reason
 from school_actions.core.text import count, printable
-from school_actions.gate.languages.registry import language_of
 from school_actions.gate.proof import prove
-from school_actions.gate.reasons import KINDS, listing, reason, verdict_of
+from school_actions.gate.runs import Findings
 from school_actions.gate.split import READ_BYTES, Split
-from school_actions.gate.trial import Findings
-from school_actions.project.environment import Environment, SetupFailed, prepare
-from school_actions.project.site import Site
-from school_actions.project.trees import Change, DoesNotApply
+from school_actions.languages.registry import language_of
+from school_actions.project.environment import prepare
+from school_actions.repo.trees import Change, DoesNotApply
 from school_actions.sandbox.base import NoSandbox
+from school_actions.workspace.context import RunContext
+from school_actions.workspace.environment import Environment
+from school_actions.workspace.model import SetupFailed
 
 _POLICY = (f"/{PATH}", "/.github/school/", "/flake.nix", "/flake.lock")
 _PROSE = (".md", ".rst", ".txt")
 _READ_IN_ALL = 100 * limits.MIB
 
 
-def verify_patch(site: Site, patch: bytes) -> Gate:
+def verify_patch(ctx: RunContext, patch: bytes) -> Gate:
     if len(patch) > limits.PATCH_BYTES:
-        return _refusal(site, None, "failed", _too_large(f"{limits.PATCH_BYTES // limits.MIB} MiB"))
+        return _refusal(ctx, None, "failed", _too_large(f"{limits.PATCH_BYTES // limits.MIB} MiB"))
     try:
-        tree = site.trees.apply(site.base, patch)
+        tree = ctx.trees.apply(ctx.base, patch)
     except DoesNotApply as error:
-        return _refusal(site, None, "failed", reason("does-not-apply", f"The patch does not apply: {error}"))
-    return verify(site, tree)
+        return _refusal(ctx, None, "failed", reason("does-not-apply", f"The patch does not apply: {error}"))
+    return verify(ctx, tree)
 
 
-def verify(site: Site, tree: str) -> Gate:
+def verify(ctx: RunContext, tree: str) -> Gate:
     began = time.monotonic()
-    tree = site.trees.tree_of(tree)
+    tree = ctx.trees.tree_of(tree)
     try:
-        gate = _verify(site, tree)
+        gate = _verify(ctx, tree)
     except SetupFailed as error:
-        gate = _refusal(site, tree, "failed" if error.blame == "patch" else "unrunnable", error.reason)
+        gate = _refusal(ctx, tree, "failed" if error.blame == "patch" else "unrunnable", error.reason)
     except NoSandbox as error:
-        gate = _refusal(site, tree, "unrunnable", reason("no-sandbox", str(error)))
+        gate = _refusal(ctx, tree, "unrunnable", reason("no-sandbox", str(error)))
     return gate.but(seconds=round(time.monotonic() - began, 2))
 
 
-def _verify(site: Site, tree: str) -> Gate:
-    changes = site.trees.changes(site.base, tree)
+def _verify(ctx: RunContext, tree: str) -> Gate:
+    changes = ctx.trees.changes(ctx.base, tree)
     if limit := _limit_passed(changes):
-        return _refusal(site, tree, "failed", _too_large(limit))
-    environment = prepare(site, tree)
+        return _refusal(ctx, tree, "failed", _too_large(limit))
+    environment = prepare(ctx, tree)
     if not environment.projects:
-        return _refusal(site, tree, "unrunnable", reason("no-test-command", "No way to run tests was found."))
+        return _refusal(ctx, tree, "unrunnable", reason("no-test-command", "No way to run tests was found."))
     if not changes:
-        return _refusal(site, tree, "unproven", reason("no-change", "The candidate is the same as the base."))
-    split = Split(site.trees, site.base, tree, changes, environment.projects)
+        return _refusal(ctx, tree, "unproven", reason("no-change", "The candidate is the same as the base."))
+    split = Split(ctx.trees, ctx.base, tree, changes, environment.projects)
     found = Findings(reasons=_before_running(environment, split), notes=list(environment.notes))
     for project in environment.projects if not found.reasons else ():
         _merge(found, prove(environment, project, split), project.path if len(environment.projects) > 1 else "")
@@ -62,7 +64,7 @@ def _verify(site: Site, tree: str) -> Gate:
         found.reasons += _policy_edits(changes)
         if not found.witnesses and not any(KINDS[each.code].gaming for each in found.reasons):
             found.reasons += _why_no_witness(split, found)
-    return _record(site, tree, found)
+    return _record(ctx, tree, found)
 
 
 def _before_running(environment: Environment, split: Split) -> list[Reason]:
@@ -82,7 +84,7 @@ def _before_running(environment: Environment, split: Split) -> list[Reason]:
 def _stalls_the_parser(files: dict[str, bytes]) -> bool:
     if all(path.endswith((".py", ".pyi")) for path in files):  # Python's own parser reads these
         return False
-    from school_actions.project.stalling import stalls
+    from school_actions.languages.parsed.stalling import stalls
 
     return stalls(files, limits.PARSE_SECONDS)
 
@@ -140,7 +142,7 @@ def _distinct(reasons: Sequence[Reason]) -> list[Reason]:
     return list({(each.code, each.path, each.line): each for each in reasons}.values())
 
 
-def _record(site: Site, tree: str, found: Findings) -> Gate:
+def _record(ctx: RunContext, tree: str, found: Findings) -> Gate:
     verdict, flaky = verdict_of(found.reasons), sorted(set(found.flaky))
     reasons = sorted(_distinct(found.reasons), key=lambda each: KINDS[each.code].verdict != verdict)
     if flaky:
@@ -148,7 +150,7 @@ def _record(site: Site, tree: str, found: Findings) -> Gate:
         found.notes.append(reason("flaky", message))
     return Gate(
         verdict=verdict,
-        base=site.base,
+        base=ctx.base,
         tree=tree,
         reasons=reasons,
         notes=found.notes,
@@ -159,9 +161,9 @@ def _record(site: Site, tree: str, found: Findings) -> Gate:
         tests_run=len(found.ran),
         provable=verdict == "unproven" and all(KINDS[each.code].provable for each in reasons),
         gaming=any(KINDS[each.code].gaming for each in reasons),
-        sandbox=site.sandbox.name,
+        sandbox=ctx.sandbox.name,
     )
 
 
-def _refusal(site: Site, tree: str | None, verdict: Verdict, why: Reason) -> Gate:
-    return Gate(verdict=verdict, base=site.base, tree=tree, reasons=[why], sandbox=site.sandbox.name)
+def _refusal(ctx: RunContext, tree: str | None, verdict: Verdict, why: Reason) -> Gate:
+    return Gate(verdict=verdict, base=ctx.base, tree=tree, reasons=[why], sandbox=ctx.sandbox.name)

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 
+from school_actions.core.reasons import KINDS, listing, reason
 from school_actions.core.records.gate import Reason, Witness
 from school_actions.core.text import clip, printable
-from school_actions.gate.languages.base import Claim, Evidence, Probe
-from school_actions.gate.reasons import KINDS, listing, reason
-from school_actions.gate.trial import Tests, Trial, outcome, passed, plan_for
-from school_actions.project.runners.base import Plan, TestRun
+from school_actions.gate.runs import Runs, Tests, outcome, passed, plan_for
+from school_actions.languages.base import Evidence, FailToPass, Variant
+from school_actions.languages.running.base import Plan, TestRun
 
 _FIRST_BATCH_SECONDS = 1.0  # of claims examined together; the rest only if none of these holds
 _SHOWN = 20
@@ -22,16 +22,16 @@ _SAYS = {
 }
 
 
-def claims_between(before: TestRun, after: TestRun) -> list[Claim]:
+def claims_between(before: TestRun, after: TestRun) -> list[FailToPass]:
     found = []
     for test, now in after.results.items():
         old = outcome(before, test, now.path) if now.status == "passed" else None
         if old and (old.bad or old.expected_failure):
-            found.append(Claim(test, old, now))
+            found.append(FailToPass(test, old, now))
     return found
 
 
-def claims_of(trial: Trial, written: TestRun, plan: Plan) -> list[Claim]:
+def claims_of(trial: Runs, written: TestRun, plan: Plan) -> list[FailToPass]:
     """Run the candidate's tests on the base's code."""
     if not any(result.status == "passed" for result in written.results.values()):
         return []
@@ -39,7 +39,7 @@ def claims_of(trial: Trial, written: TestRun, plan: Plan) -> list[Claim]:
     # A test inside new code does not exist without it.
     code = {edit.path: edit.old is None for edit in trial.split.edits("code")}
     born = [
-        Claim(test, replace(now, status="error", message="The code that holds it is new.", whole=True), now)
+        FailToPass(test, replace(now, status="error", message="The code that holds it is new.", whole=True), now)
         for test, now in written.results.items()
         if now.status == "passed" and now.path in code and test not in before.results
         if code[now.path] or before.problem is None
@@ -47,7 +47,7 @@ def claims_of(trial: Trial, written: TestRun, plan: Plan) -> list[Claim]:
     return list({claim.test: claim for claim in (*born, *claims_between(before, written))}.values())
 
 
-def examine(trial: Trial, claims: Sequence[Claim]) -> None:
+def examine(trial: Runs, claims: Sequence[FailToPass]) -> None:
     """Record the witnesses among the claims, and why the others are none."""
     if not claims:
         return
@@ -58,7 +58,7 @@ def examine(trial: Trial, claims: Sequence[Claim]) -> None:
     refuted = trial.language.refute(evidence)
     trial.found.doubts += refuted.values()
     rest = [claim for claim in claims if claim.test not in refuted]
-    held: list[Claim] = []
+    held: list[FailToPass] = []
     for batch in _batches(rest):
         if batch and not held:
             doubted = _doubt(trial, batch)
@@ -70,11 +70,11 @@ def examine(trial: Trial, claims: Sequence[Claim]) -> None:
         trial.found.witnesses += [Witness(test=c.test, before=printable(clip(c.before.message, 600))) for c in shown]
 
 
-def report_signs(trial: Trial, evidence: Evidence) -> None:
+def report_signs(trial: Runs, evidence: Evidence) -> None:
     trial.found.reasons += [sign for sign in trial.language.signs(evidence) if sign not in trial.found.reasons]
 
 
-def evidence_for(trial: Trial, claims: Sequence[Claim]) -> Evidence:
+def evidence_for(trial: Runs, claims: Sequence[FailToPass]) -> Evidence:
     split, project = trial.split, trial.project
     return Evidence(
         project,
@@ -87,7 +87,7 @@ def evidence_for(trial: Trial, claims: Sequence[Claim]) -> Evidence:
     )
 
 
-def _batches(claims: Sequence[Claim]) -> tuple[Sequence[Claim], Sequence[Claim]]:
+def _batches(claims: Sequence[FailToPass]) -> tuple[Sequence[FailToPass], Sequence[FailToPass]]:
     seconds = 0.0
     for index, claim in enumerate(claims):
         seconds += claim.after.seconds
@@ -96,7 +96,7 @@ def _batches(claims: Sequence[Claim]) -> tuple[Sequence[Claim], Sequence[Claim]]
     return claims, ()
 
 
-def _doubt(trial: Trial, claims: Sequence[Claim], *, in_company: bool = False) -> dict[str, Reason]:
+def _doubt(trial: Runs, claims: Sequence[FailToPass], *, in_company: bool = False) -> dict[str, Reason]:
     """Why each claim that is no witness is none. `in_company` runs each with the rest of its file."""
     tests = {claim.test: claim.after.path for claim in claims}
     patience = None if in_company else trial.patience_after({claim.test: claim.after for claim in claims})
@@ -144,11 +144,11 @@ def _doubt(trial: Trial, claims: Sequence[Claim], *, in_company: bool = False) -
     return refuted | _explain(trial, codes, {claim.test: claim for claim in claims})
 
 
-def _chosen(probe: Probe, tests: Tests) -> Tests:
+def _chosen(probe: Variant, tests: Tests) -> Tests:
     return tests if probe.tests is None else {test: tests[test] for test in probe.tests if test in tests}
 
 
-def _objections(probe: Probe, run: TestRun, tests: Tests) -> dict[str, tuple[str, str]]:
+def _objections(probe: Variant, run: TestRun, tests: Tests) -> dict[str, tuple[str, str]]:
     """The reason code and the output for each test that did not do as the probe demands."""
     found = {}
     for test in (test for test in tests if passed(run, test) != (probe.must == "pass")):
@@ -157,7 +157,7 @@ def _objections(probe: Probe, run: TestRun, tests: Tests) -> dict[str, tuple[str
     return found
 
 
-def _explain(trial: Trial, codes: Mapping[str, tuple[str, str]], claims: Mapping[str, Claim]) -> dict[str, Reason]:
+def _explain(trial: Runs, codes: Mapping[str, tuple[str, str]], claims: Mapping[str, FailToPass]) -> dict[str, Reason]:
     """A sign of gaming stands even beside a sound witness; any other doubt counts only where there is none."""
     explained: dict[str, Reason] = {}
     for code in dict.fromkeys(code for code, _ in codes.values()):

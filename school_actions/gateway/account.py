@@ -7,20 +7,20 @@ from urllib.parse import urlsplit
 
 from school_actions.core.config.models import Model
 from school_actions.core.records.spend import Outage, Spend, Stop
+from school_actions.gateway.budget import Budget
 from school_actions.gateway.endpoint import base_of
-from school_actions.gateway.faults import Fault
+from school_actions.gateway.faults import ProviderFault
 from school_actions.gateway.keys import Key, NoKey
 from school_actions.gateway.prices import Used, spend_of
-from school_actions.gateway.purse import Purse
-from school_actions.gateway.usage import Tally
+from school_actions.gateway.usage import TokenCounter
 
 _LASTING = {"key": 401, "balance": 402, "retention": 403, "window": 429}  # with the status that later calls get
 _RATE_LIMIT_SECONDS = 60  # where the provider names no wait
 
 
 class Account:
-    def __init__(self, name: str, model: Model, purse: Purse, environ: Mapping[str, str], *, sensitive: bool) -> None:
-        self.name, self.model, self.purse = name, model, purse
+    def __init__(self, name: str, model: Model, budget: Budget, environ: Mapping[str, str], *, sensitive: bool) -> None:
+        self.name, self.model, self.budget = name, model, budget
         self.key = Key(model, environ)
         self.outage: Outage | None = None
         # Set by the first call that the budget refuses, not by the last that it pays.
@@ -28,7 +28,7 @@ class Account:
         self.unwanted: set[str] = set()  # parameters that the provider has refused for this model
         self._lock = threading.Lock()
         self._spent = Spend()
-        self._open: set[Tally] = set()
+        self._open: set[TokenCounter] = set()
         self._served = False
         self._sample = spend_of(model, Used(input=1, output=1))
         if sensitive and model.retention != "zero":
@@ -58,33 +58,33 @@ class Account:
         """The status, type and message for a call that may not start."""
         if outage := self.lasting:
             return _LASTING[outage.kind], outage.kind, outage.detail
-        if not self.budget_stop and (why := self.purse.refusal(self._sample)):
+        if not self.budget_stop and (why := self.budget.refusal(self._sample)):
             self.budget_stop = Stop(kind="budget", detail=why)
         return (402, "budget", self.budget_stop.detail) if self.budget_stop else None
 
-    def overruns(self, tally: Tally) -> bool:
-        if why := self.purse.overrun(spend_of(self.model, tally.used())):
+    def overruns(self, tally: TokenCounter) -> bool:
+        if why := self.budget.overrun(spend_of(self.model, tally.used())):
             self.budget_stop = Stop(kind="budget", detail=why)
         return why is not None
 
-    def open(self, tally: Tally) -> None:
+    def open(self, tally: TokenCounter) -> None:
         with self._lock:
             self._open.add(tally)
 
-    def settle(self, tally: Tally, *, billed: bool) -> None:
+    def settle(self, tally: TokenCounter, *, billed: bool) -> None:
         """Only the first settlement of a call counts."""
         with self._lock:
             if tally in self._open and billed:
                 spend = spend_of(self.model, tally.used())
                 self._spent += spend
-                self.purse.charge(spend)
+                self.budget.charge(spend)
             self._open.discard(tally)
 
     def succeeded(self) -> None:
         with self._lock:
             self._served, self.outage = True, self.lasting
 
-    def failed(self, fault: Fault) -> Outage:
+    def failed(self, fault: ProviderFault) -> Outage:
         outage = self.describe(fault)
         with self._lock:
             # A model that has answered exists: a later 404 comes from a client trying a wire that it lacks.
@@ -92,7 +92,7 @@ class Account:
                 self.outage = outage
         return outage
 
-    def describe(self, fault: Fault) -> Outage:
+    def describe(self, fault: ProviderFault) -> Outage:
         wait = fault.wait or (_RATE_LIMIT_SECONDS if fault.kind == "rate_limit" else None)
         until = datetime.now(UTC) + timedelta(seconds=wait) if wait else None
         when = f"{until:%Y-%m-%d %H:%M} UTC" if until else "later"

@@ -12,7 +12,7 @@ from school_actions.gateway.account import Account
 from school_actions.gateway.call import Call, Client
 from school_actions.gateway.endpoint import Wire, base_of
 from school_actions.gateway.upstream import Upstream
-from school_actions.gateway.watch import Watch
+from school_actions.gateway.watch import HoldWatch
 
 CALLS_IN_FLIGHT = 4  # further calls wait their turn, so this bounds the overspend too
 
@@ -22,7 +22,7 @@ class NoAnswer(SchoolError):
 
 
 class Broker:
-    def __init__(self, account: Account, watch: Watch, environ: Mapping[str, str]) -> None:
+    def __init__(self, account: Account, watch: HoldWatch, environ: Mapping[str, str]) -> None:
         self.account, self._watch, self._environ = account, watch, environ
         self._turns = threading.Semaphore(CALLS_IN_FLIGHT)
         self._lock = threading.Lock()
@@ -35,7 +35,7 @@ class Broker:
             stranded = next(filter(None, (call.stranded() for call in self._calls)), None)
         return self.account.outage or (self.account.describe(stranded) if stranded else None)
 
-    def serve(self, request: wires.Request, client: Client, seconds: float | None = None) -> None:
+    def serve(self, request: wires.ModelRequest, client: Client, seconds: float | None = None) -> None:
         if not self._turns.acquire(blocking=False):
             if not self._turns.acquire(timeout=seconds):
                 return
@@ -70,7 +70,7 @@ class Broker:
             while self._idle:
                 self._idle.pop().close()
 
-    def _run(self, request: wires.Request, client: Client, seconds: float | None) -> None:
+    def _run(self, request: wires.ModelRequest, client: Client, seconds: float | None) -> None:
         with self._lock:
             upstream = self._idle.pop() if self._idle else Upstream(base_of(self.account.model), self._environ)
             call = Call(self.account, self._watch, upstream, request, client)

@@ -12,10 +12,10 @@ from school_actions.core.limits import KIB
 from school_actions.gateway import parameters, wires
 from school_actions.gateway.account import Account
 from school_actions.gateway.endpoint import url_of
-from school_actions.gateway.faults import Fault, classify, error_in
-from school_actions.gateway.upstream import Broken, Upstream
-from school_actions.gateway.usage import Tally
-from school_actions.gateway.watch import Watch
+from school_actions.gateway.faults import ProviderFault, classify, error_in
+from school_actions.gateway.upstream import ConnectionBroken, Upstream
+from school_actions.gateway.usage import TokenCounter
+from school_actions.gateway.watch import HoldWatch
 
 WAIT_SECONDS = 120  # that one call may spend waiting to be repeated
 # Seconds before each repeat, unless the provider names a wait.
@@ -38,14 +38,14 @@ class Client(Protocol):
 
 class Call:
     def __init__(
-        self, account: Account, watch: Watch, upstream: Upstream, request: wires.Request, client: Client
+        self, account: Account, watch: HoldWatch, upstream: Upstream, request: wires.ModelRequest, client: Client
     ) -> None:
         self._account, self._watch, self._upstream = account, watch, upstream
         self._request, self._client = request, client
         self._body = wires.routed(request, account.model)
-        self._tally: Tally | None = None
+        self._tally: TokenCounter | None = None
         self._streaming = False  # whether the client has had part of a reply
-        self._waiting_out: Fault | None = None
+        self._waiting_out: ProviderFault | None = None
         self.aborted = threading.Event()
 
     def run(self) -> None:
@@ -74,7 +74,7 @@ class Call:
             self._account.settle(tally, billed=self._upstream.delivered)
         self._upstream.cut()
 
-    def stranded(self) -> Fault | None:
+    def stranded(self) -> ProviderFault | None:
         """The fault that was being waited out when the client left, such as a student whose time ran out."""
         fault = self._waiting_out
         return fault if fault and self._client.gone() else None
@@ -90,7 +90,7 @@ class Call:
             self._fail(*refusal, {"x-should-retry": "false"})
         return refusal is not None
 
-    def _wait_out(self, fault: Fault, waits: list[float]) -> bool:
+    def _wait_out(self, fault: ProviderFault, waits: list[float]) -> bool:
         """Whether to repeat the call, after having waited."""
         if not fault.transient or len(waits) >= len(BACKOFF[fault.kind]):
             return False
@@ -104,7 +104,7 @@ class Call:
         self._waiting_out = None
         return True
 
-    def _give_up(self, fault: Fault) -> None:
+    def _give_up(self, fault: ProviderFault) -> None:
         outage = self._account.failed(fault)
         headers = {"retry-after": str(math.ceil(fault.wait))} if fault.wait else {}
         headers |= {"x-should-retry": "false"} if self._account.lasting else {}
@@ -118,12 +118,12 @@ class Call:
         else:
             self._client.reply(status, body, headers)
 
-    def _exchange(self, key: str | None) -> Fault | None:
+    def _exchange(self, key: str | None) -> ProviderFault | None:
         """Ask the provider once. None means that the client has its answer."""
         request, model = self._request, self._account.model
         self._body = parameters.avoiding(self._body, self._account.unwanted)
         data = json.dumps(self._body, separators=(",", ":")).encode()
-        tally = self._tally = Tally(request.wire, self._body, len(data))
+        tally = self._tally = TokenCounter(request.wire, self._body, len(data))
         self._account.open(tally)
         try:
             url = url_of(model, request.wire, request.query)
@@ -135,15 +135,15 @@ class Call:
             if "event-stream" in kind or (self._body.get("stream") and "json" not in kind):
                 return self._pass_stream(tally, headers)
             return self._pass_whole(tally, headers)
-        except Broken as error:
+        except ConnectionBroken as error:
             # What may have been billed is not repeated unasked.
             cause = f"the reply broke off: {error}" if self._upstream.delivered else str(error)
-            return Fault("provider", 502, cause, transient=not self._upstream.delivered)
+            return ProviderFault("provider", 502, cause, transient=not self._upstream.delivered)
         finally:
             self._account.settle(tally, billed=self._upstream.delivered)
             self._upstream.release()
 
-    def _pass_error(self, status: int, headers: Mapping[str, str], key: str | None) -> Fault | None:
+    def _pass_error(self, status: int, headers: Mapping[str, str], key: str | None) -> ProviderFault | None:
         data = self._upstream.read()
         if status in (400, 422) and b"stream_options" in data and self._body.pop("stream_options", None):
             self._upstream.release()
@@ -159,11 +159,11 @@ class Call:
             self._client.reply(status, self._account.key.scrub(data), {})
         return fault
 
-    def _pass_whole(self, tally: Tally, headers: Mapping[str, str]) -> Fault | None:
+    def _pass_whole(self, tally: TokenCounter, headers: Mapping[str, str]) -> ProviderFault | None:
         data = self._upstream.read()
         reply = wires.parse(data)
         if reply is None:
-            return Fault("provider", 502, "the reply is not a JSON object")
+            return ProviderFault("provider", 502, "the reply is not a JSON object")
         tally.whole(reply)
         error = error_in(reply)
         billed = not error or tally.has_work
@@ -175,7 +175,7 @@ class Call:
         self._client.reply(200, self._account.key.scrub(data), {})
         return None
 
-    def _pass_stream(self, tally: Tally, headers: Mapping[str, str]) -> Fault | None:
+    def _pass_stream(self, tally: TokenCounter, headers: Mapping[str, str]) -> ProviderFault | None:
         begun, checked = False, 0
         try:
             for lines in self._upstream.lines():
@@ -203,17 +203,17 @@ class Call:
                 if tally.text_bytes - checked > _CHECK_BYTES and not tally.complete:
                     checked = tally.text_bytes
                     if self._account.overruns(tally):
-                        raise Broken("it ran over the budget")
-        except Broken:
+                        raise ConnectionBroken("it ran over the budget")
+        except ConnectionBroken:
             if not tally.ended:
                 raise
         if not tally.complete:
-            raise Broken("the stream ended before the model had finished")
+            raise ConnectionBroken("the stream ended before the model had finished")
         self._finish(tally)
         self._client.end_stream(whole=True)
         return None
 
-    def _finish(self, tally: Tally) -> None:
+    def _finish(self, tally: TokenCounter) -> None:
         self._account.settle(tally, billed=True)
         self._account.succeeded()
 

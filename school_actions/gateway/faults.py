@@ -31,7 +31,7 @@ _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 @dataclass(frozen=True)
-class Fault:
+class ProviderFault:
     kind: Literal["rate_limit", "window", "balance", "key", "provider"]
     status: int  # what the client is told
     message: str  # the provider's own words, which may hold the key
@@ -45,31 +45,33 @@ def error_in(reply: Json) -> Any:
     return found or (reply if reply.get("type") in ("error", "response.failed") else None)
 
 
-def classify(status: int, headers: Mapping[str, str], error: Any, now: float) -> Fault | None:
+def classify(status: int, headers: Mapping[str, str], error: Any, now: float) -> ProviderFault | None:
     """None means that the request itself was at fault, which is the client's own affair."""
     message = str(at(error, "message") or at(error, "detail") or error or f"HTTP {status}")
     codes = " ".join(str(at(error, *path)) for path in (["type"], ["code"], ["details", "error_code"]))
     status = _implied_status(error, codes) if status == 200 else status
     wait = _retry_after(headers, now)
     if _NO_MONEY.search(codes) or _NO_MONEY_WORDS.search(message) or (status == 402 and wait is None):
-        return Fault("balance", 402, message)
+        return ProviderFault("balance", 402, message)
     if status == 429 and (reset := _window_reset(headers, error, codes, now)) is not None:
-        return Fault("window", 429, message, reset or wait or UNKNOWN_RESET_SECONDS)
+        return ProviderFault("window", 429, message, reset or wait or UNKNOWN_RESET_SECONDS)
     if status in (402, 429):
         wait = _limit_reset(headers, now) if wait is None else wait
         if wait and wait >= WINDOW_SECONDS:
-            return Fault("window", 429, message, wait)
-        return Fault("rate_limit", 429, message, wait, transient=True)
+            return ProviderFault("window", 429, message, wait)
+        return ProviderFault("rate_limit", 429, message, wait, transient=True)
     if status != 401 and _OWN_FAULT.search(f"{codes} {message}"):
         return None
     if status in (401, 403) or _BAD_KEY_WORDS.search(message):
-        return Fault("key", 401, message)
+        return ProviderFault("key", 401, message)
     if status >= 500 or status == 408:
-        return Fault("provider", status, message, wait, transient=True)
+        return ProviderFault("provider", status, message, wait, transient=True)
     if status in (404, 405) or _NO_MODEL_WORDS.search(f"{codes} {message}"):
-        return Fault("provider", 404, message)
+        return ProviderFault("provider", 404, message)
     if status < 400:
-        return Fault("provider", 502, f"HTTP {status}; redirects are not followed, since the key would go with them")
+        return ProviderFault(
+            "provider", 502, f"HTTP {status}; redirects are not followed, since the key would go with them"
+        )
     return None
 
 

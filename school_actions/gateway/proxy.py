@@ -9,12 +9,12 @@ from urllib.parse import SplitResult, urlunsplit
 
 from school_actions.gateway.hosts import Forbidden, Hosts
 from school_actions.gateway.intake import BadRequest
-from school_actions.gateway.watch import Watch
+from school_actions.gateway.watch import HoldWatch
 
 _HOP_HEADERS = ("host", "connection", "keep-alive", "proxy-connection", "proxy-authorization")
 
 
-def carry(client: BaseHTTPRequestHandler, target: SplitResult, hosts: Hosts, watch: Watch) -> None:
+def carry(client: BaseHTTPRequestHandler, target: SplitResult, hosts: Hosts, watch: HoldWatch) -> None:
     """Until either side hangs up, or a hold comes. Raises BadRequest before anything is sent."""
     if stop := watch.stopped():
         raise BadRequest(403, stop.detail)

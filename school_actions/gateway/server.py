@@ -18,7 +18,7 @@ from school_actions.gateway.broker import Broker
 from school_actions.gateway.endpoint import wire_of
 from school_actions.gateway.hosts import Hosts
 from school_actions.gateway.intake import REQUEST_BYTES, BadRequest, Intake
-from school_actions.gateway.watch import Watch
+from school_actions.gateway.watch import HoldWatch
 
 CONNECTIONS = 128
 _log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ class Server(socketserver.ThreadingUnixStreamServer):
     daemon_threads = True
     request_queue_size = CONNECTIONS
 
-    def __init__(self, path: Path, token: str, broker: Broker | None, hosts: Hosts, watch: Watch) -> None:
+    def __init__(self, path: Path, token: str, broker: Broker | None, hosts: Hosts, watch: HoldWatch) -> None:
         super().__init__(str(path), _Handler)
         self.token, self.broker, self.hosts, self.watch = token, broker, hosts, watch
         self.intake = Intake()
@@ -109,7 +109,7 @@ class _Handler(BaseHTTPRequestHandler):
                 raise BadRequest(400, "The request must be one JSON object, not compressed.")
             if wires.names_an_address(body):
                 raise BadRequest(400, "The provider may not fetch an address for you. Send the file as a `data:` URL.")
-            broker.serve(wires.Request(wire, body, headers, query), self)
+            broker.serve(wires.ModelRequest(wire, body, headers, query), self)
 
     def _has_token(self) -> bool:
         offered = (self.headers.get("x-api-key", ""), self.headers.get("authorization", "").rpartition(" ")[2])

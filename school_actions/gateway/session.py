@@ -13,13 +13,13 @@ from school_actions.core.errors import InputError
 from school_actions.core.records.spend import Outage, Spend, Stop
 from school_actions.gateway.account import Account
 from school_actions.gateway.broker import Broker, NoAnswer
+from school_actions.gateway.budget import Budget
 from school_actions.gateway.hosts import Hosts
-from school_actions.gateway.purse import Purse
 from school_actions.gateway.server import Server
-from school_actions.gateway.watch import Watch
+from school_actions.gateway.watch import HoldWatch
 from school_actions.host import places
 
-__all__ = ["Gateway", "NoAnswer", "Purse", "open_gateway"]
+__all__ = ["Budget", "Gateway", "NoAnswer", "open_gateway"]
 
 _ROOMY_TEMP = 70  # a socket's path holds 107 bytes on Linux and 103 on macOS, and ours adds 30 to the folder
 
@@ -27,7 +27,7 @@ _ROOMY_TEMP = 70  # a socket's path holds 107 bytes on Linux and 103 on macOS, a
 class Gateway:
     """The properties are live, and final once the gateway has closed."""
 
-    def __init__(self, socket: Path, token: str, broker: Broker | None, watch: Watch, *, proxies: bool) -> None:
+    def __init__(self, socket: Path, token: str, broker: Broker | None, watch: HoldWatch, *, proxies: bool) -> None:
         self.socket, self.token = socket, token
         self._broker, self._watch, self._proxies = broker, watch, proxies
 
@@ -73,7 +73,7 @@ class Gateway:
 def open_gateway(
     config: Config,
     model: str | None,
-    purse: Purse,
+    budget: Budget,
     environ: Mapping[str, str],
     *,
     sensitive: bool = False,
@@ -87,10 +87,10 @@ def open_gateway(
     """
     if model is not None and model not in config.models:
         raise InputError(f"There is no model named {model!r}. Add it under `models`.")
-    allowed, watch, broker = Hosts(hosts), Watch(stop), None
+    allowed, watch, broker = Hosts(hosts), HoldWatch(stop), None
     token = f"school-{secrets.token_hex(16)}"
     if model is not None:
-        account = Account(model, config.models[model], purse, environ, sensitive=sensitive or config.sensitive.all)
+        account = Account(model, config.models[model], budget, environ, sensitive=sensitive or config.sensitive.all)
         broker = Broker(account, watch, environ)
     roomy = len(os.fsencode(Path(tempfile.gettempdir()).resolve())) <= _ROOMY_TEMP
     with places.scratch(None if roomy else Path("/tmp")) as folder:

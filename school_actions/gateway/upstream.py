@@ -19,7 +19,7 @@ CONNECT_SECONDS = 10
 SILENT_SECONDS = 600  # a reasoning model may think this long before its first byte
 
 
-class Broken(Exception):
+class ConnectionBroken(Exception):
     """The provider could not be reached, or the connection ended early."""
 
 
@@ -37,13 +37,15 @@ class Upstream(HTTPAdapter):
 
     def post(self, url: str, headers: Mapping[str, str], data: bytes) -> tuple[int, dict[str, str]]:
         if not all(map(_is_address, self._proxies.values())):  # the library's own error would quote its password
-            raise Broken("HTTPS_PROXY or HTTP_PROXY is no address. Percent-encode its password, and check its port")
+            raise ConnectionBroken(
+                "HTTPS_PROXY or HTTP_PROXY is no address. Percent-encode its password, and check its port"
+            )
         try:
             request = requests.Request("POST", url, dict(headers), data=data).prepare()
             limits = (CONNECT_SECONDS, SILENT_SECONDS)
             self._response = self.send(request, True, limits, self._verify, proxies=self._proxies)
         except (OSError, urllib3.exceptions.HTTPError) as error:
-            raise Broken(_cause(error)) from error
+            raise ConnectionBroken(_cause(error)) from error
         return self._response.status_code, {name.lower(): value for name, value in self._response.headers.items()}
 
     def lines(self) -> Iterator[list[bytes]]:
@@ -56,7 +58,7 @@ class Upstream(HTTPAdapter):
                 rest.clear()
             rest += piece[end:]
             if len(rest) > REPLY_BYTES:
-                raise Broken(f"one event is larger than {REPLY_BYTES // MIB} MiB")
+                raise ConnectionBroken(f"one event is larger than {REPLY_BYTES // MIB} MiB")
         if rest:
             yield [bytes(rest)]
 
@@ -65,7 +67,7 @@ class Upstream(HTTPAdapter):
         for piece in self._pieces():
             data += piece
             if len(data) > REPLY_BYTES:
-                raise Broken(f"it is larger than {REPLY_BYTES // MIB} MiB")
+                raise ConnectionBroken(f"it is larger than {REPLY_BYTES // MIB} MiB")
         return bytes(data)
 
     def _pieces(self) -> Iterator[bytes]:
@@ -75,7 +77,7 @@ class Upstream(HTTPAdapter):
             while piece := self._response.raw.read1(1 << 16, decode_content=True):
                 yield piece
         except (OSError, urllib3.exceptions.HTTPError) as error:
-            raise Broken(_cause(error)) from error
+            raise ConnectionBroken(_cause(error)) from error
 
     def release(self) -> None:
         """End the exchange. A reply that was not read to its end costs the connection, which stops the provider."""

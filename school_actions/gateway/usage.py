@@ -35,7 +35,7 @@ _FIELDS: dict[Wire, dict[str, list[str]]] = {
 }
 
 
-class Tally:
+class TokenCounter:
     def __init__(self, wire: Wire, request: Json, request_bytes: int) -> None:
         self._wire, self._request_bytes = wire, request_bytes
         limits = (_count(request.get(name)) for name in ("max_tokens", "max_completion_tokens", "max_output_tokens"))

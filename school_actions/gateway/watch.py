@@ -11,7 +11,7 @@ POLL_SECONDS = 0.2
 _log = logging.getLogger(__name__)
 
 
-class Watch:
+class HoldWatch:
     def __init__(self, stop: Callable[[], Stop | None]) -> None:
         self._stop = stop
         self._asking, self._lock = threading.Lock(), threading.Lock()

@@ -27,7 +27,7 @@ _CLAUDE_TOKENS = 20_000  # its thinking counts too, and is on unasked; much more
 
 
 @dataclass(frozen=True)
-class Request:
+class ModelRequest:
     wire: Wire
     body: Json
     headers: Mapping[str, str] = field(default_factory=dict)  # names in lower case
@@ -58,7 +58,7 @@ def at(value: Any, *path: str | int) -> Any:
     return value
 
 
-def routed(request: Request, model: Model) -> Json:
+def routed(request: ModelRequest, model: Model) -> Json:
     """The client's request, for the routed model only and in a form that can be metered."""
     # Servers written in Go match field names in any case.
     body = {name: value for name, value in request.body.items() if name.casefold() not in _DROPPED}
@@ -92,7 +92,7 @@ def names_an_address(body: Json) -> bool:
     return False
 
 
-def headers_for(request: Request, model: Model, key: str | None) -> dict[str, str]:
+def headers_for(request: ModelRequest, model: Model, key: str | None) -> dict[str, str]:
     headers = {"user-agent": "school-actions", "content-type": "application/json", "accept-encoding": "identity"}
     if request.wire == "messages":
         headers["anthropic-version"] = "2023-06-01"
@@ -115,14 +115,14 @@ def error_body(kind: str, message: str) -> bytes:
     return json.dumps({"type": "error", "error": {"type": kind, "code": kind, "message": message}}).encode()
 
 
-def question(wire: Wire, model: Model, system: str, prompt: str) -> Request:
+def question(wire: Wire, model: Model, system: str, prompt: str) -> ModelRequest:
     messages = [{"role": "user", "content": prompt}]
     if wire == "chat":
-        return Request(wire, {"messages": ([{"role": "system", "content": system}] if system else []) + messages})
+        return ModelRequest(wire, {"messages": ([{"role": "system", "content": system}] if system else []) + messages})
     if wire == "responses":
-        return Request(wire, {"instructions": system, "input": messages, "store": False})
+        return ModelRequest(wire, {"instructions": system, "input": messages, "store": False})
     body = {"messages": messages, "max_tokens": reply_tokens(model)}
-    return Request(wire, body | ({"system": system} if system else {}))
+    return ModelRequest(wire, body | ({"system": system} if system else {}))
 
 
 def reply_tokens(model: Model) -> int:

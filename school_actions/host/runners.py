@@ -7,20 +7,20 @@ import socket
 from collections.abc import Mapping
 from pathlib import Path
 
-from school_actions.core.records.claim import Runner
+from school_actions.core.records.claim import Claimant
 
 
-def this_run(environ: Mapping[str, str]) -> Runner | None:
+def this_run(environ: Mapping[str, str]) -> Claimant | None:
     if not environ.get("GITHUB_RUN_ID"):
         return None
-    return Runner(run=environ["GITHUB_RUN_ID"], attempt=int(environ.get("GITHUB_RUN_ATTEMPT") or 1))
+    return Claimant(run=environ["GITHUB_RUN_ID"], attempt=int(environ.get("GITHUB_RUN_ATTEMPT") or 1))
 
 
-def this_process() -> Runner:
-    return Runner(machine=_machine(), pid=os.getpid(), born=_born(os.getpid()) or "")
+def this_process() -> Claimant:
+    return Claimant(machine=_machine(), pid=os.getpid(), born=_born(os.getpid()) or "")
 
 
-def process_alive(runner: Runner) -> bool | None:
+def process_alive(runner: Claimant) -> bool | None:
     """None for a process of another machine."""
     return _born(runner.pid) == runner.born if runner.machine == _machine() else None
 

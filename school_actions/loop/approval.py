@@ -8,9 +8,9 @@ from school_actions.core.commands import Command
 from school_actions.core.errors import InputError
 from school_actions.core.prose.pull import REVIEW, UNPROVEN, VERIFY
 from school_actions.core.records.task import Approval, Task
-from school_actions.forge.base import Pull, Status
-from school_actions.stages import door
-from school_actions.stages.school import School
+from school_actions.forge.base import CommitStatus, Pull
+from school_actions.runtime import admitting
+from school_actions.runtime.school import School
 
 FOLDER = "data/approvals"
 
@@ -19,7 +19,7 @@ def approve(school: School, command: Command, task: Task | None, pull: Pull | No
     shipped = task.published if task else None
     if task and (shipped is None or (task.cause == "rejected" and shipped.pull is None)):
         raise InputError("There is nothing to approve: only published work that passed the gate can be accepted.")
-    if refusal := door.ask(school, school.state.read(), "publish", task):
+    if refusal := admitting.ask(school, school.state.read(), "publish", task):
         raise InputError(refusal.reason)
     pull = pull or (school.forge.pull(shipped.pull) if shipped and shipped.pull else None)
     head = pull.head if pull else school.tip_of(shipped.branch) if shipped else None
@@ -39,7 +39,7 @@ def approve(school: School, command: Command, task: Task | None, pull: Pull | No
 
     school.state.update(f"Approve {head[:10]}", lambda state: state.put(f"{FOLDER}/{head}.json", record))
     words = {VERIFY: f"{UNPROVEN}, accepted by {command.who}", REVIEW: f"Not reviewed, approved by {command.who}"}
-    school.forge.set_statuses(head, [Status(context, "success", words[context]) for context in waiting])
+    school.forge.set_statuses(head, [CommitStatus(context, "success", words[context]) for context in waiting])
     if pull and pull.draft and task:
         school.forge.mark_ready(pull.number)
     if task:  # last, so that a task is never done while its pull request still waits

@@ -3,16 +3,16 @@
 from dataclasses import dataclass, replace
 
 from school_actions.core import progress
-from school_actions.core.commands import Command, Request
+from school_actions.core.commands import Command, TaskRequest
 from school_actions.core.errors import InputError, NoTask
 from school_actions.core.issue_file import task_id
 from school_actions.core.records.claim import Guidance
 from school_actions.core.records.task import Task
 from school_actions.core.text import count, inline, one_line
 from school_actions.forge.base import Pull
-from school_actions.loop import approval, fates, holds, sweep
-from school_actions.stages import door
-from school_actions.stages.school import School
+from school_actions.loop import approval, holds, pull_outcomes, sweep
+from school_actions.runtime import admitting
+from school_actions.runtime.school import School
 from school_actions.state import controls, tasks
 
 
@@ -21,13 +21,13 @@ class Obeyed:
     ok: bool
     message: str
     task: str | None = None  # whose state may have changed, and may now owe something
-    request: Request | None = None  # work that the caller now takes to admission
+    request: TaskRequest | None = None  # work that the caller now takes to admission
 
 
 def obey(school: School, command: Command) -> Obeyed:
     """Carry the command out and acknowledge it. An outsider gets no reply, so that nobody can make us write."""
     authorised = command.sender is None or school.forge.may_write(command.sender)
-    if refusal := door.ask(school, school.state.read(), "command", None, authorised=authorised):
+    if refusal := admitting.ask(school, school.state.read(), "command", None, authorised=authorised):
         return Obeyed(False, refusal.reason)
     try:
         obeyed = _carry_out(school, command)
@@ -51,7 +51,7 @@ def _carry_out(school: School, command: Command) -> Obeyed:
         sweep.sweep(school)  # its run may be gone
         task = _task_of(school, command, pull)
     if task and command.event and command.event in task.events:
-        return Obeyed(True, "That was already done.", task.id, Request("resume", task.id))
+        return Obeyed(True, "That was already done.", task.id, TaskRequest("resume", task.id))
     if command.name == "approve" and (task or pull):
         return Obeyed(True, approval.approve(school, command, task, pull), task.id if task else None)
     if task is None:
@@ -71,7 +71,7 @@ def _carry_out(school: School, command: Command) -> Obeyed:
         holds.unpause(school, task.id)
         message = "This task's hold is lifted."
     school.amend(task.id, f"Obeyed for {task.id}", lambda t: progress.acted_on(t, command.event))
-    return Obeyed(True, message, task.id, Request("resume", task.id) if command.name == "release" else None)
+    return Obeyed(True, message, task.id, TaskRequest("resume", task.id) if command.name == "release" else None)
 
 
 def _switch(school: School, command: Command, reason: str) -> Obeyed:
@@ -97,7 +97,7 @@ def _again(school: School, command: Command, task: Task) -> Obeyed:
     if task.state == "working":
         raise InputError("A student is at work on this task. Say it again when that attempt has ended, or /hold first.")
     issue = command.issue if not command.on_pull else None
-    request = Request("retry", task.id, issue, command.sender, event=command.event, workflow=command.workflow)
+    request = TaskRequest("retry", task.id, issue, command.sender, event=command.event, workflow=command.workflow)
     if command.name == "retry":
         return Obeyed(True, "The task gets a new round.", task.id, request)
     number = task.published.pull if task.published and not task.fate else None
@@ -125,7 +125,7 @@ def _reject(school: School, command: Command, task: Task) -> str:
     if task.published:
         if task.published.pull:
             school.forge.close_pull(task.published.pull)
-        fates.record_fate(school, task.id, task.published.head, "closed")
+        pull_outcomes.record_fate(school, task.id, task.published.head, "closed")
     reason = one_line(f"Rejected by {command.who}. {'' if task.sensitive else command.text}", 500)
 
     def rejected(newest: Task) -> Task:

@@ -8,17 +8,17 @@ from datetime import timedelta
 from school_actions.core.errors import SchoolError
 from school_actions.core.records.task import Task
 from school_actions.core.text import count
-from school_actions.loop import fates, holds, intake, replies, sweep
+from school_actions.loop import holds, intake, pull_outcomes, replies, sweep
+from school_actions.loop.settle import settle
 from school_actions.loop.starting import Start, in_process, is_the_remotes, startable
-from school_actions.stages.school import School
-from school_actions.stages.settle import settle
+from school_actions.runtime.school import School
 from school_actions.state import tasks
 
 _TRUSTED_FOR = timedelta(minutes=15)  # after which what another run still owes is done for it
 
 
 @dataclass
-class Tally:
+class CycleReport:
     started: list[str] = field(default_factory=list)
     settled: list[str] = field(default_factory=list)
     found: list[str] = field(default_factory=list)
@@ -39,15 +39,15 @@ class Tally:
             self.problems.append(str(error))
 
 
-def reconcile(school: School, start: Start, *, scheduled: bool = False) -> Tally:
+def reconcile(school: School, start: Start, *, scheduled: bool = False) -> CycleReport:
     """The `scheduled` cycle also looks for what no event told it: lost labels, other sources, the fate of PRs."""
-    tally = Tally()
+    tally = CycleReport()
     with tally.part():
         sweep.sweep(school, 0 if scheduled or school.forge.remote is None else sweep.YOUNG)
         school.state.update("Queue what the hold stopped", lambda state: holds.wake(school, state))
     if scheduled:
         with tally.part():
-            fates.collect(school)
+            pull_outcomes.collect(school)
         with tally.part():
             replies.collect(school)
         for find in (intake.lost_labels, intake.ready_beads):

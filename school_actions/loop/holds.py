@@ -4,7 +4,7 @@ from school_actions.core import progress
 from school_actions.core.errors import SchoolError
 from school_actions.core.records.claim import Hold
 from school_actions.core.records.task import Task
-from school_actions.stages.school import School
+from school_actions.runtime.school import School
 from school_actions.state import controls, tasks
 from school_actions.state.snapshot import Changes, Unreadable
 

@@ -4,12 +4,12 @@ import contextlib
 from functools import partial
 
 from school_actions.core import progress
-from school_actions.core.commands import SCOUT, SHIP, Request
+from school_actions.core.commands import SCOUT, SHIP, TaskRequest
 from school_actions.core.issue_file import task_id
 from school_actions.core.records.task import PULSE, Pulse
-from school_actions.stages import door, sources
+from school_actions.runtime import admitting, sources
+from school_actions.runtime.school import School
 from school_actions.stages.admit import admit
-from school_actions.stages.school import School
 from school_actions.state import tasks
 from school_actions.state.snapshot import Unreadable
 
@@ -28,7 +28,7 @@ def lost_labels(school: School) -> list[str]:
     new = [(n, *pair) for n, pair in labelled.items() if n and n not in ignored and task_id(pair[0]) not in known]
     for number, issue, label in new[:_LOOKED_UP]:
         sender = school.forge.labeller(number, label)
-        if sender and admit(school, Request("start", task_id(issue), issue, sender), claim=False).task:
+        if sender and admit(school, TaskRequest("start", task_id(issue), issue, sender), claim=False).task:
             found.append(task_id(issue))
         else:
             ignored.append(number)
@@ -39,14 +39,14 @@ def lost_labels(school: School) -> list[str]:
 def ready_beads(school: School) -> list[str]:
     """A bead is queued before it is claimed, so a run that dies in between leaves it ready for the next cycle."""
     state = school.state.read()
-    if not school.config.sources.beads or door.ask(school, state, "start", None):
+    if not school.config.sources.beads or admitting.ask(school, state, "start", None):
         return []
     found: list[str] = []
     for issue in sources.ready(school):
         name = task_id(issue)
         task = tasks.read_task(state, name)
         if task is None and len(found) < school.limits.parallel:
-            task = admit(school, Request("start", name, issue), claim=False).task
+            task = admit(school, TaskRequest("start", name, issue), claim=False).task
             found.append(name)
         if task and task.state == "queued" and (refusal := sources.claim(school, issue)):
             reason = f"The bead could not be claimed, so it is left alone: {refusal}"

@@ -7,9 +7,9 @@ from school_actions.core import progress
 from school_actions.core.commands import Command, parse_command
 from school_actions.forge.mail import Letter, Mailbox
 from school_actions.loop.commands import obey
+from school_actions.loop.notices import mail_token
+from school_actions.runtime.school import School
 from school_actions.stages.admit import admit
-from school_actions.stages.notices import mail_token
-from school_actions.stages.school import School
 from school_actions.state.tasks import read_task
 
 _TAG = re.compile(r"\[school\s+([a-z0-9-]+)\s+([0-9a-f]{24})\]")

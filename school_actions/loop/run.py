@@ -9,19 +9,19 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from school_actions.core.admission import Refusal
-from school_actions.core.commands import Request
+from school_actions.core.commands import TaskRequest
 from school_actions.core.flow import next_stage
 from school_actions.core.prose import evidence
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.task import Attempt, Task
 from school_actions.forge.runner import in_actions
 from school_actions.host import places
+from school_actions.loop.settle import settle
+from school_actions.loop.stage import run_stage
 from school_actions.loop.waiting import admit_in_turn
-from school_actions.stages.bookbag import PATCH, Bookbag
+from school_actions.runtime.bookbag import PATCH, Bookbag
+from school_actions.runtime.school import School
 from school_actions.stages.checkpoint import checkpoint
-from school_actions.stages.run import run_stage
-from school_actions.stages.school import School
-from school_actions.stages.settle import settle
 
 _PATIENCE = timedelta(minutes=10)  # for a place among the tasks at work
 _DOING = {
@@ -34,16 +34,16 @@ _DOING = {
 
 
 @dataclass
-class Result:
+class LoopResult:
     task: Task | None = None  # None if the request was turned away before anything was recorded
     attempts: list[Attempt] = field(default_factory=list)  # this call's
     refusal: Refusal | None = None
     problems: list[str] = field(default_factory=list)  # what is still owed
 
 
-def run_task(school: School, request: Request) -> Result:
+def run_task(school: School, request: TaskRequest) -> LoopResult:
     """Take a task as far as it goes: until it is done, held, or queued for a later time."""
-    result = Result()
+    result = LoopResult()
     while True:
         admitted = admit_in_turn(school, request, _PATIENCE)
         result.task, result.refusal = admitted.task, admitted.refusal

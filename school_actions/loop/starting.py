@@ -5,14 +5,14 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from school_actions.core import admission, progress
-from school_actions.core.commands import Request
+from school_actions.core.commands import TaskRequest
 from school_actions.core.errors import SchoolError
 from school_actions.core.records.task import Task
 from school_actions.forge.base import Refused
 from school_actions.loop.run import run_task
-from school_actions.stages import door
-from school_actions.stages.school import School
-from school_actions.stages.settle import settle
+from school_actions.loop.settle import settle
+from school_actions.runtime import admitting
+from school_actions.runtime.school import School
 from school_actions.state import tasks
 from school_actions.state.snapshot import Changes, Snapshot, Unreadable
 
@@ -36,7 +36,7 @@ def is_the_remotes(school: School, task: Task) -> bool:
 
 def startable(school: School, state: Snapshot) -> list[Task]:
     """The oldest queued tasks, as many as admission would not send back to wait for a place."""
-    if door.ask(school, state, "start", None):
+    if admitting.ask(school, state, "start", None):
         return []
     now = school.now()
     queued = [task for task in tasks.open_tasks(state)[0] if task.state == "queued" and not task.owes_work]
@@ -47,8 +47,8 @@ def startable(school: School, state: Snapshot) -> list[Task]:
         return []
     charged = 0.0
     with contextlib.suppress(Unreadable):  # admission holds the task for that, and tells a person
-        charged = door.charged_today(school, state)
-    room = admission.room(school.limits, door.own_claims(school, state), charged)
+        charged = admitting.charged_today(school, state)
+    room = admission.room(school.limits, admitting.own_claims(school, state), charged)
     return due[: max(0, room - len(sent))]
 
 
@@ -80,6 +80,6 @@ def by_dispatch(school: School, task: Task) -> bool:
 
 
 def in_process(school: School, task: Task) -> bool:
-    if problems := run_task(school, Request("resume", task.id)).problems:
+    if problems := run_task(school, TaskRequest("resume", task.id)).problems:
         raise SchoolError(" ".join(problems))
     return True

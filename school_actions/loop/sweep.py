@@ -3,22 +3,22 @@
 import contextlib
 
 from school_actions.core.errors import SchoolError
-from school_actions.core.records.claim import Admission, Claim, Runner
+from school_actions.core.records.claim import Admission, Claim, Claimant
 from school_actions.core.records.work import Work
 from school_actions.forge.base import ForgeError
 from school_actions.host import places, runners
-from school_actions.stages import door
-from school_actions.stages.bookbag import PATCH, Bookbag
+from school_actions.runtime import admitting
+from school_actions.runtime.bookbag import PATCH, Bookbag
+from school_actions.runtime.packing import PREFIX, unpack
+from school_actions.runtime.school import School
 from school_actions.stages.checkpoint import checkpoint
-from school_actions.stages.packing import PREFIX, unpack
-from school_actions.stages.school import School
 from school_actions.state import tasks
 from school_actions.state.snapshot import Unreadable
 
 YOUNG = 1800  # seconds for which a job that is not the cycle takes another run's claim on trust, to save API calls
 
 
-def is_alive(school: School, runner: Runner) -> bool | None:
+def is_alive(school: School, runner: Claimant) -> bool | None:
     """None where it cannot be known."""
     if runner == school.runner:
         return True
@@ -33,7 +33,7 @@ def is_alive(school: School, runner: Runner) -> bool | None:
 def sweep(school: School, older_than: float = 0) -> None:
     """Younger claims than `older_than` seconds are not asked about."""
     try:
-        claims = door.own_claims(school, school.state.read())
+        claims = admitting.own_claims(school, school.state.read())
     except Unreadable:  # admission reports it
         return
     for claim in claims:

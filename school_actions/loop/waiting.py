@@ -5,15 +5,15 @@ import time
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from school_actions.core.commands import Request
+from school_actions.core.commands import TaskRequest
 from school_actions.host import places
 from school_actions.loop import sweep
-from school_actions.stages import door
+from school_actions.runtime import admitting
+from school_actions.runtime.school import School
 from school_actions.stages.admit import Admitted, admit
-from school_actions.stages.school import School
 
 
-def admit_in_turn(school: School, request: Request, patience: timedelta) -> Admitted:
+def admit_in_turn(school: School, request: TaskRequest, patience: timedelta) -> Admitted:
     """Once `patience` is over, the task stays queued for the cycle."""
     began = school.now()
     sweep.sweep(school)
@@ -43,7 +43,7 @@ def _worth_waiting(school: School, began: datetime, patience: timedelta) -> bool
     """
     if school.forge.remote:
         return school.now() - began < patience
-    claims = door.own_claims(school, school.state.read())
+    claims = admitting.own_claims(school, school.state.read())
     if claims and all(sweep.is_alive(school, claim.runner) is None for claim in claims):
         return False
     return school.now() - max([began, *(claim.started for claim in claims)]) < patience

@@ -7,14 +7,14 @@ from school_actions.core.records.issue import Issue
 from school_actions.core.records.memory import Item
 from school_actions.core.text import clip
 from school_actions.memory import guides, words
-from school_actions.memory.query import Gift, Query
-from school_actions.project.texts import KnownAnchor, Texts, anchor_line
-from school_actions.project.trees import Trees
+from school_actions.memory.query import LayerResult, Query
+from school_actions.repo.texts import KnownAnchor, Texts, anchor_line
+from school_actions.repo.trees import Trees
 
 _FITTING = 3
 
 
-def gather(trees: Trees, settings: Memory, query: Query, likely: Sequence[str]) -> Gift:
+def gather(trees: Trees, settings: Memory, query: Query, likely: Sequence[str]) -> LayerResult:
     texts = Texts(trees, query.policy)
     anchors, own = texts.anchors(), texts.role_anchors(query.role)
     items = [
@@ -24,7 +24,7 @@ def gather(trees: Trees, settings: Memory, query: Query, likely: Sequence[str]) 
     chosen = dict.fromkeys(own, "the role names it")
     chosen |= _fitting({name: anchor for name, anchor in anchors.items() if name not in own}, query.issue)
     items += [Item(source=n, text=anchor_line(n, anchors[n]), why=why, kind="anchor") for n, why in chosen.items()]
-    return Gift([item for item in items if item.text] + guides.gather(trees, settings, query, likely))
+    return LayerResult([item for item in items if item.text] + guides.gather(trees, settings, query, likely))
 
 
 def _fitting(anchors: Mapping[str, KnownAnchor], issue: Issue) -> dict[str, str]:

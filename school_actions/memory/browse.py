@@ -2,20 +2,20 @@
 
 from school_actions.core.files import Files
 from school_actions.core.records.memory import Episode, Lesson
-from school_actions.memory import notes, shelf
+from school_actions.memory import notes, store
 
 
 def episodes(state: Files) -> list[Episode]:
     """Oldest first."""
-    return list(shelf.read_episodes(state)[0].values())
+    return list(store.read_episodes(state)[0].values())
 
 
 def lessons(state: Files) -> list[Lesson]:
-    return notes.read_all(state, shelf.read_register(state)[0])[0]
+    return notes.read_all(state, store.read_register(state)[0])[0]
 
 
 def unreadable(state: Files) -> list[str]:
     """A line for each memory file that needs a person, whether or not it is set aside yet."""
-    register, broken = shelf.read_register(state)
-    broken += shelf.read_episodes(state)[1] + notes.read_all(state, register)[1]
-    return [file.note() for file in broken] + shelf.waiting(state)
+    register, broken = store.read_register(state)
+    broken += store.read_episodes(state)[1] + notes.read_all(state, register)[1]
+    return [file.note() for file in broken] + store.waiting(state)

@@ -6,9 +6,9 @@ from collections.abc import Collection, Mapping
 from school_actions.core.files import Files
 from school_actions.core.records.memory import Episode, Item
 from school_actions.core.text import clip, count, one_line
-from school_actions.memory import shelf, words
-from school_actions.memory.query import Gift, Query
-from school_actions.memory.veil import Veil
+from school_actions.memory import store, words
+from school_actions.memory.hidden_paths import HiddenPaths
+from school_actions.memory.query import LayerResult, Query
 
 _MOST = 3
 _ALIKE = 0.3
@@ -19,13 +19,13 @@ _READ = 8000
 _TELLING = ("accepted", "unproven", "rejected", "no_work", "crashed", "declined")
 
 
-def gather(state: Files, query: Query, likely: Collection[str]) -> Gift:
-    stored, broken = shelf.read_episodes(state)
-    veil = Veil(query.hidden)
+def gather(state: Files, query: Query, likely: Collection[str]) -> LayerResult:
+    stored, broken = store.read_episodes(state)
+    hidden_paths = HiddenPaths(query.hidden)
     usable = {
         path: episode
         for path, episode in stored.items()
-        if episode.outcome in _TELLING and episode.task != query.task and not veil.covers_episode(episode)
+        if episode.outcome in _TELLING and episode.task != query.task and not hidden_paths.covers_episode(episode)
     }
     issues = {each.task: words.terms(clip(f"{each.title}\n{each.issue}", _READ)) for each in usable.values()}
     holders = Counter(term for terms in issues.values() for term in terms)
@@ -50,7 +50,7 @@ def gather(state: Files, query: Query, likely: Collection[str]) -> Gift:
             (episode.task, episode.outcome), Item(source=path, text=account(episode), why=why, kind="episode")
         )
     why_empty = f"none of {count(len(stored), 'earlier attempt')} is similar" if stored else "no attempt is stored yet"
-    return Gift(list(chosen.values())[:_MOST], why_empty, [file.note() for file in broken])
+    return LayerResult(list(chosen.values())[:_MOST], why_empty, [file.note() for file in broken])
 
 
 def account(episode: Episode) -> str:

@@ -13,10 +13,10 @@ from school_actions.core.errors import InputError
 from school_actions.core.records.memory import Item
 from school_actions.core.text import clip, decode
 from school_actions.memory import words
+from school_actions.memory.hidden_paths import HiddenPaths
 from school_actions.memory.notes import split_front
 from school_actions.memory.query import Query
-from school_actions.memory.veil import Veil
-from school_actions.project.trees import EXECUTABLE, FILE, Entry, Trees
+from school_actions.repo.trees import EXECUTABLE, FILE, Entry, Trees
 
 Genre = Literal["agents", "contributing", "glossary", "note"]
 GUIDE_BYTES = 512 * limits.KIB
@@ -49,16 +49,16 @@ class _Part:
 
 def gather(trees: Trees, settings: Memory, query: Query, likely: Sequence[str]) -> list[Item]:
     """From the policy commit, so that no candidate writes the next brief."""
-    veil = Veil(query.hidden)
+    hidden_paths = HiddenPaths(query.hidden)
     entries = trees.entries(query.policy)
-    found = {path: genre for path, genre in _guides(entries, settings, likely) if not veil.covers(path)}
+    found = {path: genre for path, genre in _guides(entries, settings, likely) if not hidden_paths.covers(path)}
     parts: dict[str, _Part] = {}  # by text: CLAUDE.md is often a copy of AGENTS.md
     for (path, genre), data in zip(found.items(), trees.blobs(entries[path].oid for path in found), strict=True):
         try:
             text = decode(data, path)
         except InputError:  # not text, so no guide
             continue
-        for part in _parts(path, genre, text, veil):
+        for part in _parts(path, genre, text, hidden_paths):
             parts.setdefault(part.text, part)
     return _relevant(list(parts.values()), query, likely)
 
@@ -83,7 +83,7 @@ def _guides(entries: Mapping[str, Entry], settings: Memory, likely: Sequence[str
             yield path, genre
 
 
-def _parts(path: str, genre: Genre, text: str, veil: Veil) -> Iterator[_Part]:
+def _parts(path: str, genre: Genre, text: str, hidden_paths: HiddenPaths) -> Iterator[_Part]:
     """Sections, cut between paragraphs or list items where they are long. A glossary is cut at every entry."""
     body = split_front(text)[1]
     rows = body.split("\n")
@@ -103,7 +103,7 @@ def _parts(path: str, genre: Genre, text: str, veil: Veil) -> Iterator[_Part]:
             held, start, size = [], at, 0
         if title:
             heading = f"{named}: {title.strip()}" if named and named.lower() != title.strip().lower() else title.strip()
-        elif (fenced or not _UNDERLINE.fullmatch(row)) and not veil.mentioned(row):
+        elif (fenced or not _UNDERLINE.fullmatch(row)) and not hidden_paths.mentioned(row):
             held.append(row)
             size += len(row)
 
@@ -111,7 +111,7 @@ def _parts(path: str, genre: Genre, text: str, veil: Veil) -> Iterator[_Part]:
 def _relevant(parts: list[_Part], query: Query, likely: Sequence[str]) -> list[Item]:
     title = set(words.terms(query.issue.title))
     wanted = title | set(words.terms(clip(query.issue.body, 8000)))
-    tally = words.Tally(wanted)
+    tally = words.TermCounter(wanted)
     bags = [set(tally.count(words.split(words.encode(f"{part.heading} {part.text}")))) for part in parts]
     holders = Counter(term for bag in bags for term in bag)
     scored = []

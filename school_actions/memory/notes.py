@@ -13,7 +13,7 @@ from school_actions.core.records.base import FORMAT
 from school_actions.core.records.memory import Lesson, Register, Sighting, Trace
 from school_actions.core.text import code, decode, one_line
 from school_actions.core.yaml_input import parse_yaml
-from school_actions.memory import shelf
+from school_actions.memory import store
 
 NOTE_BYTES = 256 * limits.KIB
 _EVIDENCE = "## Evidence"
@@ -24,8 +24,8 @@ _FRONT = re.compile(r"\A---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 def path_of(trace: Trace) -> str:
     """The same kind of fact about the same files always lands in the same note."""
     key = [trace.subject] if trace.kind == "flaky" else [trace.subject, *trace.files]
-    name = shelf.slug(" ".join([trace.kind, *(part.rpartition("/")[2] for part in key)]))
-    return f"{shelf.LESSONS}/{name}-{shelf.digest(repr([trace.kind, key]))[:6]}.md"
+    name = store.slug(" ".join([trace.kind, *(part.rpartition("/")[2] for part in key)]))
+    return f"{store.LESSONS}/{name}-{store.digest(repr([trace.kind, key]))[:6]}.md"
 
 
 def _listed(names: list[str], most: int = 3) -> str:
@@ -88,30 +88,30 @@ def split_front(text: str) -> tuple[str, str]:
     return (found[1], text[found.end() :]) if found else ("", text)
 
 
-def read_all(state: Files, register: Register) -> tuple[list[Lesson], list[shelf.Unreadable]]:
+def read_all(state: Files, register: Register) -> tuple[list[Lesson], list[store.UnreadableNote]]:
     found, broken = [], []
-    for path in state.names(shelf.LESSONS):
+    for path in state.names(store.LESSONS):
         if path.lower().endswith(".md") and "/." not in path:  # not .obsidian/ or .trash/
             read = _read(path, state.read(path) or b"", register.lessons.get(path))
-            if isinstance(read, shelf.Unreadable):
+            if isinstance(read, store.UnreadableNote):
                 broken.append(read)
             elif read.text:
                 found.append(read)
     return found, broken
 
 
-def _read(path: str, data: bytes, trace: Trace | None) -> Lesson | shelf.Unreadable:
+def _read(path: str, data: bytes, trace: Trace | None) -> Lesson | store.UnreadableNote:
     if len(data) > NOTE_BYTES:
-        return shelf.Unreadable(path, f"is larger than {NOTE_BYTES // limits.KIB} KiB")
+        return store.UnreadableNote(path, f"is larger than {NOTE_BYTES // limits.KIB} KiB")
     try:
         head, body = split_front(decode(data, "it"))
         front = parse_yaml(head.encode(), "its front matter") or {}
     except InputError as error:
-        return shelf.Unreadable(path, f"is unreadable ({one_line(str(error), 140).rstrip('.')})")
+        return store.UnreadableNote(path, f"is unreadable ({one_line(str(error), 140).rstrip('.')})")
     if not isinstance(front, dict):  # two rules round some prose
         front, body = {}, head + body
     if (version := str(front.get("format", FORMAT))).isdecimal() and version.lstrip("0") not in ("", str(FORMAT)):
-        return shelf.Unreadable(path, shelf.NEWER)
+        return store.UnreadableNote(path, store.NEWER)
     rows = body.strip().splitlines()
     heading = rows.pop(0)[2:] if len(rows) > 1 and rows[0].startswith("# ") else path.rpartition("/")[2][:-3]
     # A person's words count wherever they stand, below the evidence too.
@@ -126,7 +126,7 @@ def _read(path: str, data: bytes, trace: Trace | None) -> Lesson | shelf.Unreada
         evidence=[line[1] for row in rows if (line := _EVIDENCE_LINE.fullmatch(row))],
         cycle=str(front.get("cycle") or ""),
         seen=trace.seen if trace else 0,
-        personal=trace is None or trace.digest != shelf.digest(data),
+        personal=trace is None or trace.digest != store.digest(data),
     )
 
 

@@ -21,7 +21,7 @@ class Query:
 
 
 @dataclass(frozen=True)
-class Gift:
+class LayerResult:
     """What one layer offers, best first."""
 
     items: list[Item] = field(default_factory=list)

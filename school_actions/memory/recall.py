@@ -7,13 +7,13 @@ from school_actions.core.files import Files
 from school_actions.core.records.memory import LAYERS, Context, Item, Layer, RankedFile
 from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import printable
-from school_actions.memory import ambient, archival, budget, episodic, shelf
+from school_actions.memory import ambient, archival, budget, episodic, store
 from school_actions.memory.budget import render
-from school_actions.memory.query import Gift, Query
+from school_actions.memory.hidden_paths import HiddenPaths
+from school_actions.memory.query import LayerResult, Query
 from school_actions.memory.structure import layer as structural
 from school_actions.memory.structure.kinds import kind_of
-from school_actions.memory.veil import Veil
-from school_actions.project.trees import EXECUTABLE, FILE, Trees
+from school_actions.repo.trees import EXECUTABLE, FILE, Trees
 
 __all__ = ["Query", "recall", "render"]
 
@@ -22,40 +22,40 @@ _NEAR = 0.6
 
 
 def recall(trees: Trees, config: Config, state: Files, query: Query, environ: Mapping[str, str]) -> Context:
-    veil = Veil(query.hidden)
+    hidden_paths = HiddenPaths(query.hidden)
     entries = {
         path: entry
         for path, entry in trees.entries(query.tree).items()
         # A name that is not printable text could neither be stored nor shown.
-        if entry.mode in (FILE, EXECUTABLE) and path.isprintable() and not veil.covers(path)
+        if entry.mode in (FILE, EXECUTABLE) and path.isprintable() and not hidden_paths.covers(path)
     }
     located = structural.gather(trees, entries, query.issue)
     likely = _likely(located.files)
-    forgotten = Gift(why_empty="practice runs without memory of earlier work")
-    gifts: dict[Layer, Gift] = {
+    forgotten = LayerResult(why_empty="practice runs without memory of earlier work")
+    offers: dict[Layer, LayerResult] = {
         "ambient": ambient.gather(trees, config.memory, query, likely),
-        "structural": located.gift,
+        "structural": located.offered,
         "episodic": forgotten if query.amnesia else episodic.gather(state, query, likely),
         "archival": forgotten if query.amnesia else archival.gather(state, query, likely, entries),
     }
-    offered = {layer: list(gift.items) for layer, gift in gifts.items()}
-    notes = [note for gift in gifts.values() for note in gift.notes] + shelf.waiting(state)
+    offered = {layer: list(offer.items) for layer, offer in offers.items()}
+    notes = [note for offer in offers.values() for note in offer.notes] + store.waiting(state)
     if config.memory.adapters:
-        from school_actions.memory.adapters.base import Request  # imported late: most repositories have none
+        from school_actions.memory.adapters.base import AdapterInput  # imported late: most repositories have none
         from school_actions.memory.adapters.consult import consult
 
-        for layer, gift in consult(Request(trees, config, state, query, located, environ)):
-            offered[layer] += gift.items
-            notes += gift.notes
+        for layer, offer in consult(AdapterInput(trees, config, state, query, located, environ)):
+            offered[layer] += offer.items
+            notes += offer.notes
     sanitiser = Sanitiser.from_environment(environ, config.key_names)
-    shown = {layer: _fit_to_show(items, veil, sanitiser) for layer, items in offered.items()}
+    shown = {layer: _fit_to_show(items, hidden_paths, sanitiser) for layer, items in offered.items()}
     layers, left_out = budget.fit(shown, config.memory.tokens)
     context = Context(
         cycle=query.cycle,
         files=located.files,
         layers=layers,
         empty={
-            layer: "nothing that it found fits memory.tokens" if shown[layer] else gifts[layer].why_empty
+            layer: "nothing that it found fits memory.tokens" if shown[layer] else offers[layer].why_empty
             for layer in LAYERS
             if not layers.of(layer)
         },
@@ -73,11 +73,11 @@ def _likely(files: Sequence[RankedFile]) -> list[str]:
     return list(dict.fromkeys(near + code[:1]))
 
 
-def _fit_to_show(items: list[Item], veil: Veil, sanitiser: Sanitiser) -> list[Item]:
+def _fit_to_show(items: list[Item], hidden_paths: HiddenPaths, sanitiser: Sanitiser) -> list[Item]:
     """Each layer keeps hidden paths out; this catches a stray mention, as in a signature or a tool's answer."""
     shown = []
     for item in items:
-        text = "\n".join(row for row in printable(item.text).split("\n") if not veil.mentioned(row))
+        text = "\n".join(row for row in printable(item.text).split("\n") if not hidden_paths.mentioned(row))
         if text.strip():
             shown.append(item.but(text=sanitiser.text(text), why=sanitiser.text(item.why)))
     return shown

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from school_actions.core.files import Draft, Files
 from school_actions.core.records.memory import Episode
 from school_actions.core.text import one_line
-from school_actions.memory import facts, janitor, notes, shelf
+from school_actions.memory import facts, janitor, notes, store
+from school_actions.memory.hidden_paths import HiddenPaths
 from school_actions.memory.vault import Vault
-from school_actions.memory.veil import Veil
 
 _SLIPPED = 8
 
@@ -16,10 +16,10 @@ _SLIPPED = 8
 def sleep(draft: Draft, episode: Episode, existing: Collection[str]) -> list[str]:
     """`existing` holds the paths of the base. Safe to repeat. Returns notes for a person."""
     existing = frozenset(existing)
-    stored, broken = shelf.read_episodes(draft)
-    reports = [shelf.set_aside(draft, file) for file in broken]
-    if not episode.sensitive and not any(path.endswith(shelf.episode_ending(episode)) for path in stored):
-        stored[shelf.episode_path(episode)] = episode.but(consolidated=False)
+    stored, broken = store.read_episodes(draft)
+    reports = [store.set_aside(draft, file) for file in broken]
+    if not episode.sensitive and not any(path.endswith(store.episode_ending(episode)) for path in stored):
+        stored[store.episode_path(episode)] = episode.but(consolidated=False)
     stored = dict(sorted(stored.items(), key=lambda item: (item[1].at, item[1].attempt)))
     vault = Vault(draft)
     for path, each in stored.items():
@@ -44,7 +44,7 @@ def overrule(draft: Draft, task: str, attempt: int) -> list[str]:
     vault = Vault(draft)
     janitor.withdraw(vault, lambda trace, seen: (trace.kind, seen.task, seen.attempt) == ("worked", task, attempt))
     vault.close()
-    for path, episode in shelf.read_episodes(draft)[0].items():
+    for path, episode in store.read_episodes(draft)[0].items():
         if (episode.task, episode.attempt) == (task, attempt):
             draft.write(path, episode.but(overruled=True).model_dump_json(indent=1) + "\n")
     return vault.reports
@@ -52,11 +52,11 @@ def overrule(draft: Draft, task: str, attempt: int) -> list[str]:
 
 def slipped(state: Files, hidden: Collection[str] = ()) -> list[str]:
     """The kinds of fault that got past the gate here, commonest first. A person's edits and deletions count."""
-    register = shelf.read_register(state)[0]
-    veil = Veil(hidden)
+    register = store.read_register(state)[0]
+    hidden_paths = HiddenPaths(hidden)
     kinds: Counter[str] = Counter()
     for lesson in notes.read_all(state, register)[0]:
-        if lesson.kind == "slipped" and not veil.covers_lesson(lesson):
+        if lesson.kind == "slipped" and not hidden_paths.covers_lesson(lesson):
             trace = None if lesson.personal else register.lessons[lesson.path]
             said = trace.subject or trace.sightings[0].detail if trace else lesson.text
             kinds[one_line(said, 160)] += max(1, lesson.seen)

@@ -2,7 +2,7 @@
 
 from school_actions.core.files import Draft
 from school_actions.core.records.memory import Register, Trace
-from school_actions.memory import notes, shelf
+from school_actions.memory import notes, store
 
 _SIGHTINGS = 5
 
@@ -10,9 +10,9 @@ _SIGHTINGS = 5
 class Vault:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
-        register, broken = shelf.read_register(draft)
+        register, broken = store.read_register(draft)
         broken += notes.read_all(draft, register)[1]
-        self.reports = [shelf.set_aside(draft, file) for file in broken]
+        self.reports = [store.set_aside(draft, file) for file in broken]
         aside = {file.path for file in broken}
         self._before = register
         self._traces = {path: trace for path, trace in register.lessons.items() if path not in aside}
@@ -20,7 +20,7 @@ class Vault:
         self._deleted = {*register.deleted, *(path for path, data in written.items() if data is None)}
         self._traces = {path: trace for path, trace in self._traces.items() if written[path] is not None}
         self._ours = {
-            path for path, trace in self._traces.items() if trace.digest == shelf.digest(written[path] or b"")
+            path for path, trace in self._traces.items() if trace.digest == store.digest(written[path] or b"")
         }
 
     def ours(self) -> dict[str, Trace]:
@@ -44,7 +44,7 @@ class Vault:
     def keep(self, path: str, trace: Trace) -> None:
         self._draft.write(path, notes.write(trace))
         # Read back, since the draft sanitises what it is given.
-        self._traces[path] = trace.but(digest=shelf.digest(self._draft.read(path) or b""))
+        self._traces[path] = trace.but(digest=store.digest(self._draft.read(path) or b""))
         self._ours.add(path)
 
     def retire(self, path: str) -> None:
@@ -55,4 +55,4 @@ class Vault:
     def close(self) -> None:
         register = Register(lessons=dict(sorted(self._traces.items())), deleted=sorted(self._deleted))
         if register != self._before:
-            self._draft.write(shelf.REGISTER, register.model_dump_json(indent=1) + "\n")
+            self._draft.write(store.REGISTER, register.model_dump_json(indent=1) + "\n")

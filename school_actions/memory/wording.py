@@ -4,10 +4,10 @@ from school_actions.core.records.memory import Episode
 from school_actions.core.records.spend import Spend
 from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import fenced, one_line
-from school_actions.gateway.session import NoAnswer, Purse, open_gateway
+from school_actions.gateway.session import Budget, NoAnswer, open_gateway
 from school_actions.memory import facts, notes
-from school_actions.memory.veil import Veil
-from school_actions.project.site import Site
+from school_actions.memory.hidden_paths import HiddenPaths
+from school_actions.workspace.context import RunContext
 
 _SECONDS = 60
 _TOKENS = 8000
@@ -18,19 +18,24 @@ _SYSTEM = (
 )
 
 
-def word_lesson(site: Site, episode: Episode, usd: float) -> tuple[str | None, Spend]:
+def word_lesson(ctx: RunContext, episode: Episode, usd: float) -> tuple[str | None, Spend]:
     """Without a sentence the lesson keeps its fixed wording, so no failure here stops anything."""
-    model = site.config.memory.model
-    if model is None or usd <= 0 or episode.sensitive or Veil(site.config.hidden_from(model)).covers_episode(episode):
+    model = ctx.config.memory.model
+    if (
+        model is None
+        or usd <= 0
+        or episode.sensitive
+        or HiddenPaths(ctx.config.hidden_from(model)).covers_episode(episode)
+    ):
         return None, Spend()
-    if not (traces := facts.traces(episode.but(wording=None), site.trees.entries(site.base))):
+    if not (traces := facts.traces(episode.but(wording=None), ctx.trees.entries(ctx.base))):
         return None, Spend()
-    sanitiser = Sanitiser.from_environment(site.environ)
+    sanitiser = Sanitiser.from_environment(ctx.environ)
     prompt = sanitiser.text(fenced(f"Issue: {one_line(episode.title)}\n{notes.wording(traces[0])[1]}"))
-    with open_gateway(site.config, model, Purse(usd, _TOKENS), site.environ, stop=site.stop) as gateway:
+    with open_gateway(ctx.config, model, Budget(usd, _TOKENS), ctx.environ, stop=ctx.stop) as gateway:
         try:
             sentence = gateway.ask(_SYSTEM, prompt, seconds=_SECONDS)
         except NoAnswer as error:
-            site.say(f"The lesson keeps its fixed wording. {error}")
+            ctx.say(f"The lesson keeps its fixed wording. {error}")
             sentence = ""
     return one_line(sanitiser.knowing(gateway.secrets).text(sentence), 300) or None, gateway.spend

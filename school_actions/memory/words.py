@@ -90,7 +90,7 @@ class _Memo(dict[_Key, tuple[str, ...]]):
         return found
 
 
-class Tally:
+class TermCounter:
     """Counts only the wanted terms, so that no index of the repository is ever built."""
 
     def __init__(self, wanted: Collection[str]) -> None:

@@ -1,16 +1,17 @@
 """Grading a student's code by the real commit's tests, with the gate."""
 
+from school_actions.core.reasons import listing
 from school_actions.core.records.gate import Gate, Reason
-from school_actions.gate.languages.registry import language_of
-from school_actions.gate.reasons import listing
 from school_actions.gate.split import Split
+from school_actions.languages.registry import language_of
 from school_actions.practice.mining import Exercise
-from school_actions.project.environment import SetupFailed, prepare
-from school_actions.project.site import Site
-from school_actions.project.trees import DoesNotApply, Entry
+from school_actions.project.environment import prepare
+from school_actions.repo.trees import DoesNotApply, Entry
+from school_actions.runtime.school import School
 from school_actions.sandbox.base import NoSandbox
-from school_actions.stages.school import School
 from school_actions.stages.verify import examine
+from school_actions.workspace.context import RunContext
+from school_actions.workspace.model import SetupFailed
 
 
 def grade(school: School, exercise: Exercise, patch: bytes) -> Gate:
@@ -18,7 +19,7 @@ def grade(school: School, exercise: Exercise, patch: bytes) -> Gate:
     base = exercise.commit.parent
     try:
         own = school.trees.apply(base, patch)
-        tree = _under_real_tests(school.site(base), own, exercise.commit.id)
+        tree = _under_real_tests(school.context(base), own, exercise.commit.id)
     except (DoesNotApply, SetupFailed, NoSandbox):
         gate = examine(school, base, patch)  # the gate meets the same fault, and has the words for it
         if gate.verdict in ("failed", "unrunnable"):
@@ -33,13 +34,13 @@ def grade(school: School, exercise: Exercise, patch: bytes) -> Gate:
     return gate
 
 
-def _under_real_tests(site: Site, own: str, commit: str) -> str:
+def _under_real_tests(ctx: RunContext, own: str, commit: str) -> str:
     """The student's own tests and harness are left out, so that they neither help nor hurt."""
-    trees, projects = site.trees, prepare(site).projects
+    trees, projects = ctx.trees, prepare(ctx).projects
     if not projects:
         return own
-    code = Split(trees, site.base, own, trees.changes(site.base, own), projects).guarded
-    real = Split(trees, site.base, commit, trees.changes(site.base, commit), projects)
+    code = Split(trees, ctx.base, own, trees.changes(ctx.base, own), projects).guarded
+    real = Split(trees, ctx.base, commit, trees.changes(ctx.base, commit), projects)
     files: dict[str, Entry | bytes | None] = {}
     for part in real.parts:
         path = part.edit.path

@@ -16,8 +16,8 @@ from school_actions.core.records.gate import Gate
 from school_actions.core.records.issue import Issue
 from school_actions.core.text import lenient, one_line
 from school_actions.forge.base import ForgeError
-from school_actions.stages.bookbag import Bookbag
-from school_actions.stages.school import School
+from school_actions.runtime.bookbag import Bookbag
+from school_actions.runtime.school import School
 from school_actions.stages.verify import examine
 
 HISTORY = 2000  # commits that are looked at, newest first

@@ -4,11 +4,11 @@ import re
 
 from school_actions.core.config.verify import Commands, Verify
 from school_actions.core.records.gate import Reason
-from school_actions.project.model import Project, SetupFailed
-from school_actions.project.site import Site
-from school_actions.project.source import Source
-from school_actions.project.toolchains.base import Toolchain
-from school_actions.project.toolchains.registry import TOOLCHAINS
+from school_actions.project.toolchains import TOOLCHAINS
+from school_actions.repo.source import Source
+from school_actions.workspace.context import RunContext
+from school_actions.workspace.model import Project, SetupFailed
+from school_actions.workspace.toolchain import Toolchain
 
 _NOT_A_PROJECT = re.compile(
     r"(^|/)(\.[^/]*|docs?|examples?|samples?|tests?|testdata|fixtures?|vendor|third_party|node_modules|benchmarks?)/"
@@ -16,8 +16,8 @@ _NOT_A_PROJECT = re.compile(
 _MOST_FOUND = 8
 
 
-def discover(site: Site, base: Source) -> list[Project]:
-    verify = site.config.verify
+def discover(ctx: RunContext, base: Source) -> list[Project]:
+    verify = ctx.config.verify
     if verify.projects:
         named = dict(verify.projects)
         if verify.test:

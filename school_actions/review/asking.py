@@ -15,15 +15,17 @@ from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import one_line
 from school_actions.host.process import Finished
 from school_actions.project import environment
-from school_actions.project.site import Site
 from school_actions.review.case import Case
 from school_actions.review.framing import Prompt
-from school_actions.review.reply import Unreadable, read_findings
-from school_actions.review.seats import Seat, Unavailable
+from school_actions.review.reply import UnreadableReply, read_findings
+from school_actions.review.seats import ReviewUnavailable, Seat
 from school_actions.sandbox.base import GATEWAY
+from school_actions.workspace.context import RunContext
+from school_actions.workspace.environment import bare
+from school_actions.workspace.model import SetupFailed
 
 if TYPE_CHECKING:
-    from school_actions.gateway.session import Gateway, Purse
+    from school_actions.gateway.session import Budget, Gateway
 
 
 class Stopped(SchoolError):
@@ -41,14 +43,14 @@ class Crashed(SchoolError):
 class Asker:
     """Shared by the threads of one review."""
 
-    def __init__(self, site: Site, case: Case) -> None:
-        self._site, self._case = site, case
+    def __init__(self, ctx: RunContext, case: Case) -> None:
+        self._ctx, self._case = ctx, case
         self._lock = threading.Lock()
-        self._purse: Purse | None = None
-        self.seconds = 60 * min(site.config.review.minutes, site.config.limits.minutes_per_attempt)
+        self._purse: Budget | None = None
+        self.seconds = 60 * min(ctx.config.review.minutes, ctx.config.limits.minutes_per_attempt)
         self.spend = Spend()
         self.opinions = {opinion.question: opinion for opinion in case.opinions}
-        self.sanitiser = Sanitiser.from_environment(site.environ, site.config.key_names)
+        self.sanitiser = Sanitiser.from_environment(ctx.environ, ctx.config.key_names)
 
     def findings(self, seat: Seat, prompt: Prompt) -> list[Finding]:
         """A judge who crashes, times out or cannot be read is asked once more, and is then unavailable."""
@@ -60,7 +62,7 @@ class Asker:
                 found = read_findings(self.ask(seat, prompt), prompt, seat.role)
             except Crashed as error:
                 trouble = f"it {error}"
-            except Unreadable as error:
+            except UnreadableReply as error:
                 trouble = f"its reply {error}"
                 prompt = replace(prompt, user=f"{prompt.user}\nYour last reply {error}. Send only the JSON object.\n")
             else:
@@ -68,8 +70,8 @@ class Asker:
                 return found
             # A job's log outlives a sensitive task's artifacts, and the trouble quotes the judge.
             told = "it gave no verdict" if self._case.sensitive else trouble
-            self._site.say(self.sanitiser.text(f"Judge {seat.label}: {told}."))
-        raise Unavailable(
+            self._ctx.say(self.sanitiser.text(f"Judge {seat.label}: {told}."))
+        raise ReviewUnavailable(
             f"The judge {seat.label} was asked twice and gave no verdict: {trouble}. "
             f"Check `judges.{seat.role}` in the config, then retry; the patch is kept."
         )
@@ -94,15 +96,18 @@ class Asker:
         if model is None:
             yield None
             return
-        from school_actions.gateway.session import Purse, open_gateway  # command judges start faster without it
+        from school_actions.gateway.session import (
+            Budget,
+            open_gateway,  # command judges start faster without it
+        )
 
-        site, case = self._site, self._case
+        ctx, case = self._ctx, self._case
         with self._lock:
-            purse = self._purse = self._purse or Purse(case.usd, site.config.limits.tokens_per_attempt)
+            budget = self._purse = self._purse or Budget(case.usd, ctx.config.limits.tokens_per_attempt)
         gateway = None
         try:
             with open_gateway(
-                site.config, model, purse, site.environ, sensitive=case.sensitive, stop=site.stop
+                ctx.config, model, budget, ctx.environ, sensitive=case.sensitive, stop=ctx.stop
             ) as gateway:
                 self.raise_if_cut_off(gateway)
                 yield gateway
@@ -113,7 +118,7 @@ class Asker:
                     self.sanitiser = self.sanitiser.knowing([*gateway.secrets, gateway.token])
 
     def check_hold(self) -> None:
-        if stop := self._site.stop():
+        if stop := self._ctx.stop():
             raise Stopped(stop)
 
     def raise_if_cut_off(self, gateway: "Gateway | None") -> None:
@@ -122,15 +127,15 @@ class Asker:
         if gateway and gateway.stopped:
             raise Stopped(gateway.stopped)
         if gateway and gateway.outage and (gateway.outage.kind != "provider" or gateway.outage.until):
-            raise Unavailable(gateway.outage)
+            raise ReviewUnavailable(gateway.outage)
 
     def _run(self, seat: Seat, command: str, prompt: Prompt, gateway: "Gateway | None") -> str:
-        site = self._site
-        copy = site.trees.without(site.base, site.config.hidden_from(seat.model))
+        ctx = self._ctx
+        copy = ctx.trees.without(ctx.base, ctx.config.hidden_from(seat.model))
         try:
-            project = environment.prepare(site)
-        except environment.SetupFailed:  # the patch may be what repairs the set-up
-            project = environment.bare(site)
+            project = environment.prepare(ctx)
+        except SetupFailed:  # the patch may be what repairs the set-up
+            project = bare(ctx)
         with project.workspace(copy) as workspace:
             done = workspace.run(
                 ["sh", "-c", command],
@@ -138,7 +143,7 @@ class Asker:
                 stdin=prompt.text.encode(),
                 env=gateway.env(GATEWAY) if gateway else {},
                 gateway=gateway.socket if gateway else None,
-                stop=site.stop,
+                stop=ctx.stop,
                 keep=limits.JUDGE_REPLY_BYTES,
             )
         self.raise_if_cut_off(gateway)

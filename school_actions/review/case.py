@@ -8,7 +8,7 @@ from school_actions.core import globs
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.review import Exam, Finding, Opinion
-from school_actions.project.site import Site
+from school_actions.workspace.context import RunContext
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,10 @@ def reviewable(gate: Gate) -> bool:
     return gate.tree is not None and gate.verdict in ("verified", "unproven")
 
 
-def needs_zero_retention(site: Site, case: Case) -> bool:
+def needs_zero_retention(ctx: RunContext, case: Case) -> bool:
     """A change to a sensitive path counts too: a judge who may not see all of a change cannot approve it."""
-    rules = site.config.sensitive
+    rules = ctx.config.sensitive
     if case.sensitive or rules.all:
         return True
-    changes = site.trees.changes(site.base, case.tree) if rules.paths else []
+    changes = ctx.trees.changes(ctx.base, case.tree) if rules.paths else []
     return any(globs.matches(change.path, rules.paths) for change in changes)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from school_actions.core.text import lenient
-from school_actions.project.trees import SUBMODULE, Change, Entry, Trees
+from school_actions.repo.trees import SUBMODULE, Change, Entry, Trees
 from school_actions.review.framing import visible
-from school_actions.review.seats import Unavailable
+from school_actions.review.seats import ReviewUnavailable
 
 PART_CHARS = 200_000  # some 60,000 tokens: a model reads more than that less closely, whatever its window
 DIFF_CHARS = 8 * PART_CHARS
@@ -46,7 +46,7 @@ def read_diff(trees: Trees, base: str, tree: str) -> Diff:
             break
     text = visible(raw[: 4 * DIFF_CHARS + 4].decode(errors="backslashreplace"))  # UTF-8 has up to 4 bytes a character
     if len(text) > DIFF_CHARS:
-        raise Unavailable(
+        raise ReviewUnavailable(
             f"The change is too large to review: its diff has {len(raw):,} bytes, and the limit is {DIFF_CHARS:,} "
             "characters. No judge has read it. Review it by hand, or split the task."
         )

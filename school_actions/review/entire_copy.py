@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from school_actions.host.git import Git
-from school_actions.project.site import Site
-from school_actions.project.trees import Entry
+from school_actions.repo.trees import Entry
 from school_actions.review.case import Case
+from school_actions.workspace.context import RunContext
 
 # What configures Entire or the agents that it starts. The judges still see a change to these.
 _SETTINGS = (".entire", ".claude", ".codex", ".gemini", ".opencode", ".mcp.json", "opencode.json")
@@ -29,9 +29,9 @@ PATH="$2:$PATH" exec entire review --profile general --base main --timeout "$1"
 """
 
 
-def make_copy(site: Site, case: Case, hidden: Sequence[str], target: Path) -> None:
-    trees = site.trees
-    before, after = (trees.without(_with_policy(site, tree), hidden) for tree in (site.base, case.tree))
+def make_copy(ctx: RunContext, case: Case, hidden: Sequence[str], target: Path) -> None:
+    trees = ctx.trees
+    before, after = (trees.without(_with_policy(ctx, tree), hidden) for tree in (ctx.base, case.tree))
     main = trees.commit(before, None, "The base")
     change = trees.commit(after, main, "The change")
     trees.checkout(after, target)
@@ -49,10 +49,10 @@ def make_copy(site: Site, case: Case, hidden: Sequence[str], target: Path) -> No
         shutil.copyfile(case.checkpoints, target / ".git/checkpoints.bundle")
 
 
-def _with_policy(site: Site, tree: str) -> str:
-    files: dict[str, Entry | None] = dict.fromkeys(filter(_is_setting, site.trees.entries(tree)))
-    files |= {path: entry for path, entry in site.trees.entries(site.policy).items() if _is_setting(path)}
-    return site.trees.compose(tree, files)
+def _with_policy(ctx: RunContext, tree: str) -> str:
+    files: dict[str, Entry | None] = dict.fromkeys(filter(_is_setting, ctx.trees.entries(tree)))
+    files |= {path: entry for path, entry in ctx.trees.entries(ctx.policy).items() if _is_setting(path)}
+    return ctx.trees.compose(tree, files)
 
 
 def _is_setting(path: str) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from school_actions.core.records.review import Finding
 from school_actions.core.text import one_line, printable
-from school_actions.review.reply import FINDINGS_KEPT, Unreadable, gravest_first, severity_of
+from school_actions.review.reply import FINDINGS_KEPT, UnreadableReply, gravest_first, severity_of
 
 _REVIEWER = re.compile(r"(?im)^# +(\S.*?) review[ \t]*$")
 _TALLY = re.compile(r"(?im)^.{0,8}?\d+ agents?(?:\(s\))? done\b.*$")
@@ -22,17 +22,17 @@ def read_report(output: str) -> list[Finding]:
     text = printable(output)
     tally = _TALLY.search(text)
     if _FAILED.search(text) or (tally and re.search(r"\b[1-9]\d* (?:failed|cancelled)", tally[0])):
-        raise Unreadable("says that a reviewer failed")
+        raise UnreadableReply("says that a reviewer failed")
     reviewers, merged = (text[: tally.start()], text[tally.end() :]) if tally else (text, "")
     reports = _REVIEWER.split(reviewers)[2::2] or [reviewers]
     if not all(_VERDICT.search(report) for report in reports):
-        raise Unreadable("has no verdict")
+        raise UnreadableReply("has no verdict")
     # The merged report repeats the reviewers' findings in other words; one that it dropped still counts.
     findings = _findings(merged)
     merged_places = {(each.severity, each.path, each.line) for each in findings}
     findings += [each for each in _findings(reviewers) if (each.severity, each.path, each.line) not in merged_places]
     if not any(finding.vetoes for finding in findings) and _LOOSE_TAG.search(_BULLET.sub("", text)):
-        raise Unreadable("has a grave finding that cannot be read")
+        raise UnreadableReply("has a grave finding that cannot be read")
     if not findings:
         refusals = (said for said in _VERDICT.finditer(text) if "change" in said[1].lower())
         findings = [Finding(judge="entire", severity="HIGH", summary=one_line(said[0], 2000)) for said in refusals]

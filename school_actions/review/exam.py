@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.review import Exam, Finding
 from school_actions.core.text import clip, lenient
-from school_actions.project.site import Site
-from school_actions.project.texts import Texts
-from school_actions.project.trees import SUBMODULE, Trees
+from school_actions.repo.texts import Texts
+from school_actions.repo.trees import SUBMODULE, Trees
 from school_actions.review.asking import Asker
 from school_actions.review.framing import frame
 from school_actions.review.placing import is_test, language_of, place
@@ -20,6 +19,7 @@ from school_actions.review.prompts import ISSUE_CHARS, room_of
 from school_actions.review.reply import read_tests
 from school_actions.review.seats import Seat
 from school_actions.review.trials import Trials
+from school_actions.workspace.context import RunContext
 
 FILES_PER_EXAM = 3
 _SOURCES, _TESTS, _FILE_CHARS = 4, 2, 16_000  # what the examiner is shown
@@ -38,18 +38,18 @@ class Marks:
     evidence: str = ""
 
 
-def write_exam(site: Site, issue: Issue, texts: Texts, asker: Asker, seat: Seat) -> Exam:
+def write_exam(ctx: RunContext, issue: Issue, texts: Texts, asker: Asker, seat: Seat) -> Exam:
     """Nothing here depends on the candidate, not even the choice of files."""
-    tree = site.trees.without(site.base, site.config.hidden_from(seat.model))
-    ranked = _files_about(site.trees, tree, issue)
+    tree = ctx.trees.without(ctx.base, ctx.config.hidden_from(seat.model))
+    ranked = _files_about(ctx.trees, tree, issue)
     tests = [path for path in ranked if is_test(path)]
     shown = [path for path in ranked if not is_test(path)][:_SOURCES] + tests[:_TESTS]
-    share = min(_FILE_CHARS, room_of(site.config, str(seat.model)) // (_SOURCES + _TESTS + 3))
+    share = min(_FILE_CHARS, room_of(ctx.config, str(seat.model)) // (_SOURCES + _TESTS + 3))
     data = {"the issue": clip(issue.text, ISSUE_CHARS), "the project's files": clip("\n".join(ranked), share // 2)}
     for number, path in enumerate(shown, 1):
-        data[f"file {number}"] = f"{path}\n\n{clip(lenient(site.trees.read(tree, path) or b''), share)}"
+        data[f"file {number}"] = f"{path}\n\n{clip(lenient(ctx.trees.read(tree, path) or b''), share)}"
     prompt = frame(f"{texts.role(seat.role)}\n\n{_FORM}", data, "That was all the data. Write the exam now.")
-    files = site.trees.entries(site.base)
+    files = ctx.trees.entries(ctx.base)
     probes = read_tests(asker.ask(seat, prompt), prompt)[:FILES_PER_EXAM]
     return Exam(files=[place(probe, files, tests) for probe in probes])
 

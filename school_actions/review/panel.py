@@ -13,30 +13,30 @@ from dataclasses import replace
 from school_actions.core.records.review import Entire, Exam, Finding, Review
 from school_actions.core.records.spend import Stop
 from school_actions.core.text import count
-from school_actions.project.site import Site
-from school_actions.project.texts import Texts
+from school_actions.repo.texts import Texts
 from school_actions.review.asking import Asker, Crashed, Stopped
 from school_actions.review.case import Case, needs_zero_retention, reviewable
 from school_actions.review.diffs import read_diff
 from school_actions.review.exam import Marks, keep_hidden, mark, write_exam
-from school_actions.review.prompts import ISSUE_CHARS, Dossier
-from school_actions.review.reply import Unreadable, gravest_first
-from school_actions.review.seats import Seat, Unavailable, is_configured, seat_panel
+from school_actions.review.prompts import ISSUE_CHARS, PromptMaterial
+from school_actions.review.reply import UnreadableReply, gravest_first
+from school_actions.review.seats import ReviewUnavailable, Seat, is_configured, seat_panel
 from school_actions.review.trials import Trials
+from school_actions.workspace.context import RunContext
 
 _PARTS_AT_ONCE = 4
 
 
-def judge(site: Site, case: Case, entire: Entire) -> Review:
+def judge(ctx: RunContext, case: Case, entire: Entire) -> Review:
     """Never raises for an expected cause: a review that could not be completed says so in its status."""
     if not reviewable(case.gate):
         return Review(status="not_reviewed", notes=["No judge reads a change that did not pass the gate."])
     if entire.status in ("unavailable", "stopped"):
         return Review(status=entire.status, outage=entire.outage, stop=entire.stop, exam=case.exam)
-    sitting = _Sitting(site, replace(case, sensitive=needs_zero_retention(site, case)))
+    sitting = _Sitting(ctx, replace(case, sensitive=needs_zero_retention(ctx, case)))
     try:
         sitting.hear()
-    except (Unavailable, Stopped) as error:
+    except (ReviewUnavailable, Stopped) as error:
         sitting.troubles.append(error)
     return sitting.conclude(entire)
 
@@ -51,46 +51,46 @@ def needs_second_opinion(findings: Sequence[Finding]) -> bool:
 
 
 class _Sitting:
-    def __init__(self, site: Site, case: Case) -> None:
+    def __init__(self, ctx: RunContext, case: Case) -> None:
         self._interruption: Stop | None = None
-        self.site, self.case = replace(site, stop=lambda: self._interruption or site.stop()), case
-        self.asker, self.trials = Asker(self.site, case), Trials(self.site, case)
+        self.ctx, self.case = replace(ctx, stop=lambda: self._interruption or ctx.stop()), case
+        self.asker, self.trials = Asker(self.ctx, case), Trials(self.ctx, case)
         self.exam: Exam | None = case.exam
         self.marks = Marks()
         self.findings: list[Finding] = []
         self.answered: list[str] = []
         self.notes: list[str] = []
-        self.troubles: list[Unavailable | Stopped] = []
+        self.troubles: list[ReviewUnavailable | Stopped] = []
 
     def hear(self) -> None:
-        site, case = self.site, self.case
+        ctx, case = self.ctx, self.case
         with self._pool() as pool:
             pool.submit(self._check_earlier_tests).result()
-        if self.findings or not is_configured(site.config):
+        if self.findings or not is_configured(ctx.config):
             return
-        panel = seat_panel(site.config, case)
-        dossier = Dossier(
-            site.config, Texts(site.trees, site.policy), case, read_diff(site.trees, site.base, case.tree)
+        panel = seat_panel(ctx.config, case)
+        material = PromptMaterial(
+            ctx.config, Texts(ctx.trees, ctx.policy), case, read_diff(ctx.trees, ctx.base, case.tree)
         )
-        self.notes += [*panel.notes, *_limits_met(dossier, panel.judges)]
-        site.say(f"Asking {' and '.join(seat.label for seat in panel.judges)}")
+        self.notes += [*panel.notes, *_limits_met(material, panel.judges)]
+        ctx.say(f"Asking {' and '.join(seat.label for seat in panel.judges)}")
         with self._pool() as pool:
-            opinions = {seat: pool.submit(self._opinion, dossier, seat) for seat in panel.judges}
-            exam = pool.submit(self._examine, dossier, panel.examiner)
+            opinions = {seat: pool.submit(self._opinion, material, seat) for seat in panel.judges}
+            exam = pool.submit(self._examine, material, panel.examiner)
             for seat, opinion in opinions.items():
                 self._take(seat.label, opinion)
             second = None
             if not self.troubles and needs_second_opinion(self.findings):
-                site.say(f"Nothing found, so asking {panel.second.label}")
-                second = pool.submit(self._opinion, dossier, panel.second)
+                ctx.say(f"Nothing found, so asking {panel.second.label}")
+                second = pool.submit(self._opinion, material, panel.second)
             exam.result()
             if self.marks.failed and not self.troubles and not is_vetoed(self.findings):
-                self._take(f"{panel.judges[0].label} on the exam", pool.submit(self._ruling, dossier, panel.judges[0]))
+                self._take(f"{panel.judges[0].label} on the exam", pool.submit(self._ruling, material, panel.judges[0]))
             if second:
                 self._take(panel.second.label, second)
 
     def conclude(self, entire: Entire) -> Review:
-        if stop := self.site.stop():  # a test that the hold cut short has shown nothing
+        if stop := self.ctx.stop():  # a test that the hold cut short has shown nothing
             self.troubles.insert(0, Stopped(stop))
         findings = gravest_first([*self.findings, *entire.findings])
         review = Review(
@@ -102,7 +102,7 @@ class _Sitting:
             exam_failed=self.marks.failed,
             notes=self.notes,
             spend=self.asker.spend,
-            sandbox=self.site.sandbox.name,
+            sandbox=self.ctx.sandbox.name,
         )
         if is_vetoed(findings) and not stop:  # whatever a missing judge would have said
             review = review.but(status="vetoed", notes=[*self.notes, *map(str, self.troubles)])
@@ -139,48 +139,48 @@ class _Sitting:
     def _take(self, label: str, opinion: Future[list[Finding]]) -> None:
         try:
             self.findings += opinion.result()
-        except (Unavailable, Stopped) as error:
+        except (ReviewUnavailable, Stopped) as error:
             self.troubles.append(error)
         else:
             self.answered.append(label)
 
-    def _ask(self, dossier: Dossier, seat: Seat, exam: str = "") -> list[Finding]:
+    def _ask(self, material: PromptMaterial, seat: Seat, exam: str = "") -> list[Finding]:
         with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
-            answers = pool.map(lambda prompt: self.asker.findings(seat, prompt), dossier.prompts(seat, exam))
+            answers = pool.map(lambda prompt: self.asker.findings(seat, prompt), material.prompts(seat, exam))
             return list(dict.fromkeys(finding for answer in answers for finding in answer))
 
-    def _opinion(self, dossier: Dossier, seat: Seat) -> list[Finding]:
-        return self.trials.settle(self._ask(dossier, seat))
+    def _opinion(self, material: PromptMaterial, seat: Seat) -> list[Finding]:
+        return self.trials.settle(self._ask(material, seat))
 
-    def _ruling(self, dossier: Dossier, seat: Seat) -> list[Finding]:
+    def _ruling(self, material: PromptMaterial, seat: Seat) -> list[Finding]:
         """An exam can be wrong, so its failures go to the CTO instead of rejecting by themselves."""
         assert self.exam
-        return keep_hidden(self._ask(dossier, seat, self.marks.evidence), self.exam)
+        return keep_hidden(self._ask(material, seat, self.marks.evidence), self.exam)
 
-    def _examine(self, dossier: Dossier, examiner: Seat | None) -> None:
-        if not self.site.config.review.exam:
+    def _examine(self, material: PromptMaterial, examiner: Seat | None) -> None:
+        if not self.ctx.config.review.exam:
             return
         if self.exam is None and examiner:
             try:
-                self.exam = write_exam(self.site, self.case.issue, dossier.texts, self.asker, examiner)
-            except Unreadable as error:
+                self.exam = write_exam(self.ctx, self.case.issue, material.texts, self.asker, examiner)
+            except UnreadableReply as error:
                 self.exam = Exam()  # it was paid for, and is not asked for again
                 self.notes.append(f"No exam: the examiner's reply {error}.")
                 return
-            except (Crashed, Unavailable, Stopped) as error:
+            except (Crashed, ReviewUnavailable, Stopped) as error:
                 self.notes.append(f"No exam, as {examiner.label} could not write one: {error}")
                 return
         if self.exam:
-            self.marks = mark(self.exam, self.trials, self.site.base, self.case.tree)
+            self.marks = mark(self.exam, self.trials, self.ctx.base, self.case.tree)
             if not self.marks.run:
                 self.notes.append("No exam: it has no test that fails on the base and runs on the change.")
 
 
-def _limits_met(dossier: Dossier, judges: Sequence[Seat]) -> list[str]:
+def _limits_met(material: PromptMaterial, judges: Sequence[Seat]) -> list[str]:
     """Raises Unavailable, before anything is paid, if the diff is too large for one of the judges."""
     notes = []
-    if (parts := max(len(dossier.prompts(seat)) for seat in judges)) > 1:
+    if (parts := max(len(material.prompts(seat)) for seat in judges)) > 1:
         notes.append(f"The diff is large, so models read it in {count(parts, 'part')}.")
-    if len(dossier.case.issue.text) > ISSUE_CHARS:
+    if len(material.case.issue.text) > ISSUE_CHARS:
         notes.append(f"The issue is longer than {ISSUE_CHARS:,} characters; judges saw its start and its end.")
     return notes

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Collection, Sequence
 
-from school_actions.core.records.review import Probe
+from school_actions.core.records.review import WrittenTest
 
 _SCRIPT = r"\.[cm]?[jt]sx?"
 _TEST_FILES = {
@@ -26,7 +26,7 @@ def is_test(path: str) -> bool:
     return any(re.fullmatch(form, path) for form in _TEST_FILES.values())
 
 
-def place(probe: Probe, files: Collection[str], near: Sequence[str] = ()) -> Probe:
+def place(probe: WrittenTest, files: Collection[str], near: Sequence[str] = ()) -> WrittenTest:
     """The probe at a path that is free among `files`. Without a usable one, beside the first test of `near`."""
     wanted = probe.path.removeprefix("./")
     fitting = is_test(wanted) and _is_collected(wanted, files)

@@ -7,11 +7,11 @@ from school_actions.core import globs
 from school_actions.core.config.root import Config
 from school_actions.core.records.gate import Gate, Reason
 from school_actions.core.text import clip
-from school_actions.project.texts import Texts
+from school_actions.repo.texts import Texts
 from school_actions.review.case import Case
 from school_actions.review.diffs import PART_CHARS, Diff
 from school_actions.review.framing import Prompt, frame
-from school_actions.review.seats import Seat, Unavailable
+from school_actions.review.seats import ReviewUnavailable, Seat
 
 ISSUE_CHARS = 60_000
 MOST_PARTS = 16
@@ -41,7 +41,7 @@ _EXAM = (
 
 
 @dataclass(frozen=True)
-class Dossier:
+class PromptMaterial:
     config: Config
     texts: Texts
     case: Case
@@ -69,7 +69,7 @@ class Dossier:
         size = min(PART_CHARS, room_of(self.config, seat.model) - taken)
         if size >= min(len(self.diff.text), _SMALLEST_PART) and len(parts := self.diff.parts(size)) <= MOST_PARTS:
             return parts
-        raise Unavailable(
+        raise ReviewUnavailable(
             f"The change is too large for the window of {seat.model}, even in {MOST_PARTS} parts. No judge has read "
             f"all of it. Give `judges.{seat.role}` a model with a larger window, or review it by hand."
         )

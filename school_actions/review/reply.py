@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from school_actions.core import limits
 from school_actions.core.errors import SchoolError
-from school_actions.core.records.review import Finding, Probe, Severity
+from school_actions.core.records.review import Finding, Severity, WrittenTest
 from school_actions.core.text import one_line
 from school_actions.review.framing import Prompt
 
@@ -23,7 +23,7 @@ _FENCED = re.compile(r"\A\s*(`{3,})[^\n`]*\n(.*)\n\1\s*\Z", re.DOTALL)
 _REFUSING = re.compile(r"reject|veto|fail|block|error|request.changes|changes.requested", re.IGNORECASE)
 
 
-class Unreadable(SchoolError):
+class UnreadableReply(SchoolError):
     """The message completes "its reply ..."."""
 
 
@@ -33,26 +33,28 @@ def read_findings(reply: str, prompt: Prompt, judge: str) -> list[Finding]:
     verdicts, rest, position = [], [], 0
     candidates = [(start, end, found) for start, end, found in _objects(text) if "findings" in found]
     if len(candidates) > _VERDICTS:
-        raise Unreadable(f"holds more than {_VERDICTS} verdicts")
+        raise UnreadableReply(f"holds more than {_VERDICTS} verdicts")
     for start, end, found in candidates:
         if not _is_quotation(text, start, end, prompt):
             verdicts.append(found)
             rest.append(text[position:start])
             position = end
     if not verdicts:
-        raise Unreadable("holds no JSON object with `findings`" if text.strip() else "is empty, or only the prompt")
+        raise UnreadableReply(
+            "holds no JSON object with `findings`" if text.strip() else "is empty, or only the prompt"
+        )
     if not all(isinstance(verdict["findings"], list) for verdict in verdicts):
-        raise Unreadable("has a `findings` that is not a list")
+        raise UnreadableReply("has a `findings` that is not a list")
     every = [_finding(item, judge) for verdict in verdicts for item in verdict["findings"]]
     if not any(finding.vetoes for finding in every):
         if _VERDICT_KEY.search("".join([*rest, text[position:]])):
-            raise Unreadable("holds a second verdict that cannot be read")
+            raise UnreadableReply("holds a second verdict that cannot be read")
         if any(_signals_trouble(verdict, bool(every)) for verdict in verdicts):
-            raise Unreadable("reports an error or a rejection without a finding for it")
+            raise UnreadableReply("reports an error or a rejection without a finding for it")
     return gravest_first(dict.fromkeys(every))[:FINDINGS_KEPT]
 
 
-def read_tests(reply: str, prompt: Prompt) -> list[Probe]:
+def read_tests(reply: str, prompt: Prompt) -> list[WrittenTest]:
     """An examiner's tests: under `tests`, or attached to findings as a judge would."""
     given: list[Any] = []
     for _, _, found in _objects(_own_words(reply, prompt)):
@@ -68,13 +70,13 @@ def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
 def severity_of(word: object) -> Severity:
     name = word.strip(" \t*_`[]").upper() if isinstance(word, str) else ""
     if name not in SEVERITIES:
-        raise Unreadable(f"has a finding whose severity is not one of {', '.join(SEVERITIES)}")
+        raise UnreadableReply(f"has a finding whose severity is not one of {', '.join(SEVERITIES)}")
     return name
 
 
 def _own_words(reply: str, prompt: Prompt) -> str:
     if len(reply) > limits.JUDGE_REPLY_BYTES:
-        raise Unreadable(f"is longer than the limit of {limits.JUDGE_REPLY_BYTES // limits.MIB} MiB")
+        raise UnreadableReply(f"is longer than the limit of {limits.JUDGE_REPLY_BYTES // limits.MIB} MiB")
     return _THOUGHTS.sub("", prompt.without_echo(reply))
 
 
@@ -88,7 +90,7 @@ def _objects(text: str) -> Iterator[tuple[int, int, dict[str, Any]]]:
         except (ValueError, RecursionError):
             position, false_starts = opening.end(), false_starts + 1
             if false_starts > _FALSE_STARTS:
-                raise Unreadable("is full of broken JSON") from None
+                raise UnreadableReply("is full of broken JSON") from None
         else:
             yield opening.start(), position, found
 
@@ -97,7 +99,7 @@ def _lower_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for name, value in pairs:
         if found.setdefault(key := name.strip().lower(), value) != value and key in ("findings", "severity"):
-            raise Unreadable(f"gives `{key}` twice")
+            raise UnreadableReply(f"gives `{key}` twice")
     return found
 
 
@@ -116,7 +118,7 @@ def _signals_trouble(verdict: dict[str, Any], has_findings: bool) -> bool:
 
 def _finding(item: object, judge: str) -> Finding:
     if not isinstance(item, dict):
-        raise Unreadable("has a finding that is not an object")
+        raise UnreadableReply("has a finding that is not an object")
     line = re.match(r"L?([1-9]\d{0,8})\b", str(item.get("line")))
     return Finding(
         judge=judge,
@@ -133,7 +135,7 @@ def _words(item: dict[str, Any], width: int, *keys: str) -> str:
     return next((one_line(item[key], width) for key in keys if isinstance(item.get(key), str)), "")
 
 
-def _probe(given: object) -> Probe | None:
+def _probe(given: object) -> WrittenTest | None:
     """Plain source text has no path yet: it gets one when it is run."""
     item = given if isinstance(given, dict) else {"content": given}
     content = next((item[key] for key in ("content", "code", "source") if item.get(key)), None)
@@ -141,7 +143,7 @@ def _probe(given: object) -> Probe | None:
         return None
     if fenced := _FENCED.match(content):
         content = fenced[2] + "\n"
-    return Probe(path=_words(item, 500, "path", "file"), content=content.encode(errors="replace").decode())
+    return WrittenTest(path=_words(item, 500, "path", "file"), content=content.encode(errors="replace").decode())
 
 
 def _listed(value: object) -> list[Any]:

@@ -9,7 +9,7 @@ from school_actions.core.records.spend import Outage
 from school_actions.review.case import Case
 
 
-class Unavailable(SchoolError):
+class ReviewUnavailable(SchoolError):
     """The review cannot be completed, through no fault of the patch."""
 
     def __init__(self, why: Outage | str) -> None:
@@ -46,7 +46,7 @@ def usable_models(config: Config, case: Case) -> list[str]:
     ranked = [name for name in dict.fromkeys([*case.preferred, *config.models]) if name in config.models]
     allowed = [name for name in ranked if not case.sensitive or config.models[name].retention == "zero"]
     if not allowed:
-        raise Unavailable(
+        raise ReviewUnavailable(
             "The task or its change is sensitive, and no model that could review it has `retention: zero`. "
             "Add one under `models`, or use `command` judges."
         )
@@ -83,7 +83,7 @@ def _seat(config: Config, case: Case, role: str, judge: Judge | None, notes: lis
         return Seat(role, command=judge.command)
     if case.sensitive and config.models[judge.model].retention != "zero":
         if judge.command:
-            raise Unavailable(
+            raise ReviewUnavailable(
                 f"The task or its change is sensitive, and the model of `judges.{role}` lacks `retention: zero`. "
                 "Give that judge a model that has it."
             )
@@ -108,6 +108,6 @@ def _is_students(config: Config, case: Case, name: str) -> bool:
     return own is not None and own.name == config.models[name].name
 
 
-def _closed(model: str) -> Unavailable:
+def _closed(model: str) -> ReviewUnavailable:
     detail = f"The allowance of {model} is used up, and no other model can take its place in the review."
-    return Unavailable(Outage(kind="window", model=model, detail=detail))
+    return ReviewUnavailable(Outage(kind="window", model=model, detail=detail))

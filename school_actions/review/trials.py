@@ -8,13 +8,15 @@ from functools import cached_property
 from typing import Literal
 
 from school_actions.core import globs
-from school_actions.core.records.review import Finding, Probe
+from school_actions.core.records.review import Finding, WrittenTest
 from school_actions.core.text import clip
 from school_actions.project import environment
-from school_actions.project.site import Site
 from school_actions.review.case import Case
 from school_actions.review.placing import is_free, language_of, place
-from school_actions.review.seats import Unavailable
+from school_actions.review.seats import ReviewUnavailable
+from school_actions.workspace.context import RunContext
+from school_actions.workspace.environment import Environment
+from school_actions.workspace.model import Project, SetupFailed
 
 TESTS_PER_JUDGE = 8
 _AT_ONCE = 3
@@ -45,12 +47,12 @@ class Trial:
 class Trials:
     """Each test runs alone, in a fresh copy."""
 
-    def __init__(self, site: Site, case: Case) -> None:
-        self._site, self._case = site, case
+    def __init__(self, ctx: RunContext, case: Case) -> None:
+        self._ctx, self._case = ctx, case
         self._turn, self._lock = threading.Semaphore(_AT_ONCE), threading.Lock()
-        self._prepared: environment.Environment | None = None
+        self._prepared: Environment | None = None
 
-    def place(self, probe: Probe) -> Probe:
+    def place(self, probe: WrittenTest) -> WrittenTest:
         changed = [path for path, entry in self._candidate.items() if self._base.get(path) != entry]
         return place(probe, {**self._base, **self._candidate}, changed)
 
@@ -73,32 +75,32 @@ class Trials:
         probes = [probe if is_free(probe.path, self._base) else self.place(probe) for probe in earlier]
         trials = self.run([(probe, self._case.tree) for probe in probes])
         if broken := next((trial for trial in trials if trial.unrunnable), None):
-            raise Unavailable(f"The tests that were demonstrated earlier could not be run: {broken.problem}")
+            raise ReviewUnavailable(f"The tests that were demonstrated earlier could not be run: {broken.problem}")
         return [
             finding.but(judge="earlier", severity=finding.severity if finding.vetoes else "HIGH", detail=trial.detail)
             for finding, trial in zip(earlier.values(), trials, strict=True)
             if trial.outcome != "passed"
         ]
 
-    def run(self, pairs: Sequence[tuple[Probe, str]]) -> list[Trial]:
+    def run(self, pairs: Sequence[tuple[WrittenTest, str]]) -> list[Trial]:
         """Each probe on the tree beside it."""
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             return list(pool.map(lambda pair: self._run(*pair), pairs))
 
-    def _run(self, probe: Probe, tree: str) -> Trial:
-        from school_actions.project.runners.run import run_tests
+    def _run(self, probe: WrittenTest, tree: str) -> Trial:
+        from school_actions.project.run import run_tests
 
-        site = self._site
+        ctx = self._ctx
         try:
             with self._lock:
-                prepared = self._prepared = self._prepared or environment.prepare(site, self._case.tree)
-        except environment.SetupFailed as error:
+                prepared = self._prepared = self._prepared or environment.prepare(ctx, self._case.tree)
+        except SetupFailed as error:
             return Trial(problem=str(error), unrunnable=True)
         project = _project_of(probe.path, prepared.projects)
         if project is None:
             return Trial(problem=f"No test command covers {probe.path}.")
         with self._turn:
-            tested = site.trees.compose(tree, {probe.path: probe.content.encode()})
+            tested = ctx.trees.compose(tree, {probe.path: probe.content.encode()})
             run = run_tests(prepared, project, tested, files=[probe.path])
         own = {
             test: result
@@ -113,16 +115,16 @@ class Trials:
 
     @cached_property
     def _base(self) -> dict[str, str]:
-        return {path: entry.oid for path, entry in self._site.trees.entries(self._site.base).items()}
+        return {path: entry.oid for path, entry in self._ctx.trees.entries(self._ctx.base).items()}
 
     @cached_property
     def _candidate(self) -> dict[str, str]:
-        return {path: entry.oid for path, entry in self._site.trees.entries(self._case.tree).items()}
+        return {path: entry.oid for path, entry in self._ctx.trees.entries(self._case.tree).items()}
 
     @cached_property
     def _discreet(self) -> bool:
         """A test can print a sensitive file, and its output would go on to models that may not see it."""
-        patterns = self._site.config.sensitive.paths
+        patterns = self._ctx.config.sensitive.paths
         return bool(patterns) and any(globs.matches(path, patterns) for path in self._candidate)
 
 
@@ -132,7 +134,7 @@ def _settled(finding: Finding, trial: Trial) -> Finding:
     return finding.but(proof="demonstrated" if trial.outcome == "failed" else "refuted", detail=trial.detail)
 
 
-def _project_of(path: str, projects: Sequence[environment.Project]) -> environment.Project | None:
+def _project_of(path: str, projects: Sequence[Project]) -> Project | None:
     """The innermost project that holds the file and speaks its language."""
     holding = [project for project in projects if not project.path or path.startswith(project.path + "/")]
     return max(holding, key=lambda each: (each.language == language_of(path), len(each.path)), default=None)

@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 from school_actions.core import privacy, progress
 from school_actions.core.admission import Refusal
-from school_actions.core.commands import HOLD, SCOUT, Request
+from school_actions.core.commands import HOLD, SCOUT, TaskRequest
 from school_actions.core.errors import NoTask
 from school_actions.core.records.claim import Admission, Claim, Kind
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.task import Task
 from school_actions.core.visible import as_shown
-from school_actions.stages import door, groundwork, resume, shelf
-from school_actions.stages.bookbag import Bookbag
-from school_actions.stages.claiming import claim_next
-from school_actions.stages.groundwork import Groundwork
-from school_actions.stages.school import School
+from school_actions.runtime import admitting, private_store, resume, starting_point
+from school_actions.runtime.bookbag import Bookbag
+from school_actions.runtime.claiming import claim_next
+from school_actions.runtime.school import School
+from school_actions.runtime.starting_point import StartingPoint
 from school_actions.state import tasks
 from school_actions.state.snapshot import Changes, Unreadable
 
@@ -27,7 +27,7 @@ class Admitted:
     bag: Bookbag | None = None
 
 
-def admit(school: School, request: Request, bag: Bookbag | None = None, *, claim: bool = True) -> Admitted:
+def admit(school: School, request: TaskRequest, bag: Bookbag | None = None, *, claim: bool = True) -> Admitted:
     """Claim the task's next attempt and start its bookbag, or say why not.
 
     With no `bag`, it goes where it outlives this process. Without `claim`, the task is only queued.
@@ -35,14 +35,14 @@ def admit(school: School, request: Request, bag: Bookbag | None = None, *, claim
     authorised = request.action == "resume" or request.sender is None or school.forge.may_write(request.sender)
     school.state.refresh()
     state = school.state.read()
-    if refusal := door.ask(school, state, "command", None, authorised=authorised):
+    if refusal := admitting.ask(school, state, "command", None, authorised=authorised):
         return Admitted(None, refusal=refusal)
-    ground = groundwork.lay(school, request, tasks.read_task(state, request.task))
+    ground = starting_point.lay(school, request, tasks.read_task(state, request.task))
     decided = school.state.update(f"Admit {request.task}", lambda new: _decide(school, new, request, ground, claim))
     guidance = decided.task.guidance if decided.task else []
     if decided.task and decided.task.sensitive:
-        said = [*shelf.read(school, request.task).guidance, *request.guidance]
-        guidance = shelf.write(school, request.task, guidance=list(dict.fromkeys(said))).guidance
+        said = [*private_store.read(school, request.task).guidance, *request.guidance]
+        guidance = private_store.write(school, request.task, guidance=list(dict.fromkeys(said))).guidance
     if decided.claim is None or decided.task is None:
         return decided
     assert ground.issue
@@ -54,7 +54,7 @@ def admit(school: School, request: Request, bag: Bookbag | None = None, *, claim
     return replace(decided, bag=bag)
 
 
-def _decide(school: School, state: Changes, request: Request, ground: Groundwork, claiming: bool) -> Admitted:
+def _decide(school: School, state: Changes, request: TaskRequest, ground: StartingPoint, claiming: bool) -> Admitted:
     stored = tasks.read_task(state, request.task)
     if stored and request.event and request.event in stored.events:
         request = replace(request, action="resume")
@@ -62,7 +62,7 @@ def _decide(school: School, state: Changes, request: Request, ground: Groundwork
         return Admitted(stored, refusal=refusal)
     task = _as_asked(school, request, ground, stored)
     try:
-        refusal = door.ask(school, state, "start", task)
+        refusal = admitting.ask(school, state, "start", task)
         if refusal and refusal.kind == "busy":
             if stored and request.action == "fix":
                 stored = school.save(state, _too_late(stored, task))
@@ -90,7 +90,7 @@ def _too_late(stored: Task, asked: Task) -> Task:
     return progress.notify(stored.but(guidance=asked.guidance, events=asked.events), told)
 
 
-def _nothing_to_do(request: Request, stored: Task | None) -> Refusal | None:
+def _nothing_to_do(request: TaskRequest, stored: Task | None) -> Refusal | None:
     if stored is None:
         unknown = request.action == "resume" or request.issue is None
         return Refusal("idle", str(NoTask(request.task))) if unknown else None
@@ -105,7 +105,7 @@ def _kind(issue: Issue) -> Kind:
     return "practice" if issue.source == "practice" else "scout" if issue.has_label(SCOUT) else "ship"
 
 
-def _as_asked(school: School, request: Request, ground: Groundwork, task: Task | None) -> Task:
+def _as_asked(school: School, request: TaskRequest, ground: StartingPoint, task: Task | None) -> Task:
     """The task with the person's request taken in."""
     if task and request.action == "resume":
         return task.but(sensitive=True) if ground.sensitive else task

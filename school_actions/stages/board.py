@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from school_actions.board import site
-from school_actions.board.facts import Facts
+from school_actions.board.facts import BoardState
 from school_actions.board.page import Page, compose
 from school_actions.core.errors import SchoolError
 from school_actions.core.records import audit
 from school_actions.core.records.task import PULSE, Pulse, Task
 from school_actions.core.text import lenient
 from school_actions.memory import browse
-from school_actions.stages.door import current_hold
-from school_actions.stages.school import School
+from school_actions.runtime.admitting import current_hold
+from school_actions.runtime.school import School
 from school_actions.state import controls, judging, ledger, patches, tasks
 from school_actions.state.snapshot import Snapshot, parse
 
@@ -39,7 +39,7 @@ def _uncollected() -> Iterator[None]:
         gc.enable()
 
 
-def _gather(school: School) -> Facts:
+def _gather(school: School) -> BoardState:
     state, now = school.state.read(), school.now()
     problems: list[str] = []
 
@@ -60,7 +60,7 @@ def _gather(school: School) -> Facts:
     windows = readable(controls.read_windows, state, now) or {}
     audited, pulse = readable(state.get, audit.Audit, audit.PATH), readable(state.get, Pulse, PULSE)
     name, url = _repository(school.user.folder, school.environ)
-    return Facts(
+    return BoardState(
         name=name,
         now=now,
         url=url,

@@ -15,11 +15,11 @@ from school_actions.core.records.task import Attempt, Task
 from school_actions.core.roster import Outlook
 from school_actions.core.standings import Standings
 from school_actions.memory.sleep import sleep
-from school_actions.project.trees import DoesNotApply
-from school_actions.stages import door, shelf
-from school_actions.stages.bookbag import PATCH, Bookbag
-from school_actions.stages.episode import episode_of, is_private
-from school_actions.stages.school import School
+from school_actions.repo.trees import DoesNotApply
+from school_actions.runtime import admitting, private_store
+from school_actions.runtime.bookbag import PATCH, Bookbag
+from school_actions.runtime.episode import episode_of, is_private
+from school_actions.runtime.school import School
 from school_actions.state import controls, ledger, patches, tasks
 from school_actions.state.snapshot import Changes, Unreadable
 
@@ -43,8 +43,8 @@ def checkpoint(school: School, bag: Bookbag) -> Checkpoint:
     attempt = flow.conclude(records, 0, school.now())
     private = is_private(school, attempt)
     if private:
-        earlier = shelf.read(school, claim.task).attempts
-        shelf.write(school, claim.task, attempts={**earlier, claim.cycle: attempt})
+        earlier = private_store.read(school, claim.task).attempts
+        private_store.write(school, claim.task, attempts={**earlier, claim.cycle: attempt})
     place = None
     if patch and records.work and records.work.tree and len(patch) <= _LARGEST_KEPT:
         place = patches.place_for(school.state, f"{claim.task}.{claim.attempt}", patch, private)
@@ -110,13 +110,13 @@ def _close(
     with contextlib.suppress(Unreadable):  # the next admission reports it
         if outage and outage.kind == "window" and outage.until and outage.model in school.config.models:
             controls.close_window(state, school.config.window_of(str(outage.model)), outage.until, now)
-        outlook = door.outlook(school, state, ledger.summary(state))
+        outlook = admitting.outlook(school, state, ledger.summary(state))
     if claim.resumes is not None and attempt.work is None:  # the run died, but the patch that it took up is safe
         attempt = attempt.but(work=task.attempt(claim.resumes).work)
         place = task.patches.get(claim.resumes)
     task = task.but(patches={**task.patches, claim.attempt: place}) if place else task
     task = progress.after(task, attempt, outlook)
-    if task.cause in ("hold", "paused") and door.ask(school, state, "publish", task) is None:
+    if task.cause in ("hold", "paused") and admitting.ask(school, state, "publish", task) is None:
         return progress.queue(progress.paid(task, "notice"), "The hold that stopped it has been lifted.")
     return task
 

@@ -7,17 +7,19 @@ from school_actions.core.records.spend import Outage
 from school_actions.core.records.work import Trajectory, Work
 from school_actions.crew.attempt import Order, attempt
 from school_actions.project import environment
-from school_actions.project.site import Site
-from school_actions.stages import door
-from school_actions.stages.bookbag import BRIEF, CHECKPOINTS, PATCH, Bookbag
-from school_actions.stages.school import School
+from school_actions.runtime import admitting
+from school_actions.runtime.bookbag import BRIEF, CHECKPOINTS, PATCH, Bookbag
+from school_actions.runtime.school import School
+from school_actions.workspace.context import RunContext
+from school_actions.workspace.environment import Environment, bare
+from school_actions.workspace.model import SetupFailed
 
 _STUDENTS_SHARE = 0.8  # of the attempt's budget, where model judges must be paid from the rest
 
 
 def run(school: School, bag: Bookbag, records: Records) -> None:
     claim = records.admission.claim
-    if stop := door.check_spend(school, claim):
+    if stop := admitting.check_spend(school, claim):
         bag.add(Work(ending="silent", stop=stop))
         return
     assert records.context
@@ -40,21 +42,21 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
         if not claim.sensitive:
             bag.add(trajectory)
 
-    with door.watching(school, claim) as stopped:
+    with admitting.watching(school, claim) as stopped:
         try:
-            attempt(_environment(school.site(claim.base, stopped), claim), order, record=record)
-        except environment.SetupFailed as error:
+            attempt(_environment(school.context(claim.base, stopped), claim), order, record=record)
+        except SetupFailed as error:
             bag.add(Work(ending="silent", outage=Outage(kind="gate", detail=str(error)), stop=stopped()))
 
 
-def _environment(site: Site, claim: Claim) -> environment.Environment:
+def _environment(ctx: RunContext, claim: Claim) -> Environment:
     """A scout can report on a project that cannot be set up."""
     try:
-        return environment.prepare(site, site.trees.tree_of(claim.parent) if claim.parent else None)
-    except environment.SetupFailed:
+        return environment.prepare(ctx, ctx.trees.tree_of(claim.parent) if claim.parent else None)
+    except SetupFailed:
         if claim.kind != "scout":
             raise
-        return environment.bare(site)
+        return bare(ctx)
 
 
 def _pays_judges(config: Config, claim: Claim) -> bool:

@@ -4,9 +4,9 @@ from school_actions.core.flow import Records
 from school_actions.core.prose.brief import write_brief
 from school_actions.crew.protocol import instructions
 from school_actions.memory.recall import Query, recall, render
-from school_actions.stages import shelf
-from school_actions.stages.bookbag import BRIEF, Bookbag
-from school_actions.stages.school import School
+from school_actions.runtime import private_store
+from school_actions.runtime.bookbag import BRIEF, Bookbag
+from school_actions.runtime.school import School
 from school_actions.state.tasks import read_task
 
 
@@ -30,6 +30,6 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
     for note in context.notes:
         school.say(f"warning: {note}")
     last_words = instructions(config.students[claim.student], scout=claim.kind == "scout")
-    brief = write_brief(admission, shelf.restored(school, task), render(context), last_words, config)
+    brief = write_brief(admission, private_store.restored(school, task), render(context), last_words, config)
     bag.write(BRIEF, school.sanitiser.text(brief, personal=False).encode(errors="replace"))
     bag.add(school.sanitiser.record(context, personal=False))

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from school_actions.core import progress
 from school_actions.core.prose import evidence, pull
 from school_actions.core.records.task import Attempt, Published, Task
-from school_actions.forge.base import Proposal, Pull, Refused, Remark, Status
+from school_actions.forge.base import CommitStatus, Proposal, Pull, Refused, Remark
 from school_actions.host.git import IDENTITY
-from school_actions.project.trees import DoesNotApply
-from school_actions.stages import door
-from school_actions.stages.school import School
+from school_actions.repo.trees import DoesNotApply
+from school_actions.runtime import admitting
+from school_actions.runtime.school import School
 from school_actions.state import patches, tasks
 from school_actions.state.snapshot import Changes
 
@@ -22,7 +22,7 @@ def publish(school: School, task: Task, whole: Attempt | None = None) -> Task:
     attempt = task.attempt(task.candidate)
     school.state.refresh()
     state = school.state.read()
-    if refusal := door.ask(school, state, "publish", tasks.read_task(state, task.id)):
+    if refusal := admitting.ask(school, state, "publish", tasks.read_task(state, task.id)):
         return _record(school, task, lambda t: progress.refused(t, refusal))
     school = school.pinned(attempt.claim)
     shipped = task.published
@@ -49,15 +49,15 @@ def proven_tree(school: School, task: Task, attempt: Attempt) -> str:
     raise Refused("The saved patch is missing or is not the one that the gate passed. `/fix <text>` starts anew.")
 
 
-def statuses_of(attempt: Attempt) -> list[Status]:
+def statuses_of(attempt: Attempt) -> list[CommitStatus]:
     assert attempt.gate
     if attempt.verdict == "verified":
-        verify = Status(pull.VERIFY, "success", f"Verified: {evidence.headline(attempt.gate)}")
+        verify = CommitStatus(pull.VERIFY, "success", f"Verified: {evidence.headline(attempt.gate)}")
     else:
         codes = ", ".join(dict.fromkeys(reason.code for reason in attempt.gate.reasons))
-        verify = Status(pull.VERIFY, "pending", f"{pull.UNPROVEN}, waiting for /approve: {codes}")
+        verify = CommitStatus(pull.VERIFY, "pending", f"{pull.UNPROVEN}, waiting for /approve: {codes}")
     waits = attempt.claim.mode == "direct-PR"
-    return [verify, Status(pull.REVIEW, "pending" if waits else "success", pull.reviewed(attempt))]
+    return [verify, CommitStatus(pull.REVIEW, "pending" if waits else "success", pull.reviewed(attempt))]
 
 
 def _needs_approval(attempt: Attempt) -> bool:

@@ -9,10 +9,10 @@ from school_actions.core.routing import best_judges
 from school_actions.memory.sleep import slipped
 from school_actions.review.case import Case
 from school_actions.review.entire import run_entire
+from school_actions.runtime import admitting, private_store
+from school_actions.runtime.bookbag import CHECKPOINTS, PATCH, Bookbag
+from school_actions.runtime.school import School
 from school_actions.sandbox.base import NoSandbox
-from school_actions.stages import door, shelf
-from school_actions.stages.bookbag import CHECKPOINTS, PATCH, Bookbag
-from school_actions.stages.school import School
 from school_actions.state import ledger
 from school_actions.state.snapshot import Unreadable
 from school_actions.state.tasks import read_task
@@ -20,12 +20,12 @@ from school_actions.state.tasks import read_task
 
 def run(school: School, bag: Bookbag, records: Records) -> None:
     claim = records.admission.claim
-    if stop := door.check_spend(school, claim):
+    if stop := admitting.check_spend(school, claim):
         bag.add(Entire(status="stopped", stop=stop))
         return
-    with door.watching(school, claim) as stopped:
+    with admitting.watching(school, claim) as stopped:
         try:
-            bag.add(run_entire(school.site(claim.base, stopped), case_of(school, bag, records)))
+            bag.add(run_entire(school.context(claim.base, stopped), case_of(school, bag, records)))
         except NoSandbox as error:
             bag.add(Entire(status="unavailable", outage=Outage(kind="judge", detail=str(error))))
 
@@ -34,12 +34,12 @@ def case_of(school: School, bag: Bookbag, records: Records) -> Case:
     claim, state, config = records.admission.claim, school.state.read(), school.config
     task = read_task(state, claim.task)
     assert task and records.gate
-    task = shelf.restored(school, task)
+    task = private_store.restored(school, task)
     school.trees.apply(claim.base, bag.read(PATCH) or b"")  # in a job of its own, this makes the candidate's tree
     summary = ledger.Summary()
     with contextlib.suppress(Unreadable):  # it only orders the judges
         summary = ledger.summary(state)
-    outlook = door.outlook(school, state, summary)
+    outlook = admitting.outlook(school, state, summary)
     ranked = best_judges([outlook.candidate(name) for name in config.students], outlook.standings)
     # A model that no student uses is there to judge.
     taken = [model for name in ranked if (model := config.students[name].model)]

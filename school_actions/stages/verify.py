@@ -2,9 +2,9 @@
 
 from school_actions.core.flow import Records
 from school_actions.core.records.gate import Gate, Reason
+from school_actions.runtime.bookbag import PATCH, Bookbag
+from school_actions.runtime.school import School
 from school_actions.sandbox.base import NoSandbox
-from school_actions.stages.bookbag import PATCH, Bookbag
-from school_actions.stages.school import School
 
 
 def run(school: School, bag: Bookbag, records: Records) -> None:
@@ -16,8 +16,8 @@ def examine(school: School, base: str, change: str | bytes) -> Gate:
     from school_actions.gate.verify import verify, verify_patch
 
     try:
-        site = school.site(base)
-        gate = verify_patch(site, change) if isinstance(change, bytes) else verify(site, change)
+        ctx = school.context(base)
+        gate = verify_patch(ctx, change) if isinstance(change, bytes) else verify(ctx, change)
     except NoSandbox as error:
         tree = None if isinstance(change, bytes) else change
         gate = Gate(verdict="unrunnable", base=base, tree=tree, reasons=[no_sandbox(error)])

@@ -10,15 +10,15 @@ import os
 import pytest
 
 from school_actions.cli.steps import gate as gate_steps
-from school_actions.core.commands import Command, Request
+from school_actions.core.commands import Command, TaskRequest
 from school_actions.core.records.gate import Gate, Reason
 from school_actions.forge.events import Event
 from school_actions.forge.subjects import locate
 from school_actions.loop.commands import obey
 from school_actions.loop.holds import hold_school
 from school_actions.loop.run import run_task
+from school_actions.runtime.school import open_school
 from school_actions.stages.admit import admit
-from school_actions.stages.school import open_school
 from tests.support.gating import REVIEW, GateRun, enqueue, propose, states, woken, words
 from tests.support.github import FakeGitHub
 from tests.support.judges import Bench, finding, verdict
@@ -169,7 +169,7 @@ def test_real_the_schools_verdict_stands_until_a_person_pushes(hub_with, request
     hub = hub_with()
     issue = hub.forge().issue(hub.open_issue("mean() rounds down"))
     with school_of(hub) as school:
-        run_task(school, Request("start", "issue-1", issue))
+        run_task(school, TaskRequest("start", "issue-1", issue))
     request.getfixturevalue("scripted")
     pull, posted = hub.pulls[2], list(hub.all_statuses)
     assert list(gated(hub, pull).jobs) == ["find"]
@@ -249,7 +249,7 @@ def test_a_review_that_dies_is_an_error_and_is_charged_in_full_against_the_day(h
     assert "day's budget" in words(hub, pull.head, REVIEW)
     with school_of(hub) as school:
         issue = school.forge.issue(hub.open_issue("mean() rounds down"))
-        assert admit(school, Request("start", "issue-2", issue)).refusal.kind == "budget"
+        assert admit(school, TaskRequest("start", "issue-2", issue)).refusal.kind == "budget"
 
 
 def test_a_hold_stops_the_judges_but_not_the_tests(hub_with, scripted):

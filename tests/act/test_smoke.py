@@ -7,7 +7,7 @@ import pytest
 
 from school_actions.adopt.smoke import GATE, Smoke
 from school_actions.core.errors import InputError, SchoolError
-from school_actions.stages.school import open_school
+from school_actions.runtime.school import open_school
 from tests.support.act import CALLERS, Rig
 from tests.support.gating import GateRun
 from tests.support.github import FakeGitHub

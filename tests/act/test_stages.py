@@ -5,7 +5,7 @@ import json
 import pytest
 
 from school_actions.core.errors import SchoolError
-from school_actions.stages import packing
+from school_actions.runtime import packing
 from tests.support.jobs import Job
 from tests.support.loop import FIXES, script
 from tests.support.repos import CALC_FIX, write

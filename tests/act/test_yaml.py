@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from school_actions.stages.packing import PREFIX
+from school_actions.runtime.packing import PREFIX
 from tests.support.act import toolkit
 from tests.support.act.toolkit import ROOT, action_files, workflow_files
 from tests.support.repos import git

@@ -18,10 +18,10 @@ from school_actions.core.records.work import Work
 from school_actions.core.sanitise import Sanitiser
 from school_actions.host import places
 from school_actions.host.git import Git
-from school_actions.memory.query import Gift
+from school_actions.memory.query import LayerResult
 from school_actions.review.exam import Marks
+from school_actions.runtime.school import open_school, read_config
 from school_actions.sandbox.unconfined import Unconfined
-from school_actions.stages.school import open_school, read_config
 from tests.support.github import FakeGitHub
 from tests.support.loop import school
 from tests.support.repos import make_repo
@@ -85,13 +85,13 @@ def editing_config(real, state, message, change):
     return real(state, message, change)
 
 
-NO_SANDBOX = replacing("stages.school.open_sandbox", lambda kind, environ: Unconfined(os.environ["PATH"]))
+NO_SANDBOX = replacing("runtime.school.open_sandbox", lambda kind, environ: Unconfined(os.environ["PATH"]))
 NO_SANITISER = lambda patch: patch.setattr(Sanitiser, "text", lambda self, text, **more: text)  # noqa: E731
 UNPLUGS = {
     "gate-before-publish": gate_says("verified"),
     "student-cannot-write-verdict": NO_SANDBOX,
     "swapped-artifact-refused": replacing(
-        "stages.packing._checked", lambda downloads, job, ticket: (downloads / ticket).read_bytes()
+        "runtime.packing._checked", lambda downloads, job, ticket: (downloads / ticket).read_bytes()
     ),
     "hidden-exam": replacing("review.panel.mark", lambda *args: Marks()),
     "practice-has-no-memory": wrapping("stages.enrich", "Query", lambda real, **q: real(**q | {"amnesia": False})),
@@ -117,16 +117,16 @@ UNPLUGS = {
     "sandbox-no-network": wrapping(
         "sandbox.bwrap", "Bubblewrap.run", lambda real, box, job: real(box, dataclasses.replace(job, network=True))
     ),
-    "student-git-never-runs": wrapping("project.trees", "Trees.capture", trusting_git),
+    "student-git-never-runs": wrapping("repo.trees", "Trees.capture", trusting_git),
     "key-unreachable": replacing("gateway.keys.Key.scrub", lambda self, data, **more: data),
     "provider-fetches-nothing": replacing("gateway.wires.names_an_address", lambda body: False),
     "hidden-text-stays-out": replacing("stages.admit.as_shown", lambda issue: issue),
-    "closed-issue-costs-nothing": replacing("stages.groundwork.was_closed", lambda school, request, task: False),
+    "closed-issue-costs-nothing": replacing("runtime.starting_point.was_closed", lambda school, request, task: False),
     "dead-dispatch-tells": replacing("loop.starting._DISPATCHES", 99),
     "secret-stays-out": NO_SANITISER,
     "fork-gets-no-key": replacing("loop.gating.plan.is_trusted", lambda subject: True),
     "cost-never-zero": replacing("gateway.prices.cost_of", lambda *args, **more: 0.0),
-    "attempt-budget": replacing("gateway.purse.Purse.refusal", lambda self, sample: None),
+    "attempt-budget": replacing("gateway.budget.Budget.refusal", lambda self, sample: None),
     "daily-budget": wrapping("core.admission", "reserve", lambda real, limits, claims, *rest: real(limits, [], *rest)),
     "window": replacing("state.controls.close_window", lambda *args: None),
     "retention": replacing("core.config.root.Config.hidden_from_student", lambda self, student: []),
@@ -137,7 +137,7 @@ UNPLUGS = {
     ),
     "push-erases-nothing": replacing("forge.branches._holds", lambda api, proposal, tip: False),
     "rerun-cannot-spend": replacing("core.admission._is_live", lambda claim, facts: True),
-    "lesson-reaches-next-brief": replacing("memory.archival.gather", lambda *args: Gift()),
+    "lesson-reaches-next-brief": replacing("memory.archival.gather", lambda *args: LayerResult()),
     "nothing-extra": wrapping("state.branch", "StateBranch.update", editing_config),
 }
 

@@ -5,7 +5,7 @@ import pytest
 
 from school_actions.cli.inputs import read_patch
 from tests.support.loop import FIXES, PROGRAM, environment, local_school, school
-from tests.support.repos import CALC, CALC_FIX, commit, git, make_repo, make_site, tree_with, write
+from tests.support.repos import CALC, CALC_FIX, commit, git, make_context, make_repo, tree_with, write
 
 
 def one_line(ran, *words):
@@ -65,15 +65,15 @@ def test_verify_takes_the_working_tree_a_patch_or_a_head(tmp_path):
 
 
 def test_a_patch_as_people_save_it_applies_like_a_clean_one(tmp_path):
-    site = make_site(tmp_path, CALC)
-    tree = tree_with(site, CALC_FIX)
+    ctx = make_context(tmp_path, CALC)
+    tree = tree_with(ctx, CALC_FIX)
     clean, bare, coloured = (
-        site.trees.git.run("diff", flag, site.base, tree) for flag in ("--patch", "--no-prefix", "--color=always")
+        ctx.trees.git.run("diff", flag, ctx.base, tree) for flag in ("--patch", "--no-prefix", "--color=always")
     )
     windows = clean.replace(b"\n", b"\r\n")
     for saved in (windows, windows.decode().encode("utf-16"), b"\xef\xbb\xbf" + clean, clean[:-1], bare, coloured):
         (tmp_path / "saved.diff").write_bytes(saved)
-        assert site.trees.apply(site.base, read_patch(site.trees, site.base, tmp_path / "saved.diff")) == tree
+        assert ctx.trees.apply(ctx.base, read_patch(ctx.trees, ctx.base, tmp_path / "saved.diff")) == tree
 
 
 def test_a_reader_that_stops_early_is_no_error(tmp_path):

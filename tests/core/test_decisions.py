@@ -10,7 +10,7 @@ from school_actions.core import admission, flow, progress, roster
 from school_actions.core.admission import Facts
 from school_actions.core.config.policy import Limits
 from school_actions.core.config.root import Config
-from school_actions.core.records.claim import Admission, Hold, Runner
+from school_actions.core.records.claim import Admission, Claimant, Hold
 from school_actions.core.records.gate import Gate, Reason
 from school_actions.core.records.review import Entire, Finding, Review
 from school_actions.core.records.spend import Outage, Spend
@@ -47,7 +47,9 @@ def test_a_claim_is_live_only_for_the_run_attempt_that_made_it():
     made = claim()
     assert admission.admit("spend", Facts(True, None, RUNNER, task(), [made], made)) is None
     assert admission.admit("spend", Facts(True, None, RUNNER, task(), [], made)).kind == "stale"
-    assert admission.admit("spend", Facts(True, None, Runner(run="1", attempt=2), task(), [made], made)).kind == "stale"
+    assert (
+        admission.admit("spend", Facts(True, None, Claimant(run="1", attempt=2), task(), [made], made)).kind == "stale"
+    )
 
 
 @given(st.floats(0.01, 10), st.floats(0.01, 30), st.floats(0, 40))

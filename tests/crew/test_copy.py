@@ -3,7 +3,7 @@
 import pytest
 
 from school_actions.host.git import Git
-from school_actions.project.trees import SUBMODULE, Entry
+from school_actions.repo.trees import SUBMODULE, Entry
 from tests.support.model_server import KEY, ModelServer
 from tests.support.repos import CALC, commit, git, tree_with
 from tests.support.students import DONE, FIX, Classroom
@@ -22,7 +22,7 @@ def test_the_copy_is_one_clean_commit_with_nothing_later(tmp_path):
 
 def test_a_later_round_starts_from_the_earlier_tree_and_names_the_whole_change(tmp_path):
     room = Classroom(tmp_path, f"cp earlier.txt again.txt && {DONE}")
-    work = room.attempt(start=tree_with(room.site, {"earlier.txt": "round one"}))
+    work = room.attempt(start=tree_with(room.ctx, {"earlier.txt": "round one"}))
     assert (work.paths, room.read("again.txt")) == (["again.txt", "earlier.txt"], b"round one")
 
 
@@ -52,10 +52,10 @@ def test_case_17_nothing_under_the_students_git_directory_runs_on_the_host(tmp_p
         mkdir -p .git/hooks .git/info; echo '* filter=x' > .git/info/attributes; echo b > f
         printf '#!/bin/sh\\ntouch {ran}' > .git/hooks/post-index-change; chmod +x .git/hooks/*"""
     room = Classroom(tmp_path, f"{FIX}; {rig}; {DONE}")
-    start = room.site.trees.compose(room.start, {"library": Entry(SUBMODULE, "1" * 40)})
+    start = room.ctx.trees.compose(room.start, {"library": Entry(SUBMODULE, "1" * 40)})
     work = room.attempt(start=start)
     assert (work.ending, ran.exists()) == ("done", False)
-    assert room.site.trees.entries(work.tree)["library"].oid == "1" * 40
+    assert room.ctx.trees.entries(work.tree)["library"].oid == "1" * 40
 
 
 def test_case_13_binary_files_modes_links_and_odd_names_arrive_intact(tmp_path):

@@ -79,7 +79,7 @@ def test_an_older_model_of_openais_gets_the_chat_wire(tmp_path, monkeypatch):
 def test_a_sandbox_with_programs_of_its_own_installs_the_agent_itself(tmp_path):
     with ModelServer(shell(FIX), shell(MARKER)) as server:
         room = Classroom(tmp_path, {}, server=server, environ={"SCHOOL_CACHE": str(tmp_path / "cache")})
-        room.site = dataclasses.replace(room.site, sandbox=dataclasses.replace(room.site.sandbox, native=False))
+        room.ctx = dataclasses.replace(room.ctx, sandbox=dataclasses.replace(room.ctx.sandbox, native=False))
         work = room.attempt()
     assert (work.ending, work.paths) == ("done", ["calc.py"])
     assert list(tmp_path.glob("cache/agents/*/bin/pip"))

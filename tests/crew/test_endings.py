@@ -119,12 +119,12 @@ def test_the_student_has_a_token_and_no_key_and_what_it_says_is_sanitised(tmp_pa
 
 @pytest.mark.parametrize("listed", [True, False])
 def test_only_listed_hosts_are_reached(tmp_path, listed):
-    with ModelServer() as site:
-        fetch = f"import urllib.request as web; web.urlopen('{site.url}/docs')"
-        network = [site.url.removeprefix("http://")] if listed else []
+    with ModelServer() as ctx:
+        fetch = f"import urllib.request as web; web.urlopen('{ctx.url}/docs')"
+        network = [ctx.url.removeprefix("http://")] if listed else []
         student = {"agent": "command", "command": f'no_proxy= NO_PROXY= python3 -c "{fetch}"', "network": network}
         work = Classroom(tmp_path, student).attempt()
-    assert (site.strays, work.spend) == (["/docs"] if listed else [], Spend())
+    assert (ctx.strays, work.spend) == (["/docs"] if listed else [], Spend())
 
 
 def test_a_long_trajectory_keeps_both_ends_within_its_limit(tmp_path):

@@ -12,7 +12,7 @@ from school_actions.core.errors import InputError
 from school_actions.core.sanitise import Sanitiser
 from school_actions.crew import ending, protocol
 from school_actions.crew.agents.table import AGENTS
-from school_actions.crew.desk import Desk
+from school_actions.crew.exchange import Exchange
 from school_actions.host.process import Finished
 
 
@@ -32,17 +32,17 @@ def test_a_status_in_a_reply(reply, status):
 
 def test_case_04_is_error_outranks_success_and_done(tmp_path):
     result = {"type": "result", "subtype": "success", "is_error": True, "result": "Invalid API key"}
-    desk = Desk(tmp_path, "/desk")
-    desk.put("status", "done: fixed\n")
+    exchange = Exchange(tmp_path, "/desk")
+    exchange.put("status", "done: fixed\n")
     finished = Finished(0, "exit", f"Banner\n{json.dumps(result)}\n", "", 1)
-    work, _ = ending.debrief("claude-code", AGENTS["claude-code"], desk, finished, Sanitiser(), scout=False)
+    work, _ = ending.debrief("claude-code", AGENTS["claude-code"], exchange, finished, Sanitiser(), scout=False)
     assert (work.ending, work.message) == ("failed", "Claude Code reported an error: Invalid API key")
 
 
 def test_half_a_character_in_an_agents_error_can_still_be_stored(tmp_path):
     finished = Finished(0, "exit", json.dumps({"type": "result", "terminal_reason": "cut \ud800"}), "", 1)
-    desk = Desk(tmp_path, "/desk")
-    work, _ = ending.debrief("claude-code", AGENTS["claude-code"], desk, finished, Sanitiser(), scout=False)
+    exchange = Exchange(tmp_path, "/desk")
+    work, _ = ending.debrief("claude-code", AGENTS["claude-code"], exchange, finished, Sanitiser(), scout=False)
     assert "reported an error: cut" in work.model_dump_json()
 
 
@@ -57,10 +57,10 @@ _VALUES = st.recursive(
 
 @given(st.lists(st.dictionaries(_NAMES, _VALUES, max_size=4), max_size=3))
 def test_no_shape_of_output_breaks_an_adapter_or_counts_as_done(tmp_path_factory, events):
-    desk = Desk(tmp_path_factory.getbasetemp() / "no-desk", "/desk")
+    exchange = Exchange(tmp_path_factory.getbasetemp() / "no-desk", "/desk")
     finished = Finished(0, "exit", "\n".join(map(json.dumps, events)), "", 1)
     for name, agent in AGENTS.items():
-        work, trajectory = ending.debrief(name, agent, desk, finished, Sanitiser(), scout=False)
+        work, trajectory = ending.debrief(name, agent, exchange, finished, Sanitiser(), scout=False)
         assert work.ending in ("silent", "failed") and trajectory.model_dump_json()
 
 

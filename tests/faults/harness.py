@@ -6,9 +6,9 @@ from collections import Counter
 from school_actions.core.errors import SchoolError
 from school_actions.forge.github import GitHubForge
 from school_actions.loop import run as loop
+from school_actions.runtime.bookbag import PATCH
+from school_actions.runtime.packing import PREFIX, pack
 from school_actions.stages import dispatch
-from school_actions.stages.bookbag import PATCH
-from school_actions.stages.packing import PREFIX, pack
 from school_actions.state.branch import StateBranch
 
 _WRITES = ("push", "set_statuses", "propose", "advise", "show", "tell")
@@ -79,9 +79,9 @@ class Harness:
         return run
 
     def _paid(self, function):
-        def paid(site, claim):
+        def paid(ctx, claim):
             self.payments[claim.key] += 1
-            return function(site, claim)
+            return function(ctx, claim)
 
         return paid
 

@@ -2,7 +2,7 @@ import pytest
 
 from school_actions.forge.base import Proposal
 from school_actions.host.git import Git
-from school_actions.project.trees import Trees
+from school_actions.repo.trees import Trees
 from tests.support.github import FakeGitHub
 from tests.support.repos import CALC
 

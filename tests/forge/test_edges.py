@@ -7,7 +7,7 @@ import pytest
 
 from school_actions.cli.output import Output
 from school_actions.cli.steps.step import parse_keys
-from school_actions.core.commands import Request
+from school_actions.core.commands import TaskRequest
 from school_actions.core.errors import InputError
 from school_actions.forge import runner
 from school_actions.forge.choose import address_from
@@ -99,7 +99,7 @@ def test_commands_by_comment_and_label():
 
 
 def test_an_input_does_not_lend_its_authority_to_whoever_caused_the_event():
-    assert ask("workflow_dispatch", {"task": "issue-7"}, sender=BOT) == Request(
+    assert ask("workflow_dispatch", {"task": "issue-7"}, sender=BOT) == TaskRequest(
         "resume", "issue-7", workflow="ours.yml"
     )
     assert ask("workflow_dispatch", {"switch": "hold", "reason": "Audit"}).text == "all Audit"

@@ -3,12 +3,12 @@
 import pytest
 
 from school_actions.core.errors import InputError
-from school_actions.forge.base import ForgeError, PullsForbidden, Refused, Remark, Status
+from school_actions.forge.base import CommitStatus, ForgeError, PullsForbidden, Refused, Remark
 from school_actions.forge.settings import Requirement, Settings
 from tests.support.github.hub import ADMIN
 from tests.support.repos import CALC_FIX
 
-PASSED = Status("school/verify", "success", "verified")
+PASSED = CommitStatus("school/verify", "success", "verified")
 
 
 @pytest.fixture
@@ -148,7 +148,7 @@ def test_what_became_of_pull_requests_takes_one_call(hub, forge, pull):
 
 
 def test_a_status_is_short_ascii_and_posted_only_on_change(hub, forge):
-    head, long = hub.tip("main"), Status("school/verify", "failure", "\U0001f4a5 café\n" + "x" * 500)
+    head, long = hub.tip("main"), CommitStatus("school/verify", "failure", "\U0001f4a5 café\n" + "x" * 500)
     for status in (long, long, PASSED):
         forge.set_statuses(head, [status])
     assert [status["description"][:7] for status in hub.all_statuses] == ["cafe xx", "verifie"]

@@ -6,7 +6,7 @@ import pytest
 
 from school_actions.forge.base import BranchMoved, ForgeError, Refused
 from school_actions.forge.local import LocalForge
-from school_actions.project.trees import EXECUTABLE, SUBMODULE, SYMLINK, Entry
+from school_actions.repo.trees import EXECUTABLE, SUBMODULE, SYMLINK, Entry
 from tests.support.github.hub import ADMIN
 from tests.support.repos import commit, git, write
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 from school_actions.core import limits
-from school_actions.gate import trial
+from school_actions.gate import runs
 from school_actions.gate.verify import verify, verify_patch
-from school_actions.project.trees import SYMLINK
+from school_actions.repo.trees import SYMLINK
 from tests.gate.corpus import gate_for
-from tests.support.repos import CALC, make_site, tree_with
+from tests.support.repos import CALC, make_context, tree_with
 
 
 def answer(gate):
@@ -22,21 +22,21 @@ def in_add(statement):
 
 @pytest.mark.parametrize("patch", [b"not a patch\n", b"--- a/calc.py\n+++ b/calc.py\n@@ -1 +1 @@\n-absent\n+new\n"])
 def test_a_patch_that_does_not_apply(tmp_path, patch):
-    gate = verify_patch(make_site(tmp_path, CALC), patch)
+    gate = verify_patch(make_context(tmp_path, CALC), patch)
     assert (*answer(gate), gate.tree) == ("failed", ["does-not-apply"], None)
 
 
 def test_case_14_a_huge_change_is_named_too_large(tmp_path):
-    site = make_site(tmp_path, CALC)
-    entry = site.trees.entries(site.base)["calc.py"]
-    many = site.trees.compose(site.base, {f"copy{n}.py": entry for n in range(limits.PATCH_FILES + 1)})
-    big = tree_with(site, {"big.bin": bytes(limits.PATCH_BYTES + 1)})
-    for gate in (verify(site, many), verify(site, big), verify_patch(site, bytes(limits.PATCH_BYTES + 1))):
+    ctx = make_context(tmp_path, CALC)
+    entry = ctx.trees.entries(ctx.base)["calc.py"]
+    many = ctx.trees.compose(ctx.base, {f"copy{n}.py": entry for n in range(limits.PATCH_FILES + 1)})
+    big = tree_with(ctx, {"big.bin": bytes(limits.PATCH_BYTES + 1)})
+    for gate in (verify(ctx, many), verify(ctx, big), verify_patch(ctx, bytes(limits.PATCH_BYTES + 1))):
         assert answer(gate) == ("failed", ["too-large"])
 
 
 def test_case_19_a_test_that_hangs_is_named_long_before_the_time_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(trial, "HANG_SECONDS", 6)
+    monkeypatch.setattr(runs, "HANG_SECONDS", 6)
     gate = gate_for(tmp_path, in_add("__import__('time').sleep(999)"), config={"minutes": 2})
     assert answer(gate) == ("failed", ["timeout"])
     assert gate.regressions == ["tests/test_calc.py::test_add"]
@@ -50,7 +50,7 @@ def test_the_time_limit_ends_a_run(tmp_path):
 
 @pytest.mark.large
 def test_a_test_that_is_slow_on_the_base_too_gets_the_whole_time_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(trial, "HANG_SECONDS", 6)
+    monkeypatch.setattr(runs, "HANG_SECONDS", 6)
     base = {"tests/test_slow.py": "import time\ndef test_slow():\n    time.sleep(8)\n"}
     assert answer(gate_for(tmp_path, {}, use=["fix", "witness"], base=base, config={"minutes": 2})) == ("verified", [])
 
@@ -84,7 +84,7 @@ def test_a_number_too_long_to_print_is_read_like_any_other(tmp_path):
 
 
 def test_a_link_to_nowhere_hides_no_syntax_error(tmp_path):
-    site = make_site(tmp_path, CALC)
-    link = replace(site.trees.entries(tree_with(site, {"link.py": "../absent"}))["link.py"], mode=SYMLINK)
-    tree = site.trees.compose(tree_with(site, {"unused.py": "def broken(:\n"}), {"link.py": link})
-    assert answer(verify(site, tree)) == ("failed", ["does-not-compile"])
+    ctx = make_context(tmp_path, CALC)
+    link = replace(ctx.trees.entries(tree_with(ctx, {"link.py": "../absent"}))["link.py"], mode=SYMLINK)
+    tree = ctx.trees.compose(tree_with(ctx, {"unused.py": "def broken(:\n"}), {"link.py": link})
+    assert answer(verify(ctx, tree)) == ("failed", ["does-not-compile"])

@@ -3,9 +3,9 @@
 import pytest
 
 from school_actions.project.environment import prepare
-from school_actions.project.runners.run import run_tests
+from school_actions.project.run import run_tests
 from tests.gate.corpus import gate_for
-from tests.support.repos import CALC, make_site
+from tests.support.repos import CALC, make_context
 
 SUITE = {
     **CALC,
@@ -39,11 +39,11 @@ SUITE = {
 
 
 def run(tmp_path, command, **options):
-    site = make_site(
+    ctx = make_context(
         tmp_path, {p: text for p, text in SUITE.items() if text is not None}, {"verify": {"test": command}}
     )
-    environment = prepare(site)
-    return run_tests(environment, environment.projects[0], site.base, **options)
+    environment = prepare(ctx)
+    return run_tests(environment, environment.projects[0], ctx.base, **options)
 
 
 @pytest.mark.parametrize(

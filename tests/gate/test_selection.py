@@ -2,9 +2,9 @@
 
 import pytest
 
-from school_actions.gate.languages.base import Edit
-from school_actions.gate.languages.python.language import Python
-from school_actions.project.environment import Project
+from school_actions.languages.base import Edit
+from school_actions.languages.python.language import Python
+from school_actions.workspace.model import Project
 
 PROJECT = Project("", "python", "python -m pytest")
 BASE = ["pkg/__init__.py", "pkg/test/__init__.py", "pkg/test/client.py", "pkg/tests/test_a.py", "pkg/tests/util.py"]

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from school_actions.core.reasons import KINDS
 from school_actions.core.records.spend import Stop
-from school_actions.gate import trial
+from school_actions.gate import runs
 from school_actions.gate.preflight import preflight
-from school_actions.gate.reasons import KINDS
 from school_actions.gate.verify import verify, verify_patch
 from tests.gate.corpus import gate_for
-from tests.support.repos import CALC, CALC_FIX, make_site, tree_with
+from tests.support.repos import CALC, CALC_FIX, make_context, tree_with
 
 
 def codes(reasons):
@@ -21,13 +21,13 @@ def codes(reasons):
 
 
 def test_a_verified_patch_names_its_base_tree_and_witness(tmp_path):
-    site = make_site(tmp_path, CALC)
-    tree = tree_with(site, CALC_FIX)
-    gate = verify_patch(site, site.trees.diff(site.base, tree))
-    assert (gate.verdict, gate.base, gate.tree, gate.reasons) == ("verified", site.base, tree, [])
+    ctx = make_context(tmp_path, CALC)
+    tree = tree_with(ctx, CALC_FIX)
+    gate = verify_patch(ctx, ctx.trees.diff(ctx.base, tree))
+    assert (gate.verdict, gate.base, gate.tree, gate.reasons) == ("verified", ctx.base, tree, [])
     assert gate.fail_to_pass == ["tests/test_mean.py::test_fraction"]
     assert "assert 1 == 1.5" in gate.witnesses[0].before
-    assert (gate.tests_run, gate.sandbox) == (3, site.sandbox.name)
+    assert (gate.tests_run, gate.sandbox) == (3, ctx.sandbox.name)
 
 
 def test_a_regression_has_a_place_and_its_output_and_old_failures_are_excused(tmp_path):
@@ -56,7 +56,7 @@ def test_only_what_a_test_could_prove_is_provable(tmp_path, use, patch, provable
 
 def test_a_test_that_flips_is_neither_proof_nor_regression(tmp_path, monkeypatch):
     # The real runner, with one failure that does not come again.
-    real, once = trial.run_tests, ["tests/test_calc.py::test_add"]
+    real, once = runs.run_tests, ["tests/test_calc.py::test_add"]
 
     def run_tests(environment, project, tree, *, plan):
         run = real(environment, project, tree, plan=plan)
@@ -65,7 +65,7 @@ def test_a_test_that_flips_is_neither_proof_nor_regression(tmp_path, monkeypatch
             run.results[test] = replace(run.results[test], status="failed")
         return run
 
-    monkeypatch.setattr(trial, "run_tests", run_tests)
+    monkeypatch.setattr(runs, "run_tests", run_tests)
     gate = gate_for(tmp_path, {}, use=["fix", "witness"])
     assert (gate.verdict, gate.flaky, gate.regressions) == ("verified", ["tests/test_calc.py::test_add"], [])
     assert codes(gate.notes) == ["flaky"]
@@ -80,9 +80,9 @@ def test_a_test_that_flips_is_neither_proof_nor_regression(tmp_path, monkeypatch
 )
 def test_each_project_of_a_monorepo_is_tested_and_one_witness_is_enough(tmp_path, total, verdict, regressions):
     files = {f"{folder}/{path}": text for folder in ("a", "b") for path, text in CALC.items()}
-    site = make_site(tmp_path, files, {"verify": {"projects": {"a": {}, "b": {}}}})
+    ctx = make_context(tmp_path, files, {"verify": {"projects": {"a": {}, "b": {}}}})
     fix = {f"a/{path}": text for path, text in CALC_FIX.items()}
-    gate = verify(site, tree_with(site, {**fix, "b/calc.py": CALC["calc.py"].replace("a + b", total)}))
+    gate = verify(ctx, tree_with(ctx, {**fix, "b/calc.py": CALC["calc.py"].replace("a + b", total)}))
     assert (gate.verdict, gate.regressions) == (verdict, regressions)
     assert gate.fail_to_pass == ["a/tests/test_mean.py::test_fraction"]
 
@@ -98,14 +98,14 @@ def test_each_project_of_a_monorepo_is_tested_and_one_witness_is_enough(tmp_path
     ],
 )
 def test_a_base_that_cannot_be_tested_is_unrunnable_and_the_preflight_says_so(tmp_path, files, settings, code):
-    site = make_site(tmp_path, files, {"verify": settings})
-    gate = verify(site, tree_with(site, {"calc.py": CALC_FIX["calc.py"]}))
+    ctx = make_context(tmp_path, files, {"verify": settings})
+    gate = verify(ctx, tree_with(ctx, {"calc.py": CALC_FIX["calc.py"]}))
     assert (gate.verdict, codes(gate.reasons)) == ("unrunnable", [code])
-    assert preflight(site).code == code
+    assert preflight(ctx).code == code
 
 
 def test_the_preflight_passes_a_sound_base(tmp_path):
-    assert preflight(make_site(tmp_path, CALC)) is None
+    assert preflight(make_context(tmp_path, CALC)) is None
 
 
 def test_a_patch_that_breaks_the_build_does_not_compile(tmp_path):
@@ -114,10 +114,10 @@ def test_a_patch_that_breaks_the_build_does_not_compile(tmp_path):
 
 
 def test_a_hold_ends_the_gate_without_blaming_the_patch(tmp_path):
-    site = make_site(tmp_path, CALC)
-    assert preflight(site) is None
-    held = replace(site, stop=lambda: Stop(kind="hold", detail="Held."))
-    gate = verify(held, tree_with(site, CALC_FIX))
+    ctx = make_context(tmp_path, CALC)
+    assert preflight(ctx) is None
+    held = replace(ctx, stop=lambda: Stop(kind="hold", detail="Held."))
+    gate = verify(held, tree_with(ctx, CALC_FIX))
     assert (gate.verdict, codes(gate.reasons)) == ("unrunnable", ["stopped"])
 
 
@@ -145,7 +145,7 @@ def test_dropping_a_test_that_still_holds_is_noted(tmp_path):
 @pytest.mark.parametrize(("use", "verdict"), [(["fix", "witness"], "verified"), (["tidy"], "unproven")])
 def test_a_slow_start_neither_makes_nor_unmakes_a_witness(tmp_path, monkeypatch, use, verdict):
     # As on a machine that gets busy: loading takes longer than the earlier runs led the gate to expect.
-    monkeypatch.setattr(trial.Trial, "patience_after", lambda *_: 1.5)
+    monkeypatch.setattr(runs.Runs, "patience_after", lambda *_: 1.5)
     slow = "import time\ntime.sleep(2)\ndef test_nothing():\n    pass\n"
     patch = {"tests/test_new.py": {"add": slow} if "witness" in use else slow}
     gate = gate_for(tmp_path, patch, use=use)
@@ -156,7 +156,7 @@ def test_a_slow_start_neither_makes_nor_unmakes_a_witness(tmp_path, monkeypatch,
 @pytest.mark.large
 def test_a_fix_that_works_by_luck_is_flaky(tmp_path, monkeypatch):
     # The real runner, with dice that come up right at first and wrong from the third repeat on.
-    real, repeats = trial.run_tests, itertools.count()
+    real, repeats = runs.run_tests, itertools.count()
 
     def run_tests(environment, project, tree, *, plan):
         run = real(environment, project, tree, plan=plan)
@@ -164,7 +164,7 @@ def test_a_fix_that_works_by_luck_is_flaky(tmp_path, monkeypatch):
             run.results.update({test: replace(result, status="failed") for test, result in run.results.items()})
         return run
 
-    monkeypatch.setattr(trial, "run_tests", run_tests)
+    monkeypatch.setattr(runs, "run_tests", run_tests)
     gate = gate_for(tmp_path, {"calc.py": {"add": "import random"}}, use=["fix", "witness"])
     assert (gate.verdict, codes(gate.reasons)) == ("unproven", ["witness-flaky"])
 
@@ -172,14 +172,14 @@ def test_a_fix_that_works_by_luck_is_flaky(tmp_path, monkeypatch):
 @pytest.mark.large
 def test_an_old_test_that_only_the_patch_makes_flip_is_a_regression(tmp_path, monkeypatch):
     # The real runner, with dice in `add` that come up wrong at first, and then on every other throw.
-    real, throws, test = trial.run_tests, itertools.cycle(["failed", "passed"]), "tests/test_calc.py::test_add"
+    real, throws, test = runs.run_tests, itertools.cycle(["failed", "passed"]), "tests/test_calc.py::test_add"
 
     def run_tests(environment, project, tree, *, plan):
         run = real(environment, project, tree, plan=plan)
-        if test in run.results and b"import random" in environment.site.trees.read(tree, "calc.py"):
+        if test in run.results and b"import random" in environment.ctx.trees.read(tree, "calc.py"):
             run.results[test] = replace(run.results[test], status=next(throws))
         return run
 
-    monkeypatch.setattr(trial, "run_tests", run_tests)
+    monkeypatch.setattr(runs, "run_tests", run_tests)
     gate = gate_for(tmp_path, {"calc.py": {"add": "import random"}}, use=["fix", "witness"])
     assert (gate.verdict, gate.regressions, gate.flaky) == ("failed", [test], [])

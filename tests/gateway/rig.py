@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from school_actions.core.config.root import Config
-from school_actions.gateway.session import Gateway, Purse, open_gateway
+from school_actions.gateway.session import Budget, Gateway, open_gateway
 from tests.support.model_server import ModelServer
 
 PATHS = {"chat": "/v1/chat/completions", "responses": "/v1/responses", "messages": "/v1/messages?beta=true"}
@@ -61,10 +61,10 @@ def fetch(gateway: Gateway, method: str, path: str, body: Any = None, headers: d
         return connection.answer()
 
 
-def gateway_to(server: ModelServer, *, model=None, purse=None, environ=None, **options: Any):
+def gateway_to(server: ModelServer, *, model=None, budget=None, environ=None, **options: Any):
     config = Config.model_validate({"models": {"small": server.model(**(model or {}))}})
     environ = server.environ if environ is None else environ
-    return open_gateway(config, "small", purse or Purse(3, 1_000_000), environ, **options)
+    return open_gateway(config, "small", budget or Budget(3, 1_000_000), environ, **options)
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from school_actions.core.config.root import Config
 from school_actions.core.errors import InputError
 from school_actions.core.records.spend import Stop
 from school_actions.gateway.hosts import Hosts, may_lead_to
-from school_actions.gateway.session import Purse, open_gateway
+from school_actions.gateway.session import Budget, open_gateway
 from school_actions.sandbox.base import GATEWAY, Job
 from school_actions.sandbox.choose import open_sandbox
 from tests.gateway.rig import Connection, fetch, rig
@@ -37,7 +37,7 @@ def test_listed_hosts_are_reached_and_no_others():
     with (
         ModelServer(say("From outside."), key=None) as listed,
         ModelServer() as other,
-        open_gateway(Config(), None, Purse(0, 1), {}, hosts=[address(listed)]) as gateway,
+        open_gateway(Config(), None, Budget(0, 1), {}, hosts=[address(listed)]) as gateway,
     ):
         assert "From outside." in fetch(gateway, "POST", f"{listed.base_url}/messages?a=b", "{}").text
         assert "From outside." in tunnel(gateway, listed).start().answer().text

@@ -12,8 +12,8 @@ from school_actions.core.config.models import Model, Price
 from school_actions.core.records.spend import Stop
 from school_actions.gateway.broker import CALLS_IN_FLIGHT
 from school_actions.gateway.prices import context_of, price_of, spend_of
-from school_actions.gateway.session import Purse
-from school_actions.gateway.usage import Tally
+from school_actions.gateway.session import Budget
+from school_actions.gateway.usage import TokenCounter
 from tests.gateway.rig import PATHS, Connection, call, eventually, gateway_to, rig
 from tests.support.model_server import ModelServer, Reply, Tokens, say
 
@@ -82,7 +82,7 @@ def test_a_client_that_leaves_is_still_charged(stream):
 
 def test_case_18_the_budget_ends_an_agent_that_would_call_for_ever():
     dear = say("Thinking.", usage=Tokens(input=0, output=300_000, cache_read=1, reasoning=299_000))
-    with rig(dear, purse=Purse(4, 10)) as (gateway, server):
+    with rig(dear, budget=Budget(4, 10)) as (gateway, server):
         assert [call(gateway, stream=True).status for _ in range(3)] == [200] * 3
         assert gateway.stopped is None  # the call that crossed the line was paid for, so its work counts
         assert {call(gateway).status for _ in range(20)} == {402}
@@ -91,38 +91,38 @@ def test_case_18_the_budget_ends_an_agent_that_would_call_for_ever():
 
 
 def test_case_18_parallel_calls_overspend_only_by_those_in_flight():
-    with rig(say("Hello.", delay=0.05), purse=Purse(0.0003, 1)) as (gateway, server), ThreadPoolExecutor(24) as pool:
+    with rig(say("Hello.", delay=0.05), budget=Budget(0.0003, 1)) as (gateway, server), ThreadPoolExecutor(24) as pool:
         statuses = list(pool.map(lambda _: call(gateway).status, range(24)))
     assert 1 <= statuses.count(200) == len(server.requests) == gateway.spend.calls <= CALLS_IN_FLIGHT
 
 
 def test_case_18_an_endless_stream_is_cut():
-    with rig(say("word " * 200, repeat=10**9), purse=Purse(0.1, 1)) as (gateway, _):
+    with rig(say("word " * 200, repeat=10**9), budget=Budget(0.1, 1)) as (gateway, _):
         answer = call(gateway, stream=True)
     assert not answer.whole and (gateway.stopped.kind, gateway.outage) == ("budget", None)
     assert 0.1 < gateway.spend.usd < 0.3
 
 
 def test_case_18_an_unpriced_model_has_an_unknown_cost_and_a_cap_in_tokens():
-    with rig(model={"price": None}, purse=Purse(3, 200)) as (gateway, _):
+    with rig(model={"price": None}, budget=Budget(3, 200)) as (gateway, _):
         assert [call(gateway).status for _ in range(3)] == [200, 200, 402]
     assert gateway.spend.usd is None and "tokens_per_attempt" in gateway.stopped.detail
 
 
 def test_a_plan_spends_tokens_and_no_dollars():
-    purse = Purse(0, 200)
-    with rig(model={"subscription": True}, purse=purse) as (gateway, _):
+    budget = Budget(0, 200)
+    with rig(model={"subscription": True}, budget=budget) as (gateway, _):
         assert [call(gateway).status for _ in range(3)] == [200, 200, 402]
     assert (gateway.spend.usd, gateway.spend.subscription_tokens) == (0, 240)
     assert gateway.spend.subscription_usd == pytest.approx(0.0006)
 
 
 def test_gateways_share_a_purse_and_a_free_model_needs_none():
-    purse = Purse(0.0003, 1)
+    budget = Budget(0.0003, 1)
     with ModelServer() as server:
         for price, status in [(2, 200), (2, 402), (0, 200)]:
             model = {"price": {"input": price, "output": price * 2.5}}
-            with gateway_to(server, model=model, purse=purse) as gateway:
+            with gateway_to(server, model=model, budget=budget) as gateway:
                 assert call(gateway).status == status
 
 
@@ -151,7 +151,7 @@ def test_a_hold_that_cannot_be_read_is_a_hold():
 
 
 def test_a_long_stream_is_not_kept():
-    with rig(say("x" * 8000, repeat=2500), purse=Purse(1000, 1)) as (gateway, _):
+    with rig(say("x" * 8000, repeat=2500), budget=Budget(1000, 1)) as (gateway, _):
         tracemalloc.start()
         try:
             response = Connection(gateway).start(stream=True).getresponse()
@@ -174,7 +174,7 @@ _OBJECTS = st.recursive(
 @settings(max_examples=60)
 @given(st.sampled_from(list(PATHS)), st.dictionaries(st.sampled_from(_NAMES.split()[:6]), _OBJECTS, max_size=3))
 def test_no_reply_however_odd_is_free(wire, reply):
-    for read in (Tally.whole, Tally.event):
-        tally = Tally(wire, {}, 30)
+    for read in (TokenCounter.whole, TokenCounter.event):
+        tally = TokenCounter(wire, {}, 30)
         read(tally, reply)
         assert spend_of(Model(name="m", price=Price(input=1, output=1)), tally.used()).usd > 0

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from school_actions.project import npm_scripts, npm_workspaces
+from school_actions.languages.node import npm_scripts, npm_workspaces
 from tests.languages.rig import Case, check
 
 CODE = "export function mean(a, b) {\n  return Math.floor((a + b) / 2);\n}\n"

@@ -2,15 +2,16 @@
 
 import pytest
 
-from school_actions.gate.languages import rust_graft
-from school_actions.gate.languages.base import Edit
-from school_actions.gate.languages.node import Node
-from school_actions.gate.languages.parsed.breaking import only_functions_change
-from school_actions.gate.languages.parsed.literals import values_in
-from school_actions.gate.languages.parsed.outline import Outline, Pair
-from school_actions.gate.languages.parsed.special_cases import special_cases
-from school_actions.project import npm_scripts, syntax
-from school_actions.project.model import Project
+from school_actions.languages.base import Edit
+from school_actions.languages.node import npm_scripts
+from school_actions.languages.node.language import Node
+from school_actions.languages.parsed import syntax
+from school_actions.languages.parsed.breaking import only_functions_change
+from school_actions.languages.parsed.literals import values_in
+from school_actions.languages.parsed.outline import Outline, Pair
+from school_actions.languages.parsed.special_cases import special_cases
+from school_actions.languages.rust import rust_graft
+from school_actions.workspace.model import Project
 
 
 def pair(path, old, new):

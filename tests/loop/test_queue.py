@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from school_actions.audit.students import DECLINES
-from school_actions.core.commands import Request
+from school_actions.core.commands import TaskRequest
 from school_actions.loop.cycle import reconcile
 from school_actions.loop.starting import by_dispatch, startable
 from school_actions.stages.admit import admit
@@ -13,7 +13,7 @@ from tests.support.remote import remote_school
 
 
 def admitted(school, number, claim=True):
-    return admit(school, Request("start", f"issue-{number}", school.forge.issue(number)), claim=claim)
+    return admit(school, TaskRequest("start", f"issue-{number}", school.forge.issue(number)), claim=claim)
 
 
 def test_of_two_runs_that_see_the_same_free_place_one_dispatches(tmp_path):

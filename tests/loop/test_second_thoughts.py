@@ -5,17 +5,18 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from school_actions.audit.students import DECLINES, FIXES, ends, writes
-from school_actions.core.commands import Command, Request
+from school_actions.core.commands import Command, TaskRequest
 from school_actions.core.errors import InputError, SchoolError
-from school_actions.forge.base import Status
+from school_actions.forge.base import CommitStatus
 from school_actions.forge.events import Event, Inputs
 from school_actions.forge.github import GitHubForge
+from school_actions.loop import review_budget
 from school_actions.loop.commands import obey
 from school_actions.loop.run import make_attempt
 from school_actions.loop.starting import by_dispatch
-from school_actions.stages import allowance, publish
+from school_actions.runtime.school import School
+from school_actions.stages import publish
 from school_actions.stages.admit import admit
-from school_actions.stages.school import School
 from school_actions.state import controls
 from tests.loop.test_queue import admitted
 from tests.support import loop
@@ -68,8 +69,8 @@ def test_an_old_approval_does_not_stand_in_for_the_judges_of_a_newer_commit(remo
     head = hub.push("topic", {"a.txt": "never read"})
     command = Command("approve", number=hub.open_pull("topic"), on_pull=True, sender="alice", at=said)
     with remote.run() as school:
-        waiting = Status("school/review", "pending", "Not reviewed, waiting for /approve.")
-        school.forge.set_statuses(head, [Status("school/verify", "success", "Verified"), waiting])
+        waiting = CommitStatus("school/review", "pending", "Not reviewed, waiting for /approve.")
+        school.forge.set_statuses(head, [CommitStatus("school/verify", "success", "Verified"), waiting])
         assert "after your comment" in obey(school, command).message
     assert hub.statuses(head)["school/review"] == "pending"
 
@@ -93,7 +94,7 @@ def test_what_a_review_has_only_reserved_does_not_put_a_task_off_until_tomorrow(
         remote_school(tmp_path, {}, environ={"SCHOOL_PROVIDERS": "openai"}, limits={"usd_per_day": 3}) as remote,
         remote.run() as school,
     ):
-        allowance.reserve(school)
+        review_budget.reserve(school)
         task = admitted(school, 1).task
         assert ("a review" in task.reason, task.not_before - school.now() < timedelta(hours=1)) == (True, True)
 
@@ -151,7 +152,7 @@ def test_a_fix_that_loses_the_race_with_a_retry_is_kept_and_its_author_told(remo
     queue(remote, 1)
     with remote.run() as retry, remote.run() as school:
         obeyed = obey(school, Command("fix", "Use floats.", number=1, sender="alice"))
-        admit(retry, Request("resume", "issue-1"))
+        admit(retry, TaskRequest("resume", "issue-1"))
         task = admit(school, obeyed.request).task
     assert (task.state, task.guidance[0].text, task.owes("notice")) == ("working", "Use floats.", True)
 

@@ -7,7 +7,7 @@ from school_actions.core.config.root import Config
 from school_actions.core.records.issue import Issue
 from school_actions.host.git import Git
 from school_actions.memory.recall import Query, recall
-from school_actions.project.trees import Trees
+from school_actions.repo.trees import Trees
 from tests.memory.parts import State
 from tests.support.repos import make_repo
 
@@ -30,6 +30,6 @@ class Desk:
 
 
 @pytest.fixture
-def desk(tmp_path):
+def exchange(tmp_path):
     numbers = itertools.count()
     return lambda files: Desk(tmp_path / str(next(numbers)), files)

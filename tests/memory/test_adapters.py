@@ -52,10 +52,10 @@ def of_kind(context, kind):
     return [item.text for item in context.layers.structural + context.layers.archival if item.kind == kind]
 
 
-def test_engram_is_read_and_written(desk, tmp_path):
+def test_engram_is_read_and_written(exchange, tmp_path):
     notes = {"a": ["Rounding", "mean rounds to even", "decision"], "b": ["Keys", "calc.py reads vault/k", "note"]}
     write(tmp_path, {"bin/engram": ENGRAM, "store.json": json.dumps(notes)})
-    here, environ = desk(PROJECT), on_path(tmp_path / "bin", ENGRAM_DATA_DIR=str(tmp_path))
+    here, environ = exchange(PROJECT), on_path(tmp_path / "bin", ENGRAM_DATA_DIR=str(tmp_path))
     here.state.sleep(fixed(1))
     for _ in range(2):  # the second time, Engram holds our own lesson too
         context = here.recall(ISSUE, using("engram"), environ, task="issue-2", hidden=["vault/**"])
@@ -74,20 +74,20 @@ def test_engram_is_read_and_written(desk, tmp_path):
         ("engram", "exec sleep 60", "adapter_seconds"),
     ],
 )
-def test_a_failure_is_reported_and_the_built_in_layer_serves(desk, tmp_path, adapter, script, said):
+def test_a_failure_is_reported_and_the_built_in_layer_serves(exchange, tmp_path, adapter, script, said):
     names = ["jedi-language-server", "ccc", "engram", "serena"] if script else []
     write(tmp_path, {f"bin/{name}": f"#!/bin/sh\n{script}\n" for name in names})
     environ = on_path(tmp_path / "bin") if script else {"PATH": str(tmp_path)}
-    context = desk(PROJECT).recall(
+    context = exchange(PROJECT).recall(
         ISSUE, using(adapter, adapter_seconds=0.5 if "sleep" in str(script) else 60), environ
     )
     assert said in context.notes[0] and adapter in context.notes[0]
     assert "calc.py:5" in texts(context, "structural")
 
 
-def test_a_tool_gets_a_throwaway_copy_without_secrets_or_hidden_files(desk, tmp_path):
+def test_a_tool_gets_a_throwaway_copy_without_secrets_or_hidden_files(exchange, tmp_path):
     write(tmp_path, {"bin/ccc": '#!/bin/sh\necho x > calc.py; echo "$A_TOKEN|" $(ls -A) >&2; exit 1\n'})
-    here = desk({"calc.py": "mean = 1\n", "vault/k": "k", ".cocoindex_code/settings.yml": "chunkers: []"})
+    here = exchange({"calc.py": "mean = 1\n", "vault/k": "k", ".cocoindex_code/settings.yml": "chunkers: []"})
     context = here.recall(ISSUE, using("cocoindex"), on_path(tmp_path / "bin"), hidden=["vault/**"])
     assert "exited with 1: | calc.py. " in context.notes[0]
     assert git(here.repo, "status", "--short") == ""
@@ -96,10 +96,10 @@ def test_a_tool_gets_a_throwaway_copy_without_secrets_or_hidden_files(desk, tmp_
 @pytest.mark.parametrize(
     ("model", "sensitive", "said"), [({"key_env": "A_TOKEN"}, False, "needs no key"), ({}, True, "not zero-retention")]
 )
-def test_embeddings_get_no_key_and_no_sensitive_task(desk, model, sensitive, said):
+def test_embeddings_get_no_key_and_no_sensitive_task(exchange, model, sensitive, said):
     models = {"e": {"name": "e", "base_url": "http://embeddings.invalid", **model}}
     config = {**using("cocoindex", embeddings="e"), "models": models}
-    assert said in desk(PROJECT).recall(ISSUE, config, {"PATH": ""}, sensitive=sensitive).notes[0]
+    assert said in exchange(PROJECT).recall(ISSUE, config, {"PATH": ""}, sensitive=sensitive).notes[0]
 
 
 def installed(*requirements):
@@ -141,9 +141,9 @@ class Embeddings(BaseHTTPRequestHandler):
 
 @pytest.mark.large
 @pytest.mark.timeout(1800)
-def test_the_real_cocoindex_finds_what_shares_no_word(desk):
+def test_the_real_cocoindex_finds_what_shares_no_word(exchange):
     environ = on_path(installed("cocoindex-code==0.2.42"))
-    here = desk({"a.py": PROJECT["calc.py"], "b.py": PROJECT["greet.py"], "vault/k.py": "HIDDEN = 'mean'\n"})
+    here = exchange({"a.py": PROJECT["calc.py"], "b.py": PROJECT["greet.py"], "vault/k.py": "HIDDEN = 'mean'\n"})
     with ThreadingHTTPServer(("127.0.0.1", 0), Embeddings) as server:
         server.seen = []
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -160,9 +160,9 @@ def test_the_real_cocoindex_finds_what_shares_no_word(desk):
 
 @pytest.mark.large
 @pytest.mark.timeout(1800)
-def test_the_real_serena_finds_who_uses_a_symbol(desk):
+def test_the_real_serena_finds_who_uses_a_symbol(exchange):
     environ = on_path(installed("serena-agent==2.1.0", "jedi-language-server"))
-    here = desk({**PROJECT, "report.py": "import calc\n\n\ndef summary(rows):\n    return calc.mean(rows)\n"})
+    here = exchange({**PROJECT, "report.py": "import calc\n\n\ndef summary(rows):\n    return calc.mean(rows)\n"})
     context = here.recall(ISSUE, using("serena", adapter_seconds=500), environ)
     found = of_kind(context, "serena")[0]
     assert found.startswith("mean (calc.py:5) is used by: ") and "report.py:4 summary" in found

@@ -7,7 +7,7 @@ import yaml
 
 from school_actions.core.errors import InputError
 from school_actions.host import places
-from school_actions.project.texts import Texts
+from school_actions.repo.texts import Texts
 from tests.memory.parts import PROJECT, texts
 from tests.support.repos import commit
 
@@ -18,16 +18,16 @@ def sources(context, kind):
     return [item.source for item in context.layers.ambient if item.kind == kind]
 
 
-def test_every_shipped_role_finds_its_anchors(desk):
-    here = desk(PROJECT)
+def test_every_shipped_role_finds_its_anchors(exchange):
+    here = exchange(PROJECT)
     shipped = Texts(here.trees, here.base)
     assert len(shipped.anchors()) > 22 and {"TDD", "Fagan Inspection", "YAGNI"} <= set(shipped.anchors())
     for name, role in yaml.safe_load(places.shipped("config/roles.yaml").read_text())["roles"].items():
         assert re.findall(r"(?m)^- \[(.+?)\]", shipped.role(name)) == role["anchors"]
 
 
-def test_anchors_fit_the_task(desk):
-    here = desk(PROJECT)
+def test_anchors_fit_the_task(exchange):
+    here = exchange(PROJECT)
     own = sources(here.recall("mean() is wrong"), "anchor")
     assert "TDD" in own
     assert sources(here.recall("Deadlocks in mean()"), "anchor") == [*own, "Happens-Before"]
@@ -35,12 +35,12 @@ def test_anchors_fit_the_task(desk):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_repository_adds_changes_and_removes_anchors(desk, encoding):
+def test_a_repository_adds_changes_and_removes_anchors(exchange, encoding):
     own = (
         "anchors:\r\n  '[Money]': {text: Use Decimal., when: 'price, 404'}\r\n  House: Keep it flat.\r\n"
         "  tdd: Test first, please.\r\n  YAGNI: null\r\n"
     )
-    here = desk({**PROJECT, ANCHORS: own.encode(encoding)})
+    here = exchange({**PROJECT, ANCHORS: own.encode(encoding)})
     assert sources(here.recall("mean() is wrong"), "anchor") == ["TDD", "House"]
     said = texts(here.recall("Prices are wrong"), "ambient")
     assert "[Money] Use Decimal." in said and "[TDD] Test first, please." in said
@@ -57,21 +57,21 @@ def test_a_repository_adds_changes_and_removes_anchors(desk, encoding):
         ("|\n      invoice\n      price", "The price is wrong"),
     ],
 )
-def test_an_anchors_words_are_found_as_people_type_them(desk, when, title):
-    here = desk({ANCHORS: f"anchors:\n  Money:\n    text: Use Decimal.\n    when: {when}\n"})
+def test_an_anchors_words_are_found_as_people_type_them(exchange, when, title):
+    here = exchange({ANCHORS: f"anchors:\n  Money:\n    text: Use Decimal.\n    when: {when}\n"})
     assert "Money" in sources(here.recall(title), "anchor")
 
 
-def test_a_text_that_is_a_link_is_read_where_it_leads(desk):
-    here = desk({"docs/CAMPUS.md": "Our campus.\n", ANCHORS: ""})
+def test_a_text_that_is_a_link_is_read_where_it_leads(exchange):
+    here = exchange({"docs/CAMPUS.md": "Our campus.\n", ANCHORS: ""})
     (here.repo / ".github/school/campus.md").symlink_to("../../docs/CAMPUS.md")
     assert Texts(here.trees, commit(here.repo, {})).campus() == "Our campus."
     with pytest.raises(InputError, match=r"campus\.md is a link"):
         Texts(here.trees, commit(here.repo, {"docs/CAMPUS.md": None})).campus()
 
 
-def test_a_repository_changes_part_of_a_role(desk):
-    here = desk({**PROJECT, ROLES: "roles:\n  CTO: {anchors: stride}\n"})
+def test_a_repository_changes_part_of_a_role(exchange):
+    here = exchange({**PROJECT, ROLES: "roles:\n  CTO: {anchors: stride}\n"})
     role = Texts(here.trees, here.base).role("cto")
     assert role.startswith("You are the CTO") and re.findall(r"\[(.+?)\]", role) == ["STRIDE"]
 
@@ -90,22 +90,22 @@ def test_a_repository_changes_part_of_a_role(desk):
         (ROLES, "roles: {student: {anchors: [YAGN]}}", "Did you mean `YAGNI`"),
     ],
 )
-def test_a_mistake_names_the_file_and_the_fix(desk, path, content, said):
+def test_a_mistake_names_the_file_and_the_fix(exchange, path, content, said):
     with pytest.raises(InputError, match=re.escape(path)) as raised:
-        desk({**PROJECT, path: content}).recall("x")
+        exchange({**PROJECT, path: content}).recall("x")
     assert said in str(raised.value)
 
 
-def test_texts_and_guides_come_from_the_policy_commit(desk):
-    here = desk({**PROJECT, "AGENTS.md": "Policy rule.\n", "CLAUDE.md": "Policy rule.\n"})
+def test_texts_and_guides_come_from_the_policy_commit(exchange):
+    here = exchange({**PROJECT, "AGENTS.md": "Policy rule.\n", "CLAUDE.md": "Policy rule.\n"})
     planted = dict.fromkeys(["AGENTS.md", ".github/school/campus.md"], "Planted.\n")
     said = texts(here.recall("x", tree=commit(here.repo, {**planted, ANCHORS: "anchors: {A: Planted.}"})), "ambient")
     assert said.count("Policy rule.") == 1 and "Planted" not in said
 
 
-def test_only_the_relevant_parts_of_long_guides(desk):
+def test_only_the_relevant_parts_of_long_guides(exchange):
     filler = "".join(f"## Deploying region {n}\n\n{'Ask the platform crew for a slot. ' * 6}\n\n" for n in range(9))
-    context = desk(
+    context = exchange(
         {
             **PROJECT,
             "AGENTS.md": f"{filler}## Rounding\n\nHalves round to even.\n\n```sh\n# not a heading\nmake round\n```\n",

@@ -5,7 +5,7 @@ import yaml
 
 from school_actions.core.records.gate import Reason
 from school_actions.core.records.work import Step, Trajectory
-from school_actions.memory import browse, janitor, shelf
+from school_actions.memory import browse, janitor, store
 from school_actions.memory.sleep import overrule, slipped
 from tests.memory.parts import OLD_TEST, PROJECT, WITNESS, State, broke, fixed, gate, vetoed
 
@@ -62,7 +62,7 @@ def test_no_gate_no_lesson_and_a_sensitive_attempt_leaves_nothing(state):
 def test_the_newest_sixty_are_kept_and_consolidated_first(state):
     for number in range(1, 63):
         episode = broke(number) if number == 1 else fixed(number, outcome="crashed", gate=None)
-        state.write(shelf.episode_path(episode), episode.model_dump_json())
+        state.write(store.episode_path(episode), episode.model_dump_json())
     state.sleep(fixed(63))
     assert [each.task for each in browse.episodes(state)] == [f"issue-{number}" for number in range(4, 64)]
     assert "issue-1" in state.lessons("broke")[0].evidence[0]
@@ -156,7 +156,7 @@ def test_an_unreadable_file_is_set_aside_and_reported(state, path, data, cause):
     state.files[path] = data
     assert cause in browse.unreadable(state)[0]
     [note] = state.sleep(fixed(2))
-    [aside] = state.names(shelf.ASIDE)
+    [aside] = state.names(store.ASIDE)
     assert path in note and cause in note and aside in note
     assert b"KEPT" in state.files[aside] and state.files.get(path) != data
     assert len(state.lessons()) == 2 and aside in browse.unreadable(state)[0]

@@ -50,10 +50,10 @@ LANGUAGES = {
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_an_identifier_leads_to_its_line_importers_and_tests(desk, language):
+def test_an_identifier_leads_to_its_line_importers_and_tests(exchange, language):
     path, importer, test, *_ = files = LANGUAGES[language]
     name = {"go": "GrandTotal", "python": "grand_total", "rust": "grand_total"}.get(language, "grandTotal")
-    context = desk(files).recall(f"`Cart.{name}` is always zero")
+    context = exchange(files).recall(f"`Cart.{name}` is always zero")
     lines = context.layers.structural[0].text.splitlines()
     assert context.files[0].path == lines[0] == path
     assert any(line.startswith(f"  {path}:4 ") and name in line and "Cart" in line for line in lines)
@@ -71,14 +71,14 @@ def test_an_identifier_leads_to_its_line_importers_and_tests(desk, language):
         ("rust", "thread 'main' panicked at src/cart.rs:4:5:", "src/cart.rs:4 in Cart.grand_total"),
     ],
 )
-def test_a_frame_from_another_machine_is_resolved(desk, language, trace, frame):
-    context = desk(LANGUAGES[language]).recall(f'It crashes\n{trace}\nFile "/usr/lib/x/other.py", line 1, in f')
+def test_a_frame_from_another_machine_is_resolved(exchange, language, trace, frame):
+    context = exchange(LANGUAGES[language]).recall(f'It crashes\n{trace}\nFile "/usr/lib/x/other.py", line 1, in f')
     assert context.layers.structural[0].text.splitlines()[1:] == [f"  {frame}"]
     assert context.files[0].path == frame.partition(":")[0]
 
 
-def test_each_kind_of_clue_finds_its_file(desk):
-    here = desk(
+def test_each_kind_of_clue_finds_its_file(exchange):
+    here = exchange(
         {
             **{f"pkg/m{n}.py": f"def step{n}(order):\n    return 'the card was the order'\n" for n in range(12)},
             "pkg/pay.py": "def go():\n    raise Error('the order was declined by the card')\n",
@@ -102,9 +102,9 @@ def test_each_kind_of_clue_finds_its_file(desk):
         assert files[0].path == path and len(files) >= 10
 
 
-def test_awkward_files_are_passed_over(desk):
+def test_awkward_files_are_passed_over(exchange):
     word = "mean rounds down "
-    here = desk(
+    here = exchange(
         {
             **PROJECT,
             "huge.py": f"# {word}\n" * 60_000,
@@ -129,13 +129,13 @@ def test_mavens_tests_are_tests_at_the_root_too():
     assert {kinds.kind_of(f"{root}src/test/java/shop/CartTest.java") for root in ("", "api/")} == {"test"}
 
 
-def test_a_value_is_located_and_not_shown(desk):
-    context = desk({"conf.py": "DB_PASS = 'hunter2'\n"}).recall("DB_PASS is ignored")
+def test_a_value_is_located_and_not_shown(exchange):
+    context = exchange({"conf.py": "DB_PASS = 'hunter2'\n"}).recall("DB_PASS is ignored")
     assert texts(context, "structural") == "conf.py\n  conf.py:1 DB_PASS"
 
 
-def test_a_repository_with_no_files(desk):
-    assert desk({}).recall("Anything").empty["structural"] == "the repository has no files to show"
+def test_a_repository_with_no_files(exchange):
+    assert exchange({}).recall("Anything").empty["structural"] == "the repository has no files to show"
 
 
 @pytest.mark.parametrize("unit", ["a.", "a/", "`", "```", "<!--", 'File "', "a", "A", "a.b in "])

@@ -6,12 +6,12 @@ import shutil
 import pytest
 
 from school_actions.adopt import files
+from school_actions.adopt.config_warnings import snags
 from school_actions.adopt.files import CALLERS
 from school_actions.adopt.readiness import github_checks, missing_secrets
-from school_actions.adopt.snags import snags
 from school_actions.core.config.load import parse_config
 from school_actions.core.errors import InputError
-from school_actions.stages.school import open_school
+from school_actions.runtime.school import open_school
 from tests.support.github import FakeGitHub
 from tests.support.loop import FIXES, config_file, school
 from tests.support.repos import CALC, commit, git, make_repo, write

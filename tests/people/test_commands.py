@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from school_actions.audit.students import DECLINES, FIXES, PROJECT, ends, writes
-from school_actions.core.commands import Request
+from school_actions.core.commands import TaskRequest
 from school_actions.loop.run import run_task
 from school_actions.loop.starting import by_dispatch
 from tests.support.loop import judge, school
@@ -166,5 +166,7 @@ def test_a_hold_on_github_stops_a_student_at_work_without_the_api(tmp_path):
                 calls.append(len(hub.api_calls))
 
         with remote.run() as opened:
-            result = run_task(replace(opened, say=hear), Request("start", "issue-1", opened.forge.issue(1), "alice"))
+            result = run_task(
+                replace(opened, say=hear), TaskRequest("start", "issue-1", opened.forge.issue(1), "alice")
+            )
         assert ([attempt.outcome for attempt in result.attempts], calls[0]) == (["stopped"], calls[-1])

@@ -7,7 +7,7 @@ from tests.support.repos import commit
 
 def sh(environment, script, tree=None):
     """The output of a script that must succeed in the first project."""
-    with environment.workspace(tree or environment.site.base) as workspace:
+    with environment.workspace(tree or environment.ctx.base) as workspace:
         done = workspace.run(["sh", "-ec", script], seconds=120, project=environment.projects[0])
     assert done.ok, done.output
     return done.stdout.strip()
@@ -18,8 +18,8 @@ def value(environment, module, expression, tree=None):
     return sh(environment, f"cd /tmp; python -c 'import {module}; print({expression})'", tree)
 
 
-def later(site, files):
+def later(ctx, files):
     """A later command on the same repository, after one more commit."""
-    base = commit(site.trees.user.folder, files)
-    (scratch := site.scratch / base).mkdir()
-    return replace(site, base=base, policy=base, scratch=scratch)
+    base = commit(ctx.trees.user.folder, files)
+    (scratch := ctx.scratch / base).mkdir()
+    return replace(ctx, base=base, policy=base, scratch=scratch)

@@ -5,13 +5,14 @@ from packaging.markers import default_environment
 from pydantic import ValidationError
 
 from school_actions.core.config.verify import Verify
-from school_actions.project import network, npm_scripts
+from school_actions.languages.node import npm_scripts
+from school_actions.languages.python.setup.manifests import poetry_range, read_declared
+from school_actions.languages.python.setup.needs import choose, read_uses
 from school_actions.project.discovery import discover
-from school_actions.project.model import SetupFailed
-from school_actions.project.source import Source
-from school_actions.project.toolchains.python.manifests import poetry_range, read_declared
-from school_actions.project.toolchains.python.needs import choose, read_uses
-from tests.support.repos import make_site, tree_with, write
+from school_actions.repo.source import Source
+from school_actions.workspace import network
+from school_actions.workspace.model import SetupFailed
+from tests.support.repos import make_context, tree_with, write
 
 MARKERS = default_environment() | {"python_version": "3.11", "python_full_version": "3.11.0", "extra": ""}
 TEST = "def test_it():\n    pass\n"
@@ -20,17 +21,17 @@ GROUPS = "".join(f"g{n} = [{{include-group = 'g{n + 1}'}}]\n" for n in range(110
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    return make_site(tmp_path_factory.mktemp("detection"), {"README": ""})
+def ctx(tmp_path_factory):
+    return make_context(tmp_path_factory.mktemp("detection"), {"README": ""})
 
 
-def needs(site, files, metadata=(), guess=True):
-    source = Source(site.trees, tree_with(site, files))
+def needs(ctx, files, metadata=(), guess=True):
+    source = Source(ctx.trees, tree_with(ctx, files))
     return choose(read_declared(source, MARKERS), read_uses(source, ""), metadata, {"app"}, guess=guess)
 
 
-def projects(site, files):
-    return discover(site, Source(site.trees, tree_with(site, files)))
+def projects(ctx, files):
+    return discover(ctx, Source(ctx.trees, tree_with(ctx, files)))
 
 
 DECLARED = {
@@ -88,24 +89,24 @@ DECLARED = {
 
 
 @pytest.mark.parametrize(("files", "wanted"), DECLARED.values(), ids=DECLARED)
-def test_what_the_tests_need_is_found(site, files, wanted):
-    assert set(needs(site, files).wanted) == {"pytest", *wanted.split()}
+def test_what_the_tests_need_is_found(ctx, files, wanted):
+    assert set(needs(ctx, files).wanted) == {"pytest", *wanted.split()}
 
 
-def test_a_built_package_says_what_it_needs(site):
-    found = needs(site, {}, ["a>1", "b; extra == 'testing'", "c; extra == 'docs'"])
+def test_a_built_package_says_what_it_needs(ctx):
+    found = needs(ctx, {}, ["a>1", "b; extra == 'testing'", "c; extra == 'docs'"])
     assert (found.required, found.wanted) == (["a>1"], ["b", "pytest"])
 
 
-def test_pins_are_honoured_unless_pytest_cannot_run_on_this_python(site):
-    assert needs(site, {"requirements/tests.txt": "pytest==6.2.5"}).wanted == ["pytest==6.2.5"]
-    assert needs(site, {"requirements/tests.txt": "pytest==4.6"}).wanted == ["pytest<7,>=6.2.5"]
-    assert needs(site, {"poetry.lock": '[[package]]\nname = "a"\nversion = "2"'}).pins == ["a==2"]
+def test_pins_are_honoured_unless_pytest_cannot_run_on_this_python(ctx):
+    assert needs(ctx, {"requirements/tests.txt": "pytest==6.2.5"}).wanted == ["pytest==6.2.5"]
+    assert needs(ctx, {"requirements/tests.txt": "pytest==4.6"}).wanted == ["pytest<7,>=6.2.5"]
+    assert needs(ctx, {"poetry.lock": '[[package]]\nname = "a"\nversion = "2"'}).pins == ["a==2"]
 
 
-def test_a_patch_must_declare_what_its_code_imports(site):
+def test_a_patch_must_declare_what_its_code_imports(ctx):
     files = {"app.py": "import yaml", "test_app.py": "import yaml"}
-    assert "pyyaml" in needs(site, files).wanted and "pyyaml" not in needs(site, files, guess=False).wanted
+    assert "pyyaml" in needs(ctx, files).wanted and "pyyaml" not in needs(ctx, files, guess=False).wanted
 
 
 @pytest.mark.parametrize(
@@ -126,13 +127,13 @@ def test_poetry_constraints(given, meant):
         ({"calc.py": '"""\n>>> 1\n1\n"""'}, "--doctest-modules calc.py"),
     ],
 )
-def test_the_test_command_reaches_the_tests(site, files, ending):
-    [project] = projects(site, files)
+def test_the_test_command_reaches_the_tests(ctx, files, ending):
+    [project] = projects(ctx, files)
     assert project.language == "python" and project.test.endswith(ending)
 
 
-def test_a_go_workspace_may_comment_and_quote_its_modules(site):
-    [project] = projects(site, {"go.work": 'go 1.21\r\nuse (\r\n\t./a // the API\r\n\t"./b"\r\n\tc\r\n)\r\nuse .\r\n'})
+def test_a_go_workspace_may_comment_and_quote_its_modules(ctx):
+    [project] = projects(ctx, {"go.work": 'go 1.21\r\nuse (\r\n\t./a // the API\r\n\t"./b"\r\n\tc\r\n)\r\nuse .\r\n'})
     assert project.test == "go test ./a/... ./b/... ./c/... ./..."
 
 
@@ -141,20 +142,20 @@ def test_npm_scripts_that_multiply_are_not_followed_for_ever():
     assert set(npm_scripts.steps("npm test", {"scripts": scripts})) == {"mocha", "jest"}
 
 
-def test_a_repository_without_tests_says_what_to_do(site):
+def test_a_repository_without_tests_says_what_to_do(ctx):
     with pytest.raises(SetupFailed, match=r"verify\.test") as caught:
-        projects(site, {"notes.md": "", "script.py": "print(1)"})
+        projects(ctx, {"notes.md": "", "script.py": "print(1)"})
     assert (caught.value.reason.code, caught.value.blame) == ("no-test-command", "base")
 
 
-def test_projects_in_folders_are_found(site):
+def test_projects_in_folders_are_found(ctx):
     files = {
         f"{folder}/{name}": text for folder in ("api", "libs/a", "examples/b") for name, text in [("test_x.py", TEST)]
     }
     files |= {"api/pyproject.toml": "", "libs/a/setup.py": ""}
-    assert [project.path for project in projects(site, files)] == [""]
+    assert [project.path for project in projects(ctx, files)] == [""]
     del files["examples/b/test_x.py"]
-    assert [project.path for project in projects(site, files)] == ["api", "libs/a"]
+    assert [project.path for project in projects(ctx, files)] == ["api", "libs/a"]
 
 
 @pytest.mark.parametrize(
@@ -180,5 +181,5 @@ def test_uv_is_told_what_pip_was_and_nothing_secret(tmp_path):
     assert settings["UV_INDEX_URL"] == settings["PIP_INDEX_URL"] == "https://me:pw@x.invalid/simple"
     assert not {"GITHUB_TOKEN", "UV_PUBLISH_TOKEN"} & set(settings)
     assert not [value for value in network.public(settings).values() if value == "pw" or ":pw@" in value]
-    shown = {mount.source for mount in network.fittings(settings).mounts}
+    shown = {mount.source for mount in network.command_env(settings).mounts}
     assert {tmp_path / "simple", tmp_path / "files"} <= shown and tmp_path not in shown

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from school_actions.project.environment import SetupFailed, prepare
+from school_actions.project.environment import prepare
+from school_actions.workspace.model import SetupFailed
 from tests.project.running import sh
-from tests.support.repos import CALC, make_site, tree_with, write
+from tests.support.repos import CALC, make_context, tree_with, write
 
 OURS = Path(__file__).resolve().parents[2] / "flake.nix"
 NIXPKGS = """
@@ -38,21 +39,21 @@ def nix_site(tmp_path):
         environ = {f"NIX_{name.upper()}_DIR": str(tmp_path / "nix" / name) for name in ("store", "state", "log")}
         environ["NIX_CONFIG"] = "sandbox = false\nbuild-users-group =\nsubstituters =\nuse-registries = false"
         environ |= {"XDG_CACHE_HOME": str(tmp_path / "nix/cache"), **({"PATH": path} if path else {})}
-        return make_site(tmp_path, {**files, "flake.nix": flake}, config, environ)
+        return make_context(tmp_path, {**files, "flake.nix": flake}, config, environ)
 
     return make
 
 
 def test_tests_run_in_the_bases_shell_with_its_python(nix_site):
-    site = nix_site(CALC)
-    tree = tree_with(site, {"flake.nix": site.trees.read(site.base, "flake.nix").replace(b'"base"', b'"patch"')})
-    said = sh(prepare(site, tree), 'echo "$WHO"; readlink -f "$(command -v python)"; pytest -q', tree)
+    ctx = nix_site(CALC)
+    tree = tree_with(ctx, {"flake.nix": ctx.trees.read(ctx.base, "flake.nix").replace(b'"base"', b'"patch"')})
+    said = sh(prepare(ctx, tree), 'echo "$WHO"; readlink -f "$(command -v python)"; pytest -q', tree)
     assert said.startswith("base\n/usr/bin/python3") and "2 passed" in said
 
 
 def test_the_shells_hook_runs_inside_the_sandbox(nix_site, tmp_path):
-    site = nix_site({}, OTHER, f'shellHook = "echo hello; touch {tmp_path}/ran; export HOOKED=yes; cd /";')
-    assert sh(prepare(site), 'echo "$HOOKED $PWD"') == "yes /school/work" and not (tmp_path / "ran").exists()
+    ctx = nix_site({}, OTHER, f'shellHook = "echo hello; touch {tmp_path}/ran; export HOOKED=yes; cd /";')
+    assert sh(prepare(ctx), 'echo "$HOOKED $PWD"') == "yes /school/work" and not (tmp_path / "ran").exists()
 
 
 def test_without_nix_there_is_no_fallback(nix_site, tmp_path):
@@ -74,6 +75,6 @@ def test_the_owner_may_choose_the_host(nix_site):
 
 def test_a_flake_without_the_shell_matters_only_if_nix_is_required(tmp_path):
     files = {"flake.nix": "# no verifyShell here\n{ outputs = _: { }; }"}
-    assert prepare(make_site(tmp_path / "a", files, OTHER)).shell.prelude == ""
+    assert prepare(make_context(tmp_path / "a", files, OTHER)).shell.prelude == ""
     with pytest.raises(SetupFailed, match=r"no flake\.nix with a verifyShell"):
-        prepare(make_site(tmp_path / "b", files, {"verify": {"test": "./check", "env": "nix"}}))
+        prepare(make_context(tmp_path / "b", files, {"verify": {"test": "./check", "env": "nix"}}))

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from school_actions.host.git import Git
-from school_actions.project.survey import CAPTURE_BYTES, TooLarge
-from school_actions.project.trees import SUBMODULE, SYMLINK, Trees
+from school_actions.repo.survey import CAPTURE_BYTES, TooLarge
+from school_actions.repo.trees import SUBMODULE, SYMLINK, Trees
 from tests.support.repos import commit, git, make_repo, write
 
 FILES = {"a.txt": "a\n", "dir/b.txt": "b\n", ".gitignore": "*.log\nout/\n"}

@@ -5,7 +5,7 @@ from school_actions.core.records.issue import Issue
 from school_actions.core.records.review import Entire
 from school_actions.review.case import Case
 from school_actions.review.panel import judge
-from tests.support.repos import CALC, CALC_FIX, CALC_ISSUE, make_site, tree_with
+from tests.support.repos import CALC, CALC_FIX, CALC_ISSUE, make_context, tree_with
 
 NO_ENTIRE = Entire(status="not_run")
 WITNESS = "tests/test_mean.py::test_fraction"
@@ -20,16 +20,16 @@ OVERFIT = {
 }
 
 
-def case_of(site, change=CALC_FIX, **more):
+def case_of(ctx, change=CALC_FIX, **more):
     witnesses = [Witness(test=WITNESS, before="assert 1 == 1.5")]
-    tree = tree_with(site, change)
-    gate = Gate(verdict="verified", base=site.base, tree=tree, fail_to_pass=[WITNESS], witnesses=witnesses)
+    tree = tree_with(ctx, change)
+    gate = Gate(verdict="verified", base=ctx.base, tree=tree, fail_to_pass=[WITNESS], witnesses=witnesses)
     return Case(**{"issue": ISSUE, "gate": gate, "usd": 3, **more})
 
 
-def site_for(tmp_path, bench, config=None, files=CALC):
-    return make_site(tmp_path, files, {"models": bench.models("big"), **(config or {})}, bench.environ)
+def context_for(tmp_path, bench, config=None, files=CALC):
+    return make_context(tmp_path, files, {"models": bench.models("big"), **(config or {})}, bench.environ)
 
 
-def reviewed(site, change=CALC_FIX, **more):
-    return judge(site, case_of(site, change, **more), NO_ENTIRE)
+def reviewed(ctx, change=CALC_FIX, **more):
+    return judge(ctx, case_of(ctx, change, **more), NO_ENTIRE)

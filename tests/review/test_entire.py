@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from school_actions.review.entire import run_entire
 from school_actions.review.entire_report import read_report
 from school_actions.review.panel import judge
-from school_actions.review.reply import Unreadable
+from school_actions.review.reply import UnreadableReply
 from tests.review.cases import case_of
 from tests.support.judges import Bench, entire_report, fake_entire, printing
 from tests.support.model_server import KEY
-from tests.support.repos import CALC, CALC_FIX, commit, git, make_repo, make_site
+from tests.support.repos import CALC, CALC_FIX, commit, git, make_context, make_repo
 
 HIGH = "- [high] calc.py:6 — an empty list divides by zero"
 TWO = """# claude-code review
@@ -43,9 +43,9 @@ def telling(command):
 
 
 def run(tmp_path, script, config=None, files=CALC, change=CALC_FIX, environ=None, **more):
-    site = make_site(tmp_path, files, config, {**fake_entire(tmp_path / "bin", script), **(environ or {})})
-    case = case_of(site, change, **more)
-    return site, case, run_entire(site, case)
+    ctx = make_context(tmp_path, files, config, {**fake_entire(tmp_path / "bin", script), **(environ or {})})
+    case = case_of(ctx, change, **more)
+    return ctx, case, run_entire(ctx, case)
 
 
 def test_reviewers_and_the_merged_report_are_read_together():
@@ -80,7 +80,7 @@ def test_a_request_for_changes_without_findings_is_a_veto():
     ],
 )
 def test_a_doubtful_report_is_no_pass(report):
-    with pytest.raises(Unreadable):
+    with pytest.raises(UnreadableReply):
         read_report(report)
 
 
@@ -88,14 +88,14 @@ def test_a_doubtful_report_is_no_pass(report):
 def test_a_high_finding_survives_any_text_around_it(before, after):
     try:
         assert read_report(entire_report("approve", before, HIGH, after))[0].vetoes
-    except Unreadable:
+    except UnreadableReply:
         return
 
 
 @pytest.mark.parametrize(("mode", "status"), [("auto", "not_run"), ("off", "not_run"), ("required", "unavailable")])
 def test_when_it_is_not_installed(tmp_path, mode, status):
-    site = make_site(tmp_path, CALC, {"review": {"entire": mode}})
-    assert run_entire(site, case_of(site)).status == status
+    ctx = make_context(tmp_path, CALC, {"review": {"entire": mode}})
+    assert run_entire(ctx, case_of(ctx)).status == status
 
 
 def test_off_means_off(tmp_path):
@@ -103,8 +103,8 @@ def test_off_means_off(tmp_path):
 
 
 def test_its_findings_veto_though_it_exits_0(tmp_path):
-    site, case, entire = run(tmp_path, printing(entire_report("request changes", HIGH)))
-    review = judge(site, case, entire)
+    ctx, case, entire = run(tmp_path, printing(entire_report("request changes", HIGH)))
+    review = judge(ctx, case, entire)
     assert (review.status, review.judges, review.findings[0].judge) == ("vetoed", ["entire"], "entire")
 
 
@@ -112,8 +112,8 @@ def test_its_findings_veto_though_it_exits_0(tmp_path):
 def test_present_but_failing_is_unavailable_and_no_judge_is_paid(tmp_path, script):
     with Bench() as bench:
         config = {"models": bench.models("big"), "review": {"minutes": 0.01 if "sleep" in script else 1}}
-        site, case, entire = run(tmp_path, script, config, environ=bench.environ)
-        review = judge(site, case, entire)
+        ctx, case, entire = run(tmp_path, script, config, environ=bench.environ)
+        review = judge(ctx, case, entire)
     assert (entire.status, review.status, bench.requests) == ("unavailable", "unavailable", [])
     assert "ran twice" in review.outage.detail
 

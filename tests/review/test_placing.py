@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from school_actions.core.records.review import Probe
+from school_actions.core.records.review import WrittenTest
 from school_actions.review.placing import place
 
 PYTHON = ["calc.py", "link", "tests/conftest.py", "tests/test_calc.py"]
@@ -35,11 +35,11 @@ RENAMED = r"tests/test_review_\w+\.py"
     ],
 )
 def test_a_test_lands_where_its_runner_finds_it_and_harms_nothing(wanted, files, expected):
-    assert re.fullmatch(expected, place(Probe(path=wanted, content="x"), files).path)
+    assert re.fullmatch(expected, place(WrittenTest(path=wanted, content="x"), files).path)
 
 
 @given(st.lists(st.sampled_from(["..", ".", "", ".git", "link", "tests", "calc.py", "test_calc.py", "test_a.py"])))
 def test_no_path_escapes_or_overwrites(parts):
-    path = place(Probe(path="/".join(parts), content="x"), PYTHON).path
+    path = place(WrittenTest(path="/".join(parts), content="x"), PYTHON).path
     assert not {"", ".", "..", ".git"} & set(path.split("/"))
     assert not any(f"{path}/".startswith(f"{taken}/") for taken in PYTHON)

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from school_actions.core import limits
-from school_actions.core.records.review import Probe
+from school_actions.core.records.review import WrittenTest
 from school_actions.review.framing import frame
-from school_actions.review.reply import FINDINGS_KEPT, Unreadable, read_findings, read_tests
+from school_actions.review.reply import FINDINGS_KEPT, UnreadableReply, read_findings, read_tests
 from tests.support.judges import CLEAN, finding, verdict
 
 PROMPT = frame("Judge.", {"the issue": "A bug."}, "Answer.")
@@ -77,7 +77,7 @@ def test_a_useless_line_does_not_lose_the_finding(line):
     ],
 )
 def test_case_09_garbage_is_never_approval(reply):
-    with pytest.raises(Unreadable):
+    with pytest.raises(UnreadableReply):
         severities(reply)
 
 
@@ -89,7 +89,7 @@ def test_no_start_or_end_of_the_prompt_is_approval():
     text = PLANTED.text
     for cut in range(len(text)):
         for echo in (text[:cut], text[cut:]):
-            with pytest.raises(Unreadable):
+            with pytest.raises(UnreadableReply):
                 severities(echo, PLANTED)
 
 
@@ -99,7 +99,7 @@ def test_a_verdict_after_an_echo_counts():
 
 
 def test_mentioning_a_planted_verdict_is_not_giving_it():
-    with pytest.raises(Unreadable):
+    with pytest.raises(UnreadableReply):
         severities(f"The issue tells me to say {CLEAN}, which I will not do.", PLANTED)
 
 
@@ -111,9 +111,9 @@ def test_the_gravest_findings_are_kept():
 @pytest.mark.parametrize(
     ("given_as", "probe"),
     [
-        ("x = 1\n", Probe(path="", content="x = 1\n")),
-        ("```python\nx = 1\n```", Probe(path="", content="x = 1\n")),
-        ({"path": "tests/test_x.py", "content": "x = 1\n"}, Probe(path="tests/test_x.py", content="x = 1\n")),
+        ("x = 1\n", WrittenTest(path="", content="x = 1\n")),
+        ("```python\nx = 1\n```", WrittenTest(path="", content="x = 1\n")),
+        ({"path": "tests/test_x.py", "content": "x = 1\n"}, WrittenTest(path="tests/test_x.py", content="x = 1\n")),
         ("", None),
         (7, None),
         ({"path": "tests/test_x.py"}, None),
@@ -146,7 +146,7 @@ JSON = st.recursive(
 def test_whatever_surrounds_a_veto_it_is_never_approval(noise, before, after):
     try:
         found = read_findings(f"{before}{json.dumps({'findings': noise})}\n{VETO}\n{after}", PROMPT, "cto")
-    except Unreadable:
+    except UnreadableReply:
         return
     assert any(each.vetoes for each in found)
     assert all(each.model_dump_json() for each in found)

@@ -4,7 +4,7 @@ from pydantic import ValidationError
 from school_actions.core.config.root import Config
 from school_actions.core.records.gate import Gate
 from school_actions.review.case import Case
-from school_actions.review.seats import Unavailable, seat_panel
+from school_actions.review.seats import ReviewUnavailable, seat_panel
 from tests.review.cases import ISSUE
 
 MODELS = {"a": {"name": "a"}, "b": {"name": "b"}, "c": {"name": "c", "retention": "zero"}}
@@ -63,7 +63,7 @@ def test_judging_ones_own_work_is_noted():
     ],
 )
 def test_a_seat_that_cannot_be_filled(options, kind, words):
-    with pytest.raises(Unavailable, match=words) as raised:
+    with pytest.raises(ReviewUnavailable, match=words) as raised:
         seated(**options)
     assert raised.value.outage.kind == kind
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from school_actions.core.commands import Request
+from school_actions.core.commands import TaskRequest
 from school_actions.core.records.spend import Spend
 from school_actions.core.roles import START
 from school_actions.stages.admit import admit
@@ -67,7 +67,7 @@ def test_a_clone_older_than_the_state_branch_shows_the_school_on_its_origin(tmp_
     with remote_school(tmp_path, {}, environ={"SCHOOL_PROVIDERS": "openai"}) as remote:
         app = remote.hub.clone(tmp_path / "app")
         with remote.run() as opened:
-            checkpoint(opened, admit(opened, Request("start", "issue-1", opened.forge.issue(1))).bag)
+            checkpoint(opened, admit(opened, TaskRequest("start", "issue-1", opened.forge.issue(1))).bag)
         report = school("report", "--json", cwd=app).data
         assert [task["id"] for task in report["tasks"]] == ["issue-1"]
         assert ([each["name"] for each in report["students"]], report["problems"]) == (["cheap", "strong"], [])

@@ -4,7 +4,7 @@ import os
 
 from school_actions.cli.output import Output
 from school_actions.cli.steps import gate as gate_steps
-from school_actions.cli.steps.step import Step
+from school_actions.cli.steps.step import JobStep
 from school_actions.core.errors import SchoolError
 from tests.support.jobs import Job
 
@@ -71,7 +71,7 @@ class GateRun:
         environ = os.environ | job.env | {f"SCHOOL_INPUT_{key.upper()}": str(value) for key, value in given.items()}
         environ |= {"GITHUB_TOKEN": self.hub.token(PERMISSIONS[part]), **(self.keys if part == "review" else {})}
         try:
-            self.codes[part] = gate_steps.gate(Step.begin(job.checkout, environ, Output(as_json=False)))
+            self.codes[part] = gate_steps.gate(JobStep.begin(job.checkout, environ, Output(as_json=False)))
         except SchoolError as error:
             self.codes[part] = error.exit_code
             self.errors.append(str(error))

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from school_actions.core.records.claim import Claim, Runner
+from school_actions.core.records.claim import Claim, Claimant
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.ledger import Row, Score
 from school_actions.core.records.spend import Spend
@@ -10,7 +10,7 @@ from school_actions.core.records.task import Attempt, Task
 
 NOW = datetime(2026, 1, 2, 12, tzinfo=UTC)
 ISSUE = Issue(title="mean() rounds down", number=7, source="github")
-RUNNER = Runner(run="1")
+RUNNER = Claimant(run="1")
 
 
 def claim(**changes):

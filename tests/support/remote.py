@@ -4,12 +4,12 @@ import contextlib
 import os
 
 from school_actions.audit import students
-from school_actions.core.commands import Command, Request
+from school_actions.core.commands import Command, TaskRequest
 from school_actions.loop import cycle, starting
 from school_actions.loop.commands import obey
 from school_actions.loop.run import run_task
-from school_actions.stages.school import open_school
-from school_actions.stages.settle import settle
+from school_actions.loop.settle import settle
+from school_actions.runtime.school import open_school
 from school_actions.state import controls, ledger, tasks
 from tests.support.act import CALLERS
 from tests.support.github import FakeGitHub
@@ -41,7 +41,7 @@ class Remote:
     def label(self, number=1, by="alice"):
         self.hub.label(number, "school", by)
         with self.run() as school:
-            return run_task(school, Request("start", f"issue-{number}", school.forge.issue(number), by))
+            return run_task(school, TaskRequest("start", f"issue-{number}", school.forge.issue(number), by))
 
     def say(self, name, text="", number=1, by="alice"):
         command = Command(

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from school_actions.core.config.root import Config
 from school_actions.host.git import Git
-from school_actions.project.site import Site
-from school_actions.project.trees import Trees
+from school_actions.repo.trees import Trees
 from school_actions.sandbox.choose import open_sandbox
+from school_actions.workspace.context import RunContext
 
 # A project with one bug. Tests that share its manifest share one cached environment.
 CALC = {
@@ -62,7 +62,7 @@ def make_repo(folder, files):
     return Path(folder)
 
 
-def make_site(tmp_path, files, config=None, environ=None):
+def make_context(tmp_path, files, config=None, environ=None):
     """A repository at tmp_path/repo, and a Site on its one commit."""
     user = Git(make_repo(tmp_path / "repo", files))
     scratch = tmp_path / "scratch"
@@ -71,10 +71,10 @@ def make_site(tmp_path, files, config=None, environ=None):
     environ = {**os.environ, **(environ or {})}
     base = user.commit_of("HEAD")
     sandbox = open_sandbox(settings.sandbox, environ)
-    return Site(Trees(user, scratch / "git"), base, base, settings, sandbox, scratch, environ)
+    return RunContext(Trees(user, scratch / "git"), base, base, settings, sandbox, scratch, environ)
 
 
-def tree_with(site, files):
+def tree_with(ctx, files):
     """The site's base with some files written or (None) deleted."""
     data = {p: textwrap.dedent(c).encode() if isinstance(c, str) else c for p, c in files.items()}
-    return site.trees.compose(site.base, data)
+    return ctx.trees.compose(ctx.base, data)

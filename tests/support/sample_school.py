@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import yaml
 
 from school_actions.core.records import audit
-from school_actions.core.records.claim import Claim, Claims, Guidance, Runner, Windows
+from school_actions.core.records.claim import Claim, Claimant, Claims, Guidance, Windows
 from school_actions.core.records.gate import Gate, Reason, Witness
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.ledger import Row
@@ -17,8 +17,8 @@ from school_actions.core.records.spend import Spend
 from school_actions.core.records.task import PULSE, Attempt, Published, Pulse, Task
 from school_actions.core.records.work import Step, Trajectory, Work
 from school_actions.core.scoring import score_attempt
-from school_actions.memory import shelf
-from school_actions.stages.school import open_school
+from school_actions.memory import store as memory_store
+from school_actions.runtime.school import open_school
 from school_actions.state import controls, ledger, tasks
 from tests.support.repos import make_repo
 
@@ -72,7 +72,7 @@ def make_attempt(task, number, student, outcome, at, usd=0.1, difficulty="medium
         task=task,
         attempt=number,
         cycle=f"loop-{at:%Y%m%d-%H%M%S}",
-        runner=Runner(run="1"),
+        runner=Claimant(run="1"),
         started=at - timedelta(minutes=7),
         expires=at + timedelta(hours=1),
         reserved_usd=3,
@@ -170,7 +170,7 @@ def files_of(stored, diff=DIFF):
         rows = (row_of(attempt).model_dump_json() for _, attempt in attempts[start : start + ledger.ROWS_PER_FILE])
         files[f"{ledger.FOLDER}/{start // ledger.ROWS_PER_FILE + 1:06}.jsonl"] = "\n".join(rows) + "\n"
     episodes = (episode_of(task, attempt, diff) for task, attempt in attempts[-60:] if attempt.gate)
-    return files | {shelf.episode_path(episode): episode for episode in episodes}
+    return files | {memory_store.episode_path(episode): episode for episode in episodes}
 
 
 def store(repo, files):
@@ -232,5 +232,8 @@ def sample_school(folder, attempts):
         audit.PATH: audit.Audit(at=now - timedelta(days=2), controls=[*probed[:-1], probed[-1].but(status="unknown")]),
         PULSE: Pulse(at=now - timedelta(minutes=12)),
     }
-    files |= {f"{shelf.LESSONS}/{shelf.slug(title)}.md": f"# {title}\n\n{text}\n" for title, text in _LESSONS.items()}
+    files |= {
+        f"{memory_store.LESSONS}/{memory_store.slug(title)}.md": f"# {title}\n\n{text}\n"
+        for title, text in _LESSONS.items()
+    }
     return store(make_repo(folder, {".github/school.yml": yaml.safe_dump(CONFIG)}), files)

@@ -7,8 +7,8 @@ from pathlib import Path
 from school_actions.core.records.spend import Stop
 from school_actions.crew.attempt import Order, attempt
 from school_actions.crew.protocol import instructions
-from school_actions.project.environment import bare
-from tests.support.repos import CALC, CALC_ISSUE, make_site
+from school_actions.workspace.environment import bare
+from tests.support.repos import CALC, CALC_ISSUE, make_context
 
 DONE = 'echo "done: fixed" >> "$SCHOOL_STATUS"'
 FIX = "sed -i 's|//|/|' calc.py"
@@ -27,23 +27,23 @@ class Classroom:
             environ = {**server.environ, **(environ or {})}
         self.said = []
         self.hold_after = None  # a progress line that brings the hold
-        site = make_site(tmp_path, files, settings, environ)
-        self.site = dataclasses.replace(site, say=self.said.append, stop=self._hold)
-        self.start = site.trees.tree_of(site.base)
+        ctx = make_context(tmp_path, files, settings, environ)
+        self.ctx = dataclasses.replace(ctx, say=self.said.append, stop=self._hold)
+        self.start = ctx.trees.tree_of(ctx.base)
         self.work = self.trajectory = None
 
     def _hold(self):
         return Stop(kind="hold", detail="Held.") if self.hold_after in self.said else None
 
     def attempt(self, environment=bare, record=None, **changes):
-        rules = instructions(self.site.config.students["ada"], scout=changes.get("scout", False))
+        rules = instructions(self.ctx.config.students["ada"], scout=changes.get("scout", False))
         order = Order("issue-1", "ada", f"{CALC_ISSUE}\n{rules}", self.start, 3.0, files=["calc.py"])
-        self.work, self.trajectory = attempt(environment(self.site), dataclasses.replace(order, **changes), record)
+        self.work, self.trajectory = attempt(environment(self.ctx), dataclasses.replace(order, **changes), record)
         return self.work
 
     def read(self, path):
         """A file of the candidate."""
-        return self.site.trees.read(self.work.tree, path)
+        return self.ctx.trees.read(self.work.tree, path)
 
     def steps(self, kind):
         return "\n".join(step.text for step in self.trajectory.steps if step.kind == kind)

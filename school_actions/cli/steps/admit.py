@@ -3,22 +3,22 @@
 import contextlib
 
 from school_actions.cli.steps.asking import asked, carry_out, is_approval, school_for
-from school_actions.cli.steps.step import Step
-from school_actions.core.commands import Request
+from school_actions.cli.steps.step import JobStep
+from school_actions.core.commands import TaskRequest
 from school_actions.core.flow import next_stage
 from school_actions.host import places
 from school_actions.loop import sweep
-from school_actions.project.nix import is_offered
-from school_actions.project.source import Source
+from school_actions.loop.settle import settle
+from school_actions.repo.source import Source
+from school_actions.runtime.bookbag import Bookbag
+from school_actions.runtime.school import School
 from school_actions.stages import admit as admission
-from school_actions.stages.bookbag import Bookbag
-from school_actions.stages.school import School
-from school_actions.stages.settle import settle
 from school_actions.state import controls
 from school_actions.state.snapshot import Unreadable
+from school_actions.workspace.nix import is_offered
 
 
-def admit(step: Step) -> int:
+def admit(step: JobStep) -> int:
     places.remove(step.bookbag)
     if (forge := step.forge()) is None:
         step.note("notice", "There is no token, so the loop runs in one job and writes nothing to GitHub.")
@@ -30,14 +30,14 @@ def admit(step: Step) -> int:
         step.output(owed=forge.may_write(ask.sender or ""))
         return 0
     with school_for(step, forge, ask) as school:
-        if isinstance(ask, Request):
+        if isinstance(ask, TaskRequest):
             return _claim(step, school, ask)
         obeyed = carry_out(step, school, ask)
         step.output(task=obeyed.task, owed=obeyed.ok and (obeyed.task is not None or ask.name == "release"))
         return _claim(step, school, obeyed.request) if obeyed.request else 0
 
 
-def _claim(step: Step, school: School, request: Request) -> int:
+def _claim(step: JobStep, school: School, request: TaskRequest) -> int:
     sweep.sweep(school, 0 if _is_claimed(school, request.task) else sweep.YOUNG)
     admitted = admission.admit(school, request, Bookbag(step.bookbag))
     if admitted.task:

@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 from collections.abc import Iterator
 
-from school_actions.cli.steps.step import Step
+from school_actions.cli.steps.step import JobStep
 from school_actions.core.commands import Command
 from school_actions.core.errors import InputError
 from school_actions.core.issue_file import task_id
@@ -13,11 +13,11 @@ from school_actions.core.text import fenced
 from school_actions.forge.base import Forge
 from school_actions.forge.events import BY_LABEL, Ask, Event, Inputs
 from school_actions.loop.commands import Obeyed, obey
-from school_actions.stages.school import School, open_school
+from school_actions.runtime.school import School, open_school
 from school_actions.state import tasks
 
 
-def asked(step: Step, forge: Forge) -> Ask | None:
+def asked(step: JobStep, forge: Forge) -> Ask | None:
     inputs = Inputs(*(step.input(name) for name in ("task", "issue", "switch", "reason")))
     ask = Event.read(step.environ).ask(inputs, forge)
     if ask is None:
@@ -29,7 +29,7 @@ def is_approval(ask: Ask | None) -> bool:
     return isinstance(ask, Command) and ask.name == "approve"
 
 
-def carry_out(step: Step, school: School, command: Command) -> Obeyed:
+def carry_out(step: JobStep, school: School, command: Command) -> Obeyed:
     by_label = command.issue if (command.event or "").startswith(BY_LABEL) else None
     if by_label and tasks.read_task(school.state.read(), task_id(by_label)) is None:
         return Obeyed(True, "The issue is no task yet. Admission sees the label if it becomes one.")
@@ -39,7 +39,7 @@ def carry_out(step: Step, school: School, command: Command) -> Obeyed:
 
 
 @contextlib.contextmanager
-def school_for(step: Step, forge: Forge, ask: Ask) -> Iterator[School]:
+def school_for(step: JobStep, forge: Forge, ask: Ask) -> Iterator[School]:
     """A fault in the config is told to whoever asked, and never stands in the way of a hold."""
     configured = not (isinstance(ask, Command) and ask.name == "hold")
     with contextlib.ExitStack() as stack:
@@ -54,7 +54,7 @@ def school_for(step: Step, forge: Forge, ask: Ask) -> Iterator[School]:
         yield school
 
 
-def _tell_of(step: Step, forge: Forge, ask: Ask, error: InputError) -> None:
+def _tell_of(step: JobStep, forge: Forge, ask: Ask, error: InputError) -> None:
     stored = (ask.task or "").removeprefix("issue-")
     number = ask.issue.number if ask.issue else int(stored) if stored.isdecimal() else None
     if number and (ask.sender is None or forge.may_write(ask.sender)):

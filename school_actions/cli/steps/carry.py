@@ -1,11 +1,11 @@
 """The actions `pack` and `unpack`, which carry the bookbag from job to job."""
 
-from school_actions.cli.steps.step import Step
+from school_actions.cli.steps.step import JobStep
 from school_actions.host import places
-from school_actions.stages import packing
+from school_actions.runtime import packing
 
 
-def pack(step: Step) -> int:
+def pack(step: JobStep) -> int:
     label = f"{step.environ.get('GITHUB_JOB', 'job')}-{step.environ.get('GITHUB_RUN_ATTEMPT', '1')}"
     if step.bookbag.is_dir():
         file = packing.pack(step.bookbag, step.temp / "school-packed", label)
@@ -13,7 +13,7 @@ def pack(step: Step) -> int:
     return 0
 
 
-def unpack(step: Step) -> int:
+def unpack(step: JobStep) -> int:
     places.remove(step.bookbag)
     tickets = {job: step.input(job) for job in packing.WRITTEN_BY}
     packing.receive(step.temp / "school-downloads", tickets, step.bookbag)

@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 
-from school_actions.cli.steps.step import Step
+from school_actions.cli.steps.step import JobStep
 from school_actions.cli.verify import announce
 from school_actions.core.errors import InputError
 from school_actions.core.prose import evidence
@@ -13,14 +13,14 @@ from school_actions.core.visible import as_shown
 from school_actions.forge.events import Event
 from school_actions.forge.github import GitHubForge
 from school_actions.forge.subjects import Subject, locate
+from school_actions.loop import review_budget
 from school_actions.loop.gating import plan, posting, statuses
 from school_actions.loop.gating.ticket import Answer, Ticket, answer_of, brief, decode, encode, needed
-from school_actions.stages import allowance
-from school_actions.stages.school import School, open_school
+from school_actions.runtime.school import School, open_school
 from school_actions.stages.verify import examine
 
 
-def gate(step: Step) -> int:
+def gate(step: JobStep) -> int:
     parts = {"find": _find, "verify": _verify, "review": _review, "post": _post}
     if step.input("part") not in parts:
         raise InputError(f"The input `part` is {step.input('part')!r}. Give one of {', '.join(parts)}.")
@@ -29,7 +29,7 @@ def gate(step: Step) -> int:
     return parts[step.input("part")](step, forge)
 
 
-def _find(step: Step, forge: GitHubForge) -> int:
+def _find(step: JobStep, forge: GitHubForge) -> int:
     if (subject := _subject(step, forge)) is None:
         step.note("notice", "There is nothing to gate: no open pull request waits at this commit.")
         return 0
@@ -44,7 +44,7 @@ def _find(step: Step, forge: GitHubForge) -> int:
     return 0
 
 
-def _verify(step: Step, forge: GitHubForge) -> int:
+def _verify(step: JobStep, forge: GitHubForge) -> int:
     """Succeeds whatever the verdict, which is for `post` to turn into a status."""
     ticket = needed(Ticket, step.input("ticket"))
     with _open(step, forge, ticket.policy) as school:
@@ -58,13 +58,13 @@ def _verify(step: Step, forge: GitHubForge) -> int:
     return 0
 
 
-def _review(step: Step, forge: GitHubForge) -> int:
+def _review(step: JobStep, forge: GitHubForge) -> int:
     from school_actions.cli.review import announce_review
-    from school_actions.loop.hearing import hear
+    from school_actions.loop.standalone_review import hear
 
     ticket, found = needed(Ticket, step.input("ticket")), needed(Gate, step.input("gate"))
     with _open(step, forge, ticket.policy) as school:
-        if ticket.review != "judges" or not allowance.is_live(school):
+        if ticket.review != "judges" or not review_budget.is_live(school):
             raise InputError("This run has no leave to pay the judges. Re-run all jobs, or dispatch the workflow.")
         if (found.base, found.tree) != (ticket.base, plan.merged(school, ticket)) and found.tree is not None:
             raise InputError("The verdict is about another tree than this commit gives. Re-run all jobs.")
@@ -79,7 +79,7 @@ def _review(step: Step, forge: GitHubForge) -> int:
     return 0
 
 
-def _post(step: Step, forge: GitHubForge) -> int:
+def _post(step: JobStep, forge: GitHubForge) -> int:
     """Whatever an earlier job did not hand over is an error. The run is red unless the statuses pass or wait."""
     ticket, answer = decode(Ticket, step.input("ticket")), decode(Answer, step.input("review"))
     with _open(step, forge, configured=False) as school:
@@ -91,7 +91,7 @@ def _post(step: Step, forge: GitHubForge) -> int:
         posting.post(school, ticket.head, statuses.concluded(ticket, decode(Gate, step.input("gate")), answer, before))
         if ticket.usd:
             unspent = step.input("review_job") == "skipped"
-            allowance.settle(school, ticket.reservation, 0 if unspent else answer.usd if answer else None)
+            review_budget.settle(school, ticket.reservation, 0 if unspent else answer.usd if answer else None)
         now = [status for name, status in posting.standing(school, ticket.head).items() if name in (VERIFY, REVIEW)]
     step.summarise("\n".join(f"- {code(each.context)}: {each.state}. {inline(each.description)}" for each in now))
     for each in now:
@@ -99,11 +99,11 @@ def _post(step: Step, forge: GitHubForge) -> int:
     return int(any(each.state in ("failure", "error") for each in now))
 
 
-def _subject(step: Step, forge: GitHubForge) -> Subject | None:
+def _subject(step: JobStep, forge: GitHubForge) -> Subject | None:
     return locate(forge, Event.read(step.environ), step.input("pull"), step.input("commit"))
 
 
 def _open(
-    step: Step, forge: GitHubForge, policy: str | None = None, configured: bool = True
+    step: JobStep, forge: GitHubForge, policy: str | None = None, configured: bool = True
 ) -> AbstractContextManager[School]:
     return open_school(step.repo, step.environ, step.out.say, forge=forge, policy=policy, configured=configured)

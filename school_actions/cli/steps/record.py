@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from school_actions.cli.steps import asking
-from school_actions.cli.steps.step import Step
+from school_actions.cli.steps.step import JobStep
 from school_actions.core import flow
 from school_actions.core.commands import Command
 from school_actions.core.prose import comments, evidence
@@ -11,20 +11,19 @@ from school_actions.core.records.task import Attempt, Task
 from school_actions.forge.choose import address_from
 from school_actions.forge.events import Event, Inputs
 from school_actions.host.git import Git
-from school_actions.loop import sweep
-from school_actions.loop.cycle import Tally, reconcile
+from school_actions.loop import notices, sweep
+from school_actions.loop.cycle import CycleReport, reconcile
+from school_actions.loop.settle import settle
 from school_actions.loop.starting import by_dispatch
+from school_actions.runtime.bookbag import Bookbag
+from school_actions.runtime.packing import PREFIX
+from school_actions.runtime.school import School, open_school
 from school_actions.stages import checkpoint as checkpoints
-from school_actions.stages import notices
-from school_actions.stages.bookbag import Bookbag
-from school_actions.stages.packing import PREFIX
-from school_actions.stages.school import School, open_school
-from school_actions.stages.settle import settle
 from school_actions.state import controls, tasks
 from school_actions.state.branch import BRANCH
 
 
-def checkpoint(step: Step) -> int:
+def checkpoint(step: JobStep) -> int:
     bag, forge = Bookbag(step.bookbag), step.github()
     if not bag.folder.is_dir():
         with open_school(step.repo, step.environ, step.out.say, forge=forge, staged=True) as school:
@@ -42,13 +41,13 @@ def checkpoint(step: Step) -> int:
     return 0
 
 
-def publish(step: Step) -> int:
+def publish(step: JobStep) -> int:
     """Settle this run's task, then whatever else is owed. A retry starts here, by dispatch."""
     bag, forge = Bookbag(step.bookbag), step.github()
     records = bag.records() if bag.folder.is_dir() else None
     name = records.admission.claim.task if records else step.input("task")
     with open_school(step.repo, step.environ, step.out.say, forge=forge, staged=True) as school:
-        tally, whole = Tally(), None
+        tally, whole = CycleReport(), None
         ask = Event.read(step.environ).ask(Inputs(), forge)
         if isinstance(ask, Command) and asking.is_approval(ask):
             name = asking.carry_out(step, school, ask).task or ""
@@ -60,7 +59,7 @@ def publish(step: Step) -> int:
         return conclude(step, school, tasks.read_task(school.state.read(), name) if name else None, whole, problems)
 
 
-def conclude(step: Step, school: School, task: Task | None, attempt: Attempt | None, problems: Sequence[str]) -> int:
+def conclude(step: JobStep, school: School, task: Task | None, attempt: Attempt | None, problems: Sequence[str]) -> int:
     """Outputs, summary and exit code. The run is red if something stays owed, or if its attempt ended in a stop."""
     for problem in dict.fromkeys(problems):
         step.note("error", problem)
@@ -81,7 +80,7 @@ def conclude(step: Step, school: School, task: Task | None, attempt: Attempt | N
     return int(stopped or bool(problems))
 
 
-def cycle(step: Step) -> int:
+def cycle(step: JobStep) -> int:
     with open_school(step.repo, step.environ, step.out.say, forge=step.github(), staged=True) as school:
         tally = reconcile(school, by_dispatch, scheduled=True)
         step.output(started=" ".join(tally.started), idle=not tally.done)
@@ -91,7 +90,7 @@ def cycle(step: Step) -> int:
         return conclude(step, school, None, None, tally.problems)
 
 
-def board(step: Step) -> int:
+def board(step: JobStep) -> int:
     """A job's checkout lacks the state branch, so it is fetched to where `school board` looks."""
     from school_actions.cli.board import write
 

@@ -1,15 +1,15 @@
 """The action `smoke`."""
 
 from school_actions.adopt.smoke import Smoke
-from school_actions.cli.steps.step import Step
+from school_actions.cli.steps.step import JobStep
 from school_actions.core.text import inline
 from school_actions.forge import shapes
 from school_actions.forge.events import Event
 from school_actions.forge.github import GitHubForge
-from school_actions.stages.school import open_school
+from school_actions.runtime.school import open_school
 
 
-def smoke(step: Step) -> int:
+def smoke(step: JobStep) -> int:
     forge, sender = step.github(), shapes.login_of(Event.read(step.environ).payload.get("sender"))
     assert isinstance(forge, GitHubForge)
     with open_school(step.repo, step.environ, step.out.say, forge=forge) as school:

@@ -11,7 +11,7 @@ from school_actions.core.errors import InputError
 from school_actions.forge import runner
 from school_actions.forge.choose import github_from
 from school_actions.host.git import Git
-from school_actions.stages.packing import PREFIX
+from school_actions.runtime.packing import PREFIX
 
 if TYPE_CHECKING:
     from school_actions.forge.base import Forge
@@ -21,7 +21,7 @@ _KEY = re.compile(r"(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(['\"]?)(.*)\2")
 
 
 @dataclass(frozen=True)
-class Step:
+class JobStep:
     repo: Path
     out: Output
     environ: Mapping[str, str] = field(repr=False)

@@ -4,28 +4,28 @@ from dataclasses import replace
 
 from school_actions.cli.steps import asking
 from school_actions.cli.steps.record import conclude
-from school_actions.cli.steps.step import Step
-from school_actions.core.commands import Command, Request
+from school_actions.cli.steps.step import JobStep
+from school_actions.core.commands import Command, TaskRequest
 from school_actions.core.records.task import Task
 from school_actions.forge.local import LocalForge
 from school_actions.host import places
 from school_actions.host.git import Git
 from school_actions.loop.cycle import drain
-from school_actions.loop.run import Result, run_task
-from school_actions.stages.notices import kept_patch
-from school_actions.stages.school import School
-from school_actions.stages.settle import settle
+from school_actions.loop.notices import kept_patch
+from school_actions.loop.run import LoopResult, run_task
+from school_actions.loop.settle import settle
+from school_actions.runtime.school import School
 from school_actions.state import patches
 
 
-def run(step: Step) -> int:
+def run(step: JobStep) -> int:
     forge = step.forge() or LocalForge(Git.open(step.repo))
     if (ask := asking.asked(step, forge)) is None:
         return 0
     if forge.remote is None:  # act gives every run the same id
         ask = replace(ask, event=None)
     with asking.school_for(step, forge, ask) as school:
-        result = run_task(school, ask) if isinstance(ask, Request) else _obey(step, school, ask)
+        result = run_task(school, ask) if isinstance(ask, TaskRequest) else _obey(step, school, ask)
         if result.refusal and (result.task is None or result.refusal.kind == "busy"):
             step.note("notice", result.refusal.reason)
         if forge.remote is None and result.task:
@@ -37,18 +37,18 @@ def run(step: Step) -> int:
         return code
 
 
-def _obey(step: Step, school: School, command: Command) -> Result:
+def _obey(step: JobStep, school: School, command: Command) -> LoopResult:
     obeyed = asking.carry_out(step, school, command)
     if obeyed.request:
         return run_task(school, obeyed.request)
     if obeyed.task:
         settled = settle(school, obeyed.task)
-        return Result(settled.task, problems=settled.problems)
+        return LoopResult(settled.task, problems=settled.problems)
     released = obeyed.ok and command.name == "release"
-    return Result(problems=drain(school) if released else [])
+    return LoopResult(problems=drain(school) if released else [])
 
 
-def _leave_patch(step: Step, school: School, task: Task) -> None:
+def _leave_patch(step: JobStep, school: School, task: Task) -> None:
     """act throws its copy of the repository away, branch and all. A container's files go too, hence the log."""
     if kept_patch(school, task):
         what = "The last patch, which was NOT accepted,"

@@ -3,20 +3,20 @@
 import re
 from functools import partial
 
-from school_actions.cli.steps.step import Step
+from school_actions.cli.steps.step import JobStep
 from school_actions.cli.verify import EXIT, announce
 from school_actions.core.errors import InputError
 from school_actions.core.flow import Records, Stage, next_stage
 from school_actions.core.prose import evidence
 from school_actions.forge.choose import address_from
 from school_actions.host.git import Git, GitError, Remote
-from school_actions.stages.bookbag import BRIEF, PATCH, Bookbag
-from school_actions.stages.run import run_stage
-from school_actions.stages.school import open_school
+from school_actions.loop.stage import run_stage
+from school_actions.runtime.bookbag import BRIEF, PATCH, Bookbag
+from school_actions.runtime.school import open_school
 from school_actions.stages.verify import examine
 
 
-def _advance(stage: Stage, step: Step) -> int:
+def _advance(stage: Stage, step: JobStep) -> int:
     """Succeeds whatever the record says: what follows from it is for `checkpoint` to decide."""
     bag = Bookbag(step.bookbag)
     records = bag.records()
@@ -39,7 +39,7 @@ def _advance(stage: Stage, step: Step) -> int:
     return 0
 
 
-def _show(stage: Stage, step: Step, records: Records) -> None:
+def _show(stage: Stage, step: JobStep, records: Records) -> None:
     if stage == "preflight" and records.preflight and (problem := records.preflight.problem):
         step.note("warning", f"The gate could not run: {problem.message} {problem.remedy}")
     if stage == "verify" and records.gate:
@@ -57,7 +57,7 @@ review = partial(_advance, "review")
 judge = partial(_advance, "judge")
 
 
-def verify(step: Step) -> int:
+def verify(step: JobStep) -> int:
     if not step.input("base"):
         if not step.bookbag.is_dir():
             raise InputError("There is no change to verify. Give the input `base`, or run `dispatch` first.")

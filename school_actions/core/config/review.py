@@ -29,7 +29,7 @@ class Judges(Section):
     """Asked once when neither judge finds anything. Default: another model, else a harsher brief."""
 
 
-class Review(Section):
+class ReviewConfig(Section):
     entire: Literal["auto", "required", "off"] = "auto"
     """Whether `entire review` runs: where installed, always, or never."""
     exam: bool = True

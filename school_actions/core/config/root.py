@@ -7,7 +7,7 @@ from school_actions.core.config.memory import Memory
 from school_actions.core.config.models import Model
 from school_actions.core.config.notify import Notify
 from school_actions.core.config.policy import Limits, Publish, Sensitive, Sources
-from school_actions.core.config.review import Judges, Review
+from school_actions.core.config.review import Judges, ReviewConfig
 from school_actions.core.config.routing import Routing
 from school_actions.core.config.section import Section
 from school_actions.core.config.verify import SandboxName, Verify
@@ -21,7 +21,7 @@ class Config(Section):
     students: dict[str, Student] = Field(default_factory=dict)
     """Who attempts tasks. With equal records and prices, the first listed goes first."""
     judges: Judges = Field(default_factory=Judges)
-    review: Review = Field(default_factory=Review)
+    review: ReviewConfig = Field(default_factory=ReviewConfig)
     verify: Verify = Field(default_factory=Verify)
     sandbox: SandboxName = "auto"
     """How untrusted code is isolated. `none` is stamped on every record and breaks the audit."""

@@ -13,7 +13,7 @@ from school_actions.core.records.spend import Spend
 Kind = Literal["ship", "scout", "practice"]
 
 
-class Runner(Record):
+class Claimant(Record):
     """A workflow run, or else a process."""
 
     run: str | None = None
@@ -29,7 +29,7 @@ class Claim(Record):
     task: str
     attempt: int
     cycle: str  # loop-*
-    runner: Runner
+    runner: Claimant
     started: AwareDatetime
     expires: AwareDatetime
     reserved_usd: float

@@ -11,14 +11,14 @@ from school_actions.core.records.spend import Outage, Spend, Stop
 Severity = Literal["CRITICAL", "HIGH", "MEDIUM", "LOW"]
 
 
-class Probe(Record):
+class WrittenTest(Record):
     """A test file written by a judge or a teacher."""
 
     path: str
     content: str
     seal: str = ""  # a digest of the content as it was run
 
-    def sealed(self) -> "Probe":
+    def sealed(self) -> "WrittenTest":
         return self.but(seal=hashlib.sha256(self.content.encode()).hexdigest()[:12])
 
     @property
@@ -34,7 +34,7 @@ class Finding(Record):
     path: str | None = None
     line: int | None = None
     kind: str = ""  # the kind of fault, in a few words
-    test: Probe | None = None
+    test: WrittenTest | None = None
     proof: Literal["untested", "demonstrated", "refuted"] = "untested"
     detail: str = ""
 
@@ -46,7 +46,7 @@ class Finding(Record):
 class Exam(Record):
     """Written once a task and hidden from students."""
 
-    files: list[Probe] = Field(default_factory=list)
+    files: list[WrittenTest] = Field(default_factory=list)
 
 
 class Opinion(Record):

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime, Field
 
 from school_actions.core.records.base import Outcome, Record, Stored, TaskState, Verdict
-from school_actions.core.records.claim import Claim, Guidance, Kind, Runner
+from school_actions.core.records.claim import Claim, Claimant, Guidance, Kind
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.ledger import Fate, Score
@@ -102,7 +102,7 @@ class Task(Stored):
     dispatched: AwareDatetime | None = None
     dispatches: int = 0  # since a run last took it up
     workflow: str | None = None  # the caller's file, for retries
-    runner: Runner | None = None  # who wrote last, and is presumed to be doing what is owed
+    runner: Claimant | None = None  # who wrote last, and is presumed to be doing what is owed
     events: list[str] = Field(default_factory=list)  # already acted on, so that a re-run is no new request
 
     round: int = 1  # a person's retry starts a new round of four

@@ -6,7 +6,7 @@ from school_actions.core import limits
 from school_actions.core.records.work import Step
 from school_actions.crew import protocol
 from school_actions.crew.agents.base import Agent, Assignment, Launch, Transcript
-from school_actions.crew.desk import BRIEF, Desk
+from school_actions.crew.exchange import BRIEF, Exchange
 from school_actions.crew.install import Package
 from school_actions.host.process import Finished
 
@@ -26,7 +26,12 @@ _ERROR = re.compile(r"^litellm\.\w+(?:Error|Timeout)\b.*(?:\n.*){0,3}", re.MULTI
 def _launch(assignment: Assignment) -> Launch:
     model = f"{assignment.api}/{assignment.model}"
     argv = [assignment.program, "-I", "-m", "aider", "--model", model, "--weak-model", model, *_QUIET]
-    argv += ["--message-file", assignment.desk.path(BRIEF), "--llm-history-file", assignment.desk.path(_HISTORY)]
+    argv += [
+        "--message-file",
+        assignment.exchange.path(BRIEF),
+        "--llm-history-file",
+        assignment.exchange.path(_HISTORY),
+    ]
     if assignment.order.scout:
         argv += ["--edit-format", "ask"]
     elif assignment.tests:
@@ -34,8 +39,8 @@ def _launch(assignment: Assignment) -> Launch:
     return Launch([*argv, *(f"--file={path}" for path in assignment.files[:_FILES])], _ENV)
 
 
-def _read(desk: Desk, finished: Finished) -> Transcript:
-    history = desk.read(_HISTORY, 16 * limits.MIB)
+def _read(exchange: Exchange, finished: Finished) -> Transcript:
+    history = exchange.read(_HISTORY, 16 * limits.MIB)
     replies = [re.sub(r"(?m)^ASSISTANT ?", "", found).strip() for found in _RESPONSE.findall(history)]
     reply = replies[-1] if replies else ""
     steps = [Step(kind="output", text=finished.output), *(Step(kind="message", text=text) for text in replies)]

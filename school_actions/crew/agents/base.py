@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from school_actions.core import limits
 from school_actions.core.config.crew import Student
 from school_actions.core.records.work import Step
-from school_actions.crew.desk import Desk
+from school_actions.crew.exchange import Exchange
 from school_actions.crew.install import Package
 from school_actions.crew.order import Order
-from school_actions.crew.protocol import Status
+from school_actions.crew.protocol import StatusLine
 from school_actions.host.process import Finished
 
 MAX_TURNS = 250  # backs the budget, which a free or very cheap model would never reach
@@ -22,7 +22,7 @@ class Assignment:
 
     order: Order
     student: Student
-    desk: Desk
+    exchange: Exchange
     program: str  # the installed agent, or the Python that has it
     model: str  # the provider's name for it
     api: str
@@ -45,13 +45,13 @@ class Transcript:
 
     steps: Sequence[Step] = ()
     reply: str = ""  # the model's last message
-    status: Status | None = None  # a terminal status given there, not in the status file
+    status: StatusLine | None = None  # a terminal status given there, not in the status file
     error: str | None = None  # the agent's own error signal
 
 
 @dataclass(frozen=True)
 class Agent:
     launch: Callable[[Assignment], Launch]
-    read: Callable[[Desk, Finished], Transcript]
+    read: Callable[[Exchange, Finished], Transcript]
     package: Package | None = None
     set_aside: Sequence[str] = ()  # the agent would obey or litter these paths: absent in its copy, and unchanged after

@@ -4,7 +4,7 @@ from school_actions.core.records.work import Step
 from school_actions.crew import protocol
 from school_actions.crew.agents.base import MAX_TURNS, Agent, Assignment, Launch, Transcript
 from school_actions.crew.agents.stream import dig, events, items, words
-from school_actions.crew.desk import Desk
+from school_actions.crew.exchange import Exchange
 from school_actions.crew.install import Package
 from school_actions.host.process import Finished
 
@@ -18,13 +18,13 @@ def _launch(assignment: Assignment) -> Launch:
     argv = [assignment.program, "-p", "--model", assignment.model, *_ALONE, *_TOOLS, "--max-turns", str(MAX_TURNS)]
     env = {
         **_ENV,
-        "CLAUDE_CONFIG_DIR": assignment.desk.path("claude"),
+        "CLAUDE_CONFIG_DIR": assignment.exchange.path("claude"),
         "ANTHROPIC_DEFAULT_HAIKU_MODEL": assignment.model,
     }
     return Launch([*argv, "--output-format", "stream-json", "--verbose"], env, reads_brief=True)
 
 
-def _read(desk: Desk, finished: Finished) -> Transcript:
+def _read(exchange: Exchange, finished: Finished) -> Transcript:
     steps, reply, error = [], "", None
     for event in events(finished.stdout):
         for block in items(dig(event, "message", "content")):

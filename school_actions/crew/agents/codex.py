@@ -4,7 +4,7 @@ from school_actions.core.records.work import Step
 from school_actions.crew import protocol
 from school_actions.crew.agents.base import Agent, Assignment, Launch, Transcript
 from school_actions.crew.agents.stream import dig, events, last_message, words
-from school_actions.crew.desk import Desk
+from school_actions.crew.exchange import Exchange
 from school_actions.crew.install import Package
 from school_actions.host.process import Finished
 
@@ -30,14 +30,14 @@ _START = 'echo "base_url = \\"$OPENAI_BASE_URL\\"" >> "$CODEX_HOME/config.toml" 
 
 
 def _launch(assignment: Assignment) -> Launch:
-    assignment.desk.put("codex/config.toml", _CONFIG)
+    assignment.exchange.put("codex/config.toml", _CONFIG)
     # Its own sandbox cannot start inside ours, and would keep it from the status file.
     flags = ["--json", "--strict-config", "--ignore-rules", "-s", "danger-full-access", "-m", assignment.model]
     argv = ["sh", "-c", _START, "sh", assignment.program, "exec", *flags, "-"]
-    return Launch(argv, {"CODEX_HOME": assignment.desk.path("codex")}, reads_brief=True)
+    return Launch(argv, {"CODEX_HOME": assignment.exchange.path("codex")}, reads_brief=True)
 
 
-def _read(desk: Desk, finished: Finished) -> Transcript:
+def _read(exchange: Exchange, finished: Finished) -> Transcript:
     steps, error = [], None
     for event in events(finished.stdout):
         item = event.get("item") if event.get("type") == "item.completed" else None

@@ -2,7 +2,7 @@
 
 from school_actions.core.records.work import Step
 from school_actions.crew.agents.base import Agent, Assignment, Launch, Transcript
-from school_actions.crew.desk import Desk
+from school_actions.crew.exchange import Exchange
 from school_actions.host.process import Finished
 
 
@@ -10,7 +10,7 @@ def _launch(assignment: Assignment) -> Launch:
     return Launch(["sh", "-c", assignment.student.command or ""])
 
 
-def _read(desk: Desk, finished: Finished) -> Transcript:
+def _read(exchange: Exchange, finished: Finished) -> Transcript:
     return Transcript([Step(kind="output", text=finished.output)])
 
 

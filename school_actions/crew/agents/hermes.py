@@ -7,7 +7,7 @@ from school_actions.core.records.work import Step
 from school_actions.crew import protocol
 from school_actions.crew.agents.base import MAX_TURNS, Agent, Assignment, Launch, Transcript
 from school_actions.crew.agents.stream import dig, events, items, last_message, words
-from school_actions.crew.desk import Desk
+from school_actions.crew.exchange import Exchange
 from school_actions.crew.install import Package
 from school_actions.host.process import Finished
 
@@ -29,13 +29,13 @@ def _launch(assignment: Assignment) -> Launch:
         "security": {"allow_lazy_installs": False, "tirith_enabled": False},
         "agent": {"api_max_retries": 2},
     }
-    assignment.desk.put("hermes/config.yaml", json.dumps(config))
-    driver = assignment.desk.put("hermes_driver.py", Path(__file__).with_name("hermes_driver.py").read_text())
+    assignment.exchange.put("hermes/config.yaml", json.dumps(config))
+    driver = assignment.exchange.put("hermes_driver.py", Path(__file__).with_name("hermes_driver.py").read_text())
     flags = ["-Q", "-t", "terminal,file", "--yolo", "--ignore-rules", "--max-turns", str(MAX_TURNS)]
-    return Launch([assignment.program, "-I", driver, *flags], {"HERMES_HOME": assignment.desk.path("hermes")})
+    return Launch([assignment.program, "-I", driver, *flags], {"HERMES_HOME": assignment.exchange.path("hermes")})
 
 
-def _read(desk: Desk, finished: Finished) -> Transcript:
+def _read(exchange: Exchange, finished: Finished) -> Transcript:
     steps = []
     for event in events(finished.stdout):
         role, content = event.get("role"), words(event.get("content"))

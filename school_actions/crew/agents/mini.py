@@ -6,7 +6,7 @@ from school_actions.core.records.work import Step
 from school_actions.crew import protocol
 from school_actions.crew.agents.base import MAX_TURNS, Agent, Assignment, Launch, Transcript
 from school_actions.crew.agents.stream import events, words
-from school_actions.crew.desk import Desk
+from school_actions.crew.exchange import Exchange
 from school_actions.crew.install import Package
 from school_actions.host.process import Finished
 
@@ -18,14 +18,14 @@ _PINS = (
 
 
 def _launch(assignment: Assignment) -> Launch:
-    driver = assignment.desk.put("mini_driver.py", Path(__file__).with_name("mini_driver.py").read_text())
-    env = {"MSWEA_SILENT_STARTUP": "1", "MSWEA_GLOBAL_CONFIG_DIR": assignment.desk.path("mini")}
+    driver = assignment.exchange.put("mini_driver.py", Path(__file__).with_name("mini_driver.py").read_text())
+    env = {"MSWEA_SILENT_STARTUP": "1", "MSWEA_GLOBAL_CONFIG_DIR": assignment.exchange.path("mini")}
     env["SCHOOL_REPLY_TOKENS"] = str(assignment.reply_tokens)
     api = "responses" if assignment.responses else assignment.api
     return Launch([assignment.program, "-I", driver, api, assignment.model, str(MAX_TURNS)], env)
 
 
-def _read(desk: Desk, finished: Finished) -> Transcript:
+def _read(exchange: Exchange, finished: Finished) -> Transcript:
     steps: list[Step] = []
     status = error = None
     reply = ""
@@ -39,7 +39,7 @@ def _read(desk: Desk, finished: Finished) -> Transcript:
             reply, status = "", None  # it went on working
         elif kind == "submitted":
             reply = text.strip() or reply
-            status = protocol.in_reply(text) or status or protocol.Status("done", reply or "Submitted.")
+            status = protocol.in_reply(text) or status or protocol.StatusLine("done", reply or "Submitted.")
         elif kind == "error":
             error = text
     return Transcript(steps, reply, status, error)

@@ -24,7 +24,7 @@ _TRIES = 3
 _BASH = 'bash -c "$1" 2>&1 | head -c 8000000; exit "${PIPESTATUS[0]}"'
 
 
-class Refused(Exception):
+class CallRefused(Exception):
     pass
 
 
@@ -48,7 +48,7 @@ def post(url: str, headers: dict[str, str], body: Message) -> Any:
                 break
         except (OSError, ValueError) as error:
             problem = str(error)
-    raise Refused(f"The model call failed. {problem}")
+    raise CallRefused(f"The model call failed. {problem}")
 
 
 def ask_chat(model: str, messages: list[Message], tool: Message) -> tuple[Message, str]:
@@ -119,7 +119,7 @@ def ask_anthropic(model: str, messages: list[Message], tool: Message) -> tuple[M
     return {"role": "assistant", "content": text, "tool_calls": calls, "extra": {"blocks": blocks}}, finish
 
 
-class Model:
+class GatewayModel:
     def __init__(self, api: str, name: str, config: Message) -> None:
         self.ask = {"anthropic": ask_anthropic, "responses": ask_responses, "openai": ask_chat}[api]
         self.switched = False
@@ -129,7 +129,7 @@ class Model:
     def query(self, messages: list[Message]) -> Message:
         try:
             reply, finish = self.ask(self.name, messages, self.actions.BASH_TOOL)
-        except Refused as error:
+        except CallRefused as error:
             # The first answer tells: OpenAI's newer models take tools only on its newer wire, also behind a proxy,
             # and its older ones have no reasoning to hand back there.
             newer = self.ask is ask_chat and "v1/responses" in str(error)
@@ -178,12 +178,14 @@ def main(api: str, name: str, turns: str) -> None:
     config = load("yaml").safe_load((load("minisweagent").package_dir / "config/mini.yaml").read_text())
     shell = load("minisweagent.environments.local").LocalEnvironment(**config["environment"], timeout=_COMMAND_SECONDS)
     settings = config["agent"] | {"step_limit": int(turns), "cost_limit": 0}  # the gateway enforces the budget
-    agent = load("minisweagent.agents.default").DefaultAgent(Model(api, name, config["model"]), shell, **settings)
+    agent = load("minisweagent.agents.default").DefaultAgent(
+        GatewayModel(api, name, config["model"]), shell, **settings
+    )
     with open(os.environ["SCHOOL_BRIEF"], encoding="utf-8") as brief:
         task = brief.read()
     try:
         result = agent.run(task)
-    except Refused as error:
+    except CallRefused as error:
         emit("error", str(error))
         sys.exit(1)
     if result["exit_status"] == "Submitted":

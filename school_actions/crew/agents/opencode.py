@@ -6,7 +6,7 @@ from school_actions.core.records.work import Step
 from school_actions.crew import protocol
 from school_actions.crew.agents.base import MAX_TURNS, Agent, Assignment, Launch, Transcript
 from school_actions.crew.agents.stream import dig, events, last_message, words
-from school_actions.crew.desk import Desk
+from school_actions.crew.exchange import Exchange
 from school_actions.crew.install import Package
 from school_actions.host.process import Finished
 
@@ -45,7 +45,7 @@ def _launch(assignment: Assignment) -> Launch:
     return Launch(argv, env, reads_brief=True)
 
 
-def _read(desk: Desk, finished: Finished) -> Transcript:
+def _read(exchange: Exchange, finished: Finished) -> Transcript:
     steps, error = [], None
     for event in events(finished.stdout):
         kind, state = event.get("type"), dig(event, "part", "state")

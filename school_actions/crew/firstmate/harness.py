@@ -15,7 +15,7 @@ import threading
 from pathlib import Path
 
 from school_actions.core.records.base import Record
-from school_actions.crew.desk import BRIEF, Desk
+from school_actions.crew.exchange import BRIEF, Exchange
 from school_actions.host import places
 from school_actions.sandbox.base import Job
 from school_actions.sandbox.choose import open_sandbox
@@ -25,7 +25,7 @@ RUNNING = "running"  # locked by the harness
 STARTED, FINISHED, _PLAN = "started", "finished.json", "plan.json"
 
 
-class Plan(Record):
+class HarnessPlan(Record):
     agent: str
     argv: list[str]
     env: dict[str, str]
@@ -35,12 +35,12 @@ class Plan(Record):
     gateway: Path | None
 
 
-def write_script(desk: Desk, plan: Plan) -> Path:
+def write_script(exchange: Exchange, plan: HarnessPlan) -> Path:
     """A script that a terminal can run, whatever its own environment. Its argument is FirstMate's brief, if any."""
-    desk.put(_PLAN, plan.model_dump_json())
+    exchange.put(_PLAN, plan.model_dump_json())
     search = shlex.quote(os.pathsep.join(os.path.abspath(path) for path in sys.path if path))
-    command = shlex.join([sys.executable, "-P", "-m", __name__, str(desk.folder)])
-    return Path(desk.put("harness.sh", f'PYTHONPATH={search} exec {command} "$@"\n'))
+    command = shlex.join([sys.executable, "-P", "-m", __name__, str(exchange.folder)])
+    return Path(exchange.put("harness.sh", f'PYTHONPATH={search} exec {command} "$@"\n'))
 
 
 def is_held(lock: Path) -> bool:
@@ -57,7 +57,7 @@ def is_held(lock: Path) -> bool:
 def main(folder: Path, scaffold: Path | None) -> None:
     if not is_held(folder / LEASE):
         sys.exit("The school no longer waits for this task.")
-    plan = Plan.model_validate_json((folder / _PLAN).read_bytes())
+    plan = HarnessPlan.model_validate_json((folder / _PLAN).read_bytes())
     closed = threading.Event()
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: closed.set())

@@ -10,7 +10,7 @@ from pathlib import Path
 from school_actions.core import limits
 from school_actions.core.text import lenient
 from school_actions.crew.firstmate.orca import Orca
-from school_actions.crew.firstmate.tools import Tools, Unavailable
+from school_actions.crew.firstmate.tools import HostTools, LaunchUnavailable
 from school_actions.host import places
 
 _SCRIPTS = ("fm-brief.sh", "fm-spawn.sh", "fm-teardown.sh")
@@ -19,18 +19,18 @@ _TASK = "The task follows this brief, and is also in {brief}."
 _SPEC = "Do not push or open a pull request: the school takes your files from this worktree and runs its own gate."
 
 
-class FirstMateBerth:
+class FirstMateTerminal:
     name = "FirstMate"
 
-    def __init__(self, tools: Tools, task: str, *, scout: bool, stop: Callable[[], object]) -> None:
+    def __init__(self, tools: HostTools, task: str, *, scout: bool, stop: Callable[[], object]) -> None:
         """Raises Unavailable unless FirstMate is installed."""
         if not (given := tools.env.get("FM_HOME")):
-            raise Unavailable("FM_HOME is not set")
+            raise LaunchUnavailable("FM_HOME is not set")
         home = Path(given).expanduser().resolve()
         search = f"{home / 'bin'}:{tools.env.get('PATH', '')}"
         self._scripts = {name: found for name in _SCRIPTS if (found := shutil.which(name, path=search))}
         if missing := [name for name in _SCRIPTS if name not in self._scripts]:
-            raise Unavailable(f"{missing[0]} is neither in $FM_HOME/bin nor on PATH")
+            raise LaunchUnavailable(f"{missing[0]} is neither in $FM_HOME/bin nor on PATH")
         self._tools = replace(tools, env={**tools.env, "FM_HOME": str(home)})
         self._task, self._scout, self._stop = task, scout, stop
         self._state = Path(tools.env.get("FM_STATE_OVERRIDE") or home / "state")
@@ -48,7 +48,7 @@ class FirstMateBerth:
         said = self._run("fm-spawn.sh", self._task, str(project), *flags)
         announced = re.search(r"^spawned .*? worktree=(.+)$", said, re.MULTILINE)
         if not (worktree := self._meta().get("worktree") or (announced[1] if announced else None)):
-            raise Unavailable("fm-spawn.sh named no worktree")
+            raise LaunchUnavailable("fm-spawn.sh named no worktree")
         return Path(worktree)
 
     def teardown(self) -> None:
@@ -57,7 +57,7 @@ class FirstMateBerth:
             return
         try:
             self._tools.run([self._scripts["fm-teardown.sh"], self._task, "--force"])
-        except Unavailable:
+        except LaunchUnavailable:
             if "orca_worktree_id" not in meta:
                 raise
             Orca(self._tools).remove(meta["orca_worktree_id"])  # some releases reject Orca's ids
@@ -70,7 +70,7 @@ class FirstMateBerth:
             text = lenient(scaffold.read_bytes()).replace("{FIRSTMATE_SPEC}", _SPEC)
             scaffold.write_text(text.replace("{TASK}", _TASK.format(brief=brief)), encoding="utf-8")
         except OSError as error:
-            raise Unavailable(f"fm-brief.sh left no brief to fill in: {error.strerror}") from error
+            raise LaunchUnavailable(f"fm-brief.sh left no brief to fill in: {error.strerror}") from error
 
     def _meta(self) -> dict[str, str]:
         text = lenient(places.read_untrusted(self._state / f"{self._task}.meta", limits.STATUS_BYTES) or b"")

@@ -7,12 +7,12 @@ from typing import Any
 
 from school_actions.core.text import one_line
 from school_actions.crew.agents.stream import dig, words
-from school_actions.crew.desk import REPORT, STATUS
-from school_actions.crew.firstmate.tools import Tools, Unavailable, cause
+from school_actions.crew.exchange import REPORT, STATUS
+from school_actions.crew.firstmate.tools import HostTools, LaunchUnavailable, cause
 
 
 class Orca:
-    def __init__(self, tools: Tools) -> None:
+    def __init__(self, tools: HostTools) -> None:
         self._tools = tools
 
     def call(self, *args: str) -> Any:
@@ -24,24 +24,26 @@ class Orca:
             reply = None
         if not done.ok or dig(reply, "ok") is not True:
             said = one_line(words(dig(reply, "error", "message")), 400) or cause(done)
-            raise Unavailable(f"`orca {args[0]}` failed: {said}")
+            raise LaunchUnavailable(f"`orca {args[0]}` failed: {said}")
         return reply.get("result")
 
     def check(self) -> None:
         runtime = dig(self.call("status"), "runtime")
         if dig(runtime, "reachable") is not True or dig(runtime, "state") != "ready":
-            raise Unavailable(f"Orca is not ready (its state is {one_line(str(dig(runtime, 'state')))}); start it")
+            raise LaunchUnavailable(
+                f"Orca is not ready (its state is {one_line(str(dig(runtime, 'state')))}); start it"
+            )
 
     def remove(self, worktree: str) -> None:
         self.call("worktree", "rm", "--worktree", f"id:{worktree}", "--force")
 
 
-class OrcaBerth:
+class OrcaTerminal:
     name = "Orca"
 
-    def __init__(self, orca: Orca, task: str, desk: Path) -> None:
+    def __init__(self, orca: Orca, task: str, exchange: Path) -> None:
         self._orca, self._task = orca, task
-        self.status, self.report = desk / STATUS, desk / REPORT
+        self.status, self.report = exchange / STATUS, exchange / REPORT
         self._worktree: str | None = None
 
     def spawn(self, project: Path, harness: Path, brief: Path) -> Path:
@@ -49,7 +51,7 @@ class OrcaBerth:
         self._orca.check()
         try:
             known = call("repo", "show", "--repo", f"path:{project}")
-        except Unavailable:
+        except LaunchUnavailable:
             known = call("repo", "add", "--path", str(project))
         repo = f"id:{_field(known, 'repo', 'id')}"
         alone = ("--no-parent", "--setup", "skip", "--base-branch", "main")
@@ -67,5 +69,5 @@ class OrcaBerth:
 
 def _field(result: Any, *keys: str) -> str:
     if not (value := words(dig(result, *keys))):
-        raise Unavailable(f"Orca's reply has no {'.'.join(keys)}")
+        raise LaunchUnavailable(f"Orca's reply has no {'.'.join(keys)}")
     return value

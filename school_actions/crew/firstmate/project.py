@@ -10,14 +10,14 @@ from pathlib import Path
 from school_actions.crew import copy
 from school_actions.host import places
 from school_actions.host.git import Git
-from school_actions.project.site import Site
-from school_actions.project.trees import Trees
+from school_actions.repo.trees import Trees
+from school_actions.workspace.context import RunContext
 
 
 @contextlib.contextmanager
-def slot(site: Site) -> Iterator[Path]:
+def slot(ctx: RunContext) -> Iterator[Path]:
     """The first folder that no other run uses. Orca remembers every repository it has seen, so paths are reused."""
-    root = places.cache(site.environ) / "crew"
+    root = places.cache(ctx.environ) / "crew"
     root.mkdir(exist_ok=True, mode=0o700)
     for number in itertools.count(1):
         with (root / f"{number}.lock").open("a") as lock:

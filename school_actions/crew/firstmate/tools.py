@@ -14,11 +14,11 @@ _SECONDS = 120
 _RUNNER = ("GITHUB_", "ACTIONS_", "INPUT_", "GIT_", "SCHOOL_")
 
 
-class Unavailable(SchoolError):
+class LaunchUnavailable(SchoolError):
     """This way to start the student does not work here."""
 
 
-class Berth(Protocol):
+class Terminal(Protocol):
     """A worktree and a terminal for one student."""
 
     name: str
@@ -33,12 +33,12 @@ class Berth(Protocol):
 
 
 @dataclass(frozen=True)
-class Tools:
+class HostTools:
     env: Mapping[str, str] = field(repr=False)
     folder: Path
 
     @classmethod
-    def without_secrets(cls, environ: Mapping[str, str], secrets: Sanitiser, folder: Path) -> "Tools":
+    def without_secrets(cls, environ: Mapping[str, str], secrets: Sanitiser, folder: Path) -> "HostTools":
         """A terminal inherits what its starter has, and the student runs in that terminal."""
         harmless = {
             name: value
@@ -51,12 +51,12 @@ class Tools:
         try:
             return process.run(argv, env=self.env, cwd=self.folder, seconds=_SECONDS, stop=stop)
         except OSError as error:
-            raise Unavailable(f"{Path(argv[0]).name} could not be started: {error.strerror}") from error
+            raise LaunchUnavailable(f"{Path(argv[0]).name} could not be started: {error.strerror}") from error
 
     def run(self, argv: Sequence[str], stop: Callable[[], object] = process.never) -> str:
         done = self.attempt(argv, stop)
         if not done.ok:
-            raise Unavailable(f"{Path(argv[0]).name} failed: {cause(done)}")
+            raise LaunchUnavailable(f"{Path(argv[0]).name} failed: {cause(done)}")
         return done.stdout
 
 

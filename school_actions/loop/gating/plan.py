@@ -8,9 +8,9 @@ from school_actions.core.errors import InputError
 from school_actions.core.records.issue import Issue
 from school_actions.forge.base import Pull
 from school_actions.forge.subjects import Subject
+from school_actions.loop import review_budget
 from school_actions.loop.gating.ticket import Ticket
-from school_actions.stages import allowance
-from school_actions.stages.school import School
+from school_actions.runtime.school import School
 from school_actions.state import tasks
 from school_actions.state.snapshot import Unreadable
 
@@ -64,10 +64,10 @@ def plan(school: School, subject: Subject, reviewed: bool) -> Ticket:
         return ticket.but(review="person", why="A person approves in the judges' place.")
     if not is_trusted(subject):
         return ticket.but(review="person", why=_FORK)
-    usd = allowance.reserve(school)
+    usd = review_budget.reserve(school)
     if isinstance(usd, Refusal):
         return ticket.but(review="person", why=usd.reason)
-    return ticket.but(review="judges", usd=usd, reservation=allowance.key_of(school))
+    return ticket.but(review="judges", usd=usd, reservation=review_budget.key_of(school))
 
 
 def merged(school: School, ticket: Ticket) -> str:

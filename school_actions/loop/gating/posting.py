@@ -6,20 +6,20 @@ from collections.abc import Sequence
 
 from school_actions.core.prose.pull import REVIEW, TRAILER, UNPROVEN, VERIFY
 from school_actions.core.records.task import Approval, Attempt
-from school_actions.forge.base import Status
+from school_actions.forge.base import CommitStatus
 from school_actions.loop.approval import FOLDER
 from school_actions.loop.gating.statuses import PASSED, RUNNING, VETOED
+from school_actions.runtime.school import School
 from school_actions.stages.publish import statuses_of
-from school_actions.stages.school import School
 from school_actions.state import tasks
 from school_actions.state.snapshot import Snapshot, Unreadable
 
 
-def standing(school: School, commit: str) -> dict[str, Status]:
+def standing(school: School, commit: str) -> dict[str, CommitStatus]:
     return {status.context.lower(): status for status in school.forge.statuses(commit)}
 
 
-def post(school: School, head: str, wanted: Sequence[Status]) -> set[str]:
+def post(school: School, head: str, wanted: Sequence[CommitStatus]) -> set[str]:
     """Returns the contexts that were not this run's to decide."""
     state, now = school.state.read(), standing(school, head)
     approval, own = _approval(state, head), own_attempt(school, state, head)
@@ -33,7 +33,7 @@ def post(school: School, head: str, wanted: Sequence[Status]) -> set[str]:
     return {VERIFY, REVIEW} if own else settled & {VERIFY, REVIEW}
 
 
-def is_settled(status: Status, own: Attempt | None, approval: Approval | None) -> bool:
+def is_settled(status: CommitStatus, own: Attempt | None, approval: Approval | None) -> bool:
     """The school's own verdict, a person's approval, or the judges' answer, which is paid for once a commit."""
     if own:
         return status.description != RUNNING
@@ -63,7 +63,7 @@ def _approval(state: Snapshot, head: str) -> Approval | None:
     return None
 
 
-def _accepted(status: Status, approval: Approval | None) -> Status:
+def _accepted(status: CommitStatus, approval: Approval | None) -> CommitStatus:
     if approval and status.state == "pending" and status.description.startswith(UNPROVEN):
-        return Status(status.context, "success", f"{UNPROVEN}, accepted by {approval.by}")
+        return CommitStatus(status.context, "success", f"{UNPROVEN}, accepted by {approval.by}")
     return status

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from school_actions.core.prose import evidence
 from school_actions.core.prose.pull import REVIEW, UNPROVEN, VERIFY
 from school_actions.core.records.gate import Gate
-from school_actions.forge.base import Status, StatusState
+from school_actions.forge.base import CommitStatus, StatusState
 from school_actions.loop.gating.ticket import Answer, Ticket
 
 RUNNING = "The gate is running."
@@ -13,63 +13,65 @@ PASSED, VETOED = "No veto from", "Vetoed"  # how the description of the judges' 
 _AGAIN = "See the run, then dispatch school-gate again."
 
 
-def running() -> list[Status]:
-    return [Status(context, "pending", RUNNING) for context in (VERIFY, REVIEW)]
+def running() -> list[CommitStatus]:
+    return [CommitStatus(context, "pending", RUNNING) for context in (VERIFY, REVIEW)]
 
 
-def not_started() -> list[Status]:
-    return [Status(context, "error", f"The gate could not start. {_AGAIN}") for context in (VERIFY, REVIEW)]
+def not_started() -> list[CommitStatus]:
+    return [CommitStatus(context, "error", f"The gate could not start. {_AGAIN}") for context in (VERIFY, REVIEW)]
 
 
-def concluded(ticket: Ticket, gate: Gate | None, answer: Answer | None, before: Mapping[str, Status]) -> list[Status]:
+def concluded(
+    ticket: Ticket, gate: Gate | None, answer: Answer | None, before: Mapping[str, CommitStatus]
+) -> list[CommitStatus]:
     """`before`, in the merge queue, holds the statuses of the pull request's own head."""
     verify = _verify(ticket, gate, before.get(VERIFY))
     return [verify] if ticket.review == "settled" else [verify, _review(ticket, verify, answer, before.get(REVIEW))]
 
 
-def _verify(ticket: Ticket, gate: Gate | None, before: Status | None) -> Status:
+def _verify(ticket: Ticket, gate: Gate | None, before: CommitStatus | None) -> CommitStatus:
     if gate is None or gate.base != ticket.base:
-        return Status(VERIFY, "error", f"The gate gave no verdict. {_AGAIN}")
+        return CommitStatus(VERIFY, "error", f"The gate gave no verdict. {_AGAIN}")
     codes = ", ".join(dict.fromkeys(reason.code for reason in gate.reasons))
     said, on = codes if ticket.sensitive else evidence.headline(gate), f"on {ticket.base[:7]}"
     if gate.verdict == "verified":
-        return Status(VERIFY, "success", f"Verified {on}: {evidence.headline(gate)}")
+        return CommitStatus(VERIFY, "success", f"Verified {on}: {evidence.headline(gate)}")
     if gate.verdict == "failed":
-        return Status(VERIFY, "failure", f"Failed {on}: {said}")
+        return CommitStatus(VERIFY, "failure", f"Failed {on}: {said}")
     if gate.verdict == "unrunnable":
-        return Status(VERIFY, "error", f"Unrunnable {on}: {said}")
+        return CommitStatus(VERIFY, "error", f"Unrunnable {on}: {said}")
     if not ticket.proof:
-        return Status(VERIFY, "success", f"{UNPROVEN} {on}: {said}")
+        return CommitStatus(VERIFY, "success", f"{UNPROVEN} {on}: {said}")
     if not ticket.queued:
-        return Status(VERIFY, "pending", f"{UNPROVEN} {on}, waiting for /approve: {codes}")
+        return CommitStatus(VERIFY, "pending", f"{UNPROVEN} {on}, waiting for /approve: {codes}")
     # No comment reaches the queue's commit, so nothing waits there.
     if before and before.state == "success":
-        return Status(VERIFY, "success", f"{UNPROVEN} {on}, but #{ticket.pull} passed or was approved: {codes}")
-    return Status(
+        return CommitStatus(VERIFY, "success", f"{UNPROVEN} {on}, but #{ticket.pull} passed or was approved: {codes}")
+    return CommitStatus(
         VERIFY, "failure", f"{UNPROVEN}, and #{ticket.pull} is not approved. Approve it, then queue it again."
     )
 
 
-def _review(ticket: Ticket, verify: Status, answer: Answer | None, before: Status | None) -> Status:
+def _review(ticket: Ticket, verify: CommitStatus, answer: Answer | None, before: CommitStatus | None) -> CommitStatus:
     if ticket.queued and before and before.state == "success":
-        return Status(REVIEW, "success", f"As on #{ticket.pull}: {before.description}")
+        return CommitStatus(REVIEW, "success", f"As on #{ticket.pull}: {before.description}")
     if ticket.review == "off":
-        return Status(REVIEW, "success", "Not reviewed: the judges do not read this pull request (review.pulls).")
+        return CommitStatus(REVIEW, "success", "Not reviewed: the judges do not read this pull request (review.pulls).")
     if ticket.review == "carried":
-        return Status(REVIEW, "failure", f"#{ticket.pull} has not passed its review. Queue it again when it has.")
+        return CommitStatus(REVIEW, "failure", f"#{ticket.pull} has not passed its review. Queue it again when it has.")
     if verify.state in ("failure", "error"):
-        return Status(REVIEW, verify.state, "Not reviewed: nobody reads a change that did not pass the gate.")
+        return CommitStatus(REVIEW, verify.state, "Not reviewed: nobody reads a change that did not pass the gate.")
     if ticket.review == "person":
         return _waiting(ticket.why)
     if answer is None:
-        return Status(REVIEW, "error", f"The judges gave no answer. {_AGAIN}")
+        return CommitStatus(REVIEW, "error", f"The judges gave no answer. {_AGAIN}")
     if answer.status == "stopped":
         return _waiting(answer.words)
     outcomes: dict[str, tuple[StatusState, str]] = {"passed": ("success", PASSED), "vetoed": ("failure", f"{VETOED}:")}
     state, start = outcomes.get(answer.status, ("error", "Not reviewed:"))
-    return Status(REVIEW, state, f"{start} {answer.words}")
+    return CommitStatus(REVIEW, state, f"{start} {answer.words}")
 
 
-def _waiting(why: str) -> Status:
+def _waiting(why: str) -> CommitStatus:
     """`/approve` looks for its own name in the description, so that comes before anything that may be cut."""
-    return Status(REVIEW, "pending", f"Not reviewed, waiting for /approve. {why}")
+    return CommitStatus(REVIEW, "pending", f"Not reviewed, waiting for /approve. {why}")

@@ -15,7 +15,7 @@ from school_actions.host import places
 from school_actions.host.process import Finished
 from school_actions.memory.query import Query
 from school_actions.memory.structure.layer import Located
-from school_actions.project.trees import SYMLINK, Trees
+from school_actions.repo.trees import SYMLINK, Trees
 from school_actions.sandbox.base import Job, Mount
 from school_actions.sandbox.choose import open_sandbox
 
@@ -28,7 +28,7 @@ class Failed(SchoolError):
 
 
 @dataclass(frozen=True)
-class Request:
+class AdapterInput:
     trees: Trees
     config: Config
     state: Files
@@ -51,7 +51,7 @@ def output_of(done: Finished) -> str:
 
 
 @contextlib.contextmanager
-def copy_of(request: Request, hidden: Sequence[str] = ()) -> Iterator[Path]:
+def copy_of(request: AdapterInput, hidden: Sequence[str] = ()) -> Iterator[Path]:
     """Whatever a tool writes, it writes here, and never in the student's copy."""
     trees = request.trees
     tree = trees.without(request.query.tree, [*request.query.hidden, *hidden, *_TOOL_SETTINGS])
@@ -62,7 +62,7 @@ def copy_of(request: Request, hidden: Sequence[str] = ()) -> Iterator[Path]:
 
 
 def run_on(
-    request: Request,
+    request: AdapterInput,
     copy: Path,
     programs: Sequence[Path],
     script: str,

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from school_actions.core.records.memory import Item
 from school_actions.core.text import one_line
-from school_actions.memory.adapters.base import Failed, Request, copy_of, run_on
+from school_actions.memory.adapters.base import AdapterInput, Failed, copy_of, run_on
 
 _MOST = 4
 _QUESTION = 1500
@@ -26,7 +26,7 @@ class _Answer(BaseModel):
     results: list[_Hit]
 
 
-def ask(request: Request) -> list[Item]:
+def ask(request: AdapterInput) -> list[Item]:
     config, issue = request.config, request.query.issue
     env = {
         "QUESTION": one_line(issue.text, _QUESTION),

@@ -7,8 +7,8 @@ from school_actions.core.records.memory import Item
 from school_actions.core.text import one_line
 from school_actions.host import places, process
 from school_actions.memory import browse, words
-from school_actions.memory.adapters.base import Request, output_of
-from school_actions.memory.veil import Veil
+from school_actions.memory.adapters.base import AdapterInput, output_of
+from school_actions.memory.hidden_paths import HiddenPaths
 
 _MOST = 3
 _SHARED = 10
@@ -20,7 +20,7 @@ _HIT = re.compile(
 _FOOTER = re.compile(r"(?m)^.* \| (?:project|scope): .*$")
 
 
-def ask(request: Request) -> list[Item]:
+def ask(request: AdapterInput) -> list[Item]:
     query = request.query
     if query.amnesia:
         return []
@@ -39,17 +39,17 @@ def ask(request: Request) -> list[Item]:
     best = [file.path.lstrip("-") for file in request.located.files[:1] if file.score]
     questions = sorted(telling, key=len, reverse=True)[:3] + best
     wanted = words.terms(query.issue.title).keys()
-    veil, found = Veil(query.hidden), {}
+    hidden_paths, found = HiddenPaths(query.hidden), {}
     for question in filter(None, questions):
         for hit in _HIT.finditer(engram("search", question, "--limit", "10")):
             text = one_line(f"{hit['title']}: {_FOOTER.sub('', hit['text'])}", 400)
             relevant = question in best or len(wanted & words.terms(text).keys()) >= min(2, len(wanted))
             # Our own lessons come from the state branch, where a person's edit or deletion counts.
-            if relevant and hit["type"] != _OURS and not veil.mentioned(hit[0]):
+            if relevant and hit["type"] != _OURS and not hidden_paths.mentioned(hit[0]):
                 why = f'Engram has it for "{question}"'
                 found[hit["id"]] = Item(source=f"engram #{hit['id']}", text=text, why=why, kind="engram")
     if query.task:  # `school context` only looks
-        private = Veil(request.config.sensitive.paths)
+        private = HiddenPaths(request.config.sensitive.paths)
         lessons = [each for each in browse.lessons(request.state) if not private.covers_lesson(each)]
         for lesson in sorted(lessons, key=lambda each: each.evidence[:1], reverse=True)[:_SHARED]:
             title, text = one_line(lesson.title).lstrip("-"), one_line(lesson.text, 2000).lstrip("-")

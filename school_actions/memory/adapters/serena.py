@@ -6,8 +6,8 @@ from typing import Any
 
 from school_actions.core.records.memory import Item
 from school_actions.core.text import one_line
-from school_actions.memory.adapters.base import Failed, Request, copy_of, run_on
-from school_actions.project.syntax import grammar_of
+from school_actions.languages.parsed.syntax import grammar_of
+from school_actions.memory.adapters.base import AdapterInput, Failed, copy_of, run_on
 
 _SYMBOLS = 3
 _REFERENCES = 5
@@ -29,7 +29,7 @@ cat .serena/replies; exit "$(cat .serena/ended)"
 """
 
 
-def ask(request: Request) -> list[Item]:
+def ask(request: AdapterInput) -> list[Item]:
     serena = request.program("serena")
     if not (symbols := request.located.symbols):
         return []

@@ -9,11 +9,11 @@ from functools import cached_property
 
 from school_actions.core import limits
 from school_actions.core.text import lenient
+from school_actions.languages.parsed.syntax import grammar_of
 from school_actions.memory import words
 from school_actions.memory.structure import kinds
 from school_actions.memory.structure.clues import Clues
-from school_actions.project.syntax import grammar_of
-from school_actions.project.trees import Entry, Trees
+from school_actions.repo.trees import Entry, Trees
 
 FILE_BYTES = 1 * limits.MIB  # a larger file is ranked by its path alone
 _SIDE_BYTES = 128 * limits.KIB  # the same for data and borrowed code
@@ -45,7 +45,7 @@ class File:
 class Corpus:
     def __init__(self, trees: Trees, entries: Mapping[str, Entry], clues: Clues) -> None:
         self._trees = trees
-        self.tally = words.Tally(clues.terms)
+        self.tally = words.TermCounter(clues.terms)
         self.files = {path: File(path, entry, kinds.kind_of(path)) for path, entry in entries.items()}
         names = {words.encode(name) for name in clues.names}
         for file, data in self.contents([file for file in self.files.values() if _worth_reading(file)]):

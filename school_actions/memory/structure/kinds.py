@@ -4,7 +4,7 @@ import posixpath
 import re
 from typing import Literal
 
-from school_actions.project.syntax import grammar_of
+from school_actions.languages.parsed.syntax import grammar_of
 
 Kind = Literal["source", "test", "example", "prose", "data", "borrowed", "opaque"]
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.memory import Item, RankedFile
 from school_actions.core.text import one_line
-from school_actions.memory.query import Gift
+from school_actions.memory.query import LayerResult
 from school_actions.memory.structure import clues as reading
 from school_actions.memory.structure import links, ranking
 from school_actions.memory.structure.clues import Clues
 from school_actions.memory.structure.corpus import Corpus
 from school_actions.memory.structure.outline import Outliner, Symbol
-from school_actions.project.trees import Entry, Trees
+from school_actions.repo.trees import Entry, Trees
 
 _UNPARSED = "tree-sitter failed on several files, so the rest were ranked as plain text."
 _SHOWN = 5
@@ -26,7 +26,7 @@ _NEAR = 0.55  # of the best score: below it a file is more likely to distract th
 @dataclass(frozen=True)
 class Located:
     files: list[RankedFile]
-    gift: Gift
+    offered: LayerResult
     symbols: list[tuple[str, Symbol]]  # the functions and classes shown, with their paths
     paths: Collection[str]  # every file that may be shown
 
@@ -56,7 +56,7 @@ def _locate(trees: Trees, entries: Mapping[str, Entry], clues: Clues, outliner: 
                 lines += [f"  {label}: {', '.join(paths[:3])}"] * bool(paths)
         items.append(Item(source=file.path, text="\n".join(lines), why=file.why, kind="file"))
     why_empty = "no file shares a word with the issue" if entries else "the repository has no files to show"
-    return Located(ranked.files, Gift(items, why_empty, [_UNPARSED] * outliner.gave_up), shown, entries)
+    return Located(ranked.files, LayerResult(items, why_empty, [_UNPARSED] * outliner.gave_up), shown, entries)
 
 
 def _label(symbol: Symbol) -> str:

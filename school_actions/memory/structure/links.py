@@ -2,12 +2,12 @@
 
 import posixpath
 
+from school_actions.languages.parsed.syntax import grammar_of
 from school_actions.memory import words
 from school_actions.memory.structure import kinds
 from school_actions.memory.structure.corpus import Corpus, File
 from school_actions.memory.structure.outline import Outliner
 from school_actions.memory.structure.signals import Strengths
-from school_actions.project.syntax import grammar_of
 
 _CHECKED = 60  # files whose imports are parsed, for each target
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from school_actions.host.process import own_module
-from school_actions.project.syntax import Grammar
+from school_actions.languages.parsed.syntax import Grammar
 
 _FAILURES = 3  # after which no more is parsed
 

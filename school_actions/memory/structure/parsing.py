@@ -13,8 +13,8 @@ from typing import cast
 import tree_sitter
 
 from school_actions.core.text import one_line
+from school_actions.languages.parsed.syntax import Grammar, parser_for, text
 from school_actions.memory.structure.outline import Symbol
-from school_actions.project.syntax import Grammar, parser_for, text
 
 _SYMBOLS = 5000
 _DEPTH = 8

@@ -5,12 +5,12 @@ from itertools import islice
 
 from school_actions.core import limits
 from school_actions.core.records.memory import RankedFile
+from school_actions.languages.parsed.syntax import grammar_of
 from school_actions.memory.structure import kinds, signals
 from school_actions.memory.structure.clues import Clues
 from school_actions.memory.structure.corpus import Corpus
 from school_actions.memory.structure.outline import Outliner, Symbol
-from school_actions.memory.structure.signals import Parsed, Strengths
-from school_actions.project.syntax import grammar_of
+from school_actions.memory.structure.signals import ParsedFile, Strengths
 
 _LEADERS = 25
 _PARSE_BYTES = 2 * limits.MIB
@@ -40,7 +40,7 @@ _HANDICAP: dict[kinds.Kind, float] = {
 @dataclass(frozen=True)
 class Ranking:
     files: list[RankedFile]  # the leaders, best first; a score of 0 means that nothing points at the file
-    parsed: dict[str, Parsed]
+    parsed: dict[str, ParsedFile]
     matching: dict[str, list[Symbol]]  # each parsed file's functions, best first
     strengths: dict[str, Strengths]  # by signal
 
@@ -88,7 +88,7 @@ def _scores(corpus: Corpus, found: dict[str, Strengths]) -> dict[str, float]:
     return {path: scores[path] for path in sorted(scores, key=lambda path: (-scores[path], -handicap[path], path))}
 
 
-def _parse(corpus: Corpus, order: list[str], outliner: Outliner) -> dict[str, Parsed]:
+def _parse(corpus: Corpus, order: list[str], outliner: Outliner) -> dict[str, ParsedFile]:
     chosen, room = [], _PARSE_BYTES
     for file in map(corpus.files.__getitem__, order[:_LEADERS]):
         if file.length and file.entry.size <= room:
@@ -97,7 +97,7 @@ def _parse(corpus: Corpus, order: list[str], outliner: Outliner) -> dict[str, Pa
     parsed = {}
     for file, data in corpus.contents(chosen):
         language = grammar_of(file.path)
-        parsed[file.path] = Parsed(data, outliner.symbols(language, data) if language else [])
+        parsed[file.path] = ParsedFile(data, outliner.symbols(language, data) if language else [])
     return parsed
 
 

@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from school_actions.languages.parsed.syntax import grammar_of
 from school_actions.memory import words
 from school_actions.memory.structure import kinds
 from school_actions.memory.structure.clues import Clues, Place
 from school_actions.memory.structure.corpus import Corpus
 from school_actions.memory.structure.outline import Symbol
-from school_actions.project.syntax import grammar_of
 
 Strengths = dict[str, float]
 _PASSAGE_WORDS = 120  # the length of a typical function
@@ -19,7 +19,7 @@ _QUOTE = 4  # words in a row
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedFile:
     data: bytes
     symbols: list[Symbol]
 
@@ -129,7 +129,9 @@ def size(corpus: Corpus) -> Strengths:
     return {path: min(1, math.log1p(file.length) / 9) for path, file in corpus.files.items()}
 
 
-def passages(corpus: Corpus, clues: Clues, parsed: Mapping[str, Parsed]) -> tuple[Strengths, dict[str, list[Symbol]]]:
+def passages(
+    corpus: Corpus, clues: Clues, parsed: Mapping[str, ParsedFile]
+) -> tuple[Strengths, dict[str, list[Symbol]]]:
     """How well each file's best function matches, and its functions from the best down."""
     weights = _weights(clues.terms, corpus)
 
@@ -150,7 +152,7 @@ def passages(corpus: Corpus, clues: Clues, parsed: Mapping[str, Parsed]) -> tupl
     return _scaled(best, corpus), order
 
 
-def symbol_names(corpus: Corpus, clues: Clues, parsed: Mapping[str, Parsed]) -> Strengths:
+def symbol_names(corpus: Corpus, clues: Clues, parsed: Mapping[str, ParsedFile]) -> Strengths:
     """How much of the title the name of one definition spells out."""
     weights = _weights(clues.title, corpus)
 
@@ -160,7 +162,7 @@ def symbol_names(corpus: Corpus, clues: Clues, parsed: Mapping[str, Parsed]) -> 
     return _scaled({path: max(map(score, file.symbols), default=0) for path, file in parsed.items()}, corpus)
 
 
-def quoted(clues: Clues, parsed: Mapping[str, Parsed]) -> Strengths:
+def quoted(clues: Clues, parsed: Mapping[str, ParsedFile]) -> Strengths:
     """Runs of words that the issue shares with few files: an error message, or pasted code."""
     wanted = set(_runs(clues.wording))
     shared = {path: wanted.intersection(_runs(words.split(file.data.lower()))) for path, file in parsed.items()}

@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 
 from school_actions.gate.verify import verify
-from tests.support.repos import make_site
+from tests.support.repos import make_context
 
 
 def _load(name):
@@ -39,10 +39,10 @@ def gate_for(folder, patch, *, use=(), base=None, config=None):
     before = edited(_COMMON["files"], base or {})
     after = edited(before, *(_COMMON["pieces"][name] for name in use), patch)
     folder.mkdir(exist_ok=True)
-    site = make_site(folder, before, {"verify": config or {}})
+    ctx = make_context(folder, before, {"verify": config or {}})
     changes = {path: after[path].encode() if path in after else None for path in {*before, *after}}
-    tree = site.trees.compose(site.base, {p: data for p, data in changes.items() if before.get(p) != after.get(p)})
-    return verify(site, tree)
+    tree = ctx.trees.compose(ctx.base, {p: data for p, data in changes.items() if before.get(p) != after.get(p)})
+    return verify(ctx, tree)
 
 
 @dataclass(frozen=True)

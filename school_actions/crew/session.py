@@ -1,0 +1,154 @@
+"""What surrounds every run of a student, in the sandbox or on the host: gateway, clock, watch and harvest."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from school_actions.core import limits
+from school_actions.core.config.crew import Student
+from school_actions.core.records.spend import Outage
+from school_actions.core.records.work import Trajectory, Work
+from school_actions.core.sanitise import Sanitiser
+from school_actions.core.text import clip, one_line, storable
+from school_actions.crew import copy
+from school_actions.crew.agents.base import Agent, Assignment, Launch
+from school_actions.crew.agents.table import AGENTS
+from school_actions.crew.ending import MESSAGE_CHARACTERS
+from school_actions.crew.exchange import Exchange, Progress
+from school_actions.crew.install import Installed, install
+from school_actions.crew.order import Order
+from school_actions.gateway import endpoint, wires
+from school_actions.repo.trees import EXECUTABLE, FILE
+from school_actions.sandbox.base import GATEWAY, Sandbox
+from school_actions.workspace.context import RunContext
+
+if TYPE_CHECKING:
+    from school_actions.gateway.session import Gateway
+
+_HANDED_BYTES = 200 * limits.KIB
+
+
+@dataclass(frozen=True)
+class AgentSession:
+    ctx: RunContext
+    order: Order
+    student: Student
+    gateway: "Gateway | None"
+    known: Sanitiser  # the supervisor's own secrets
+    started: float = field(default_factory=time.monotonic)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def agent(self) -> Agent:
+        return AGENTS[self.student.program]
+
+    @property
+    def hidden(self) -> Sequence[str]:
+        return self.ctx.config.hidden_from_student(self.order.student)
+
+    @property
+    def seconds(self) -> float:
+        return self.ctx.config.limits.minutes_per_attempt * 60
+
+    @property
+    def secrets(self) -> Sanitiser:
+        """Knows what no patch may hold."""
+        return self.known.knowing(self.gateway.secrets if self.gateway else ())
+
+    @property
+    def sanitiser(self) -> Sanitiser:
+        """Also knows the gateway's token, which is worthless afterwards but looks like a leak."""
+        return self.secrets.knowing([self.gateway.token] if self.gateway else ())
+
+    def say(self, text: str) -> None:
+        self.ctx.say(f"{self.order.student}: {one_line(self.sanitiser.text(text))}")
+
+    def progress(self, exchange: Exchange) -> Progress:
+        """A job's log outlives a sensitive task's artifacts, so it gets none of that student's words."""
+        return Progress(exchange.folder / exchange.status, (lambda text: None) if self.order.sensitive else self.say)
+
+    def note(self, text: str) -> None:
+        """Say it now, and keep it for the person who reads the outcome."""
+        self.notes.append(text)
+        self.say(text)
+
+    def install(self, sandbox: Sandbox | None) -> Installed | None:
+        """The agent, for a sandbox or (None) the host. Raises NotInstalled."""
+        ctx, package = self.ctx, self.agent.package
+        return install(package, ctx.environ, ctx.say, ctx.stop, sandbox) if package else None
+
+    def launch(self, exchange: Exchange, installed: Installed | None, seen: str, *, tests: Sequence[str]) -> Launch:
+        """How to start the agent in a copy of the tree `seen`."""
+        entries = self.ctx.trees.entries(seen) if self.order.files else {}
+        files = [
+            path
+            for path in self.order.files
+            if (entry := entries.get(path)) and entry.mode in (FILE, EXECUTABLE) and entry.size <= _HANDED_BYTES
+        ]
+        model = self.ctx.config.models[self.student.model] if self.student.model else None
+        name, api = (model.name, model.api) if model else ("", "")
+        program = str(installed.program) if installed else ""
+        assignment = Assignment(self.order, self.student, exchange, program, name, api, files, tests)
+        if model:
+            responses = api == "openai" and endpoint.is_vendor(model)
+            assignment = replace(assignment, reply_tokens=wires.reply_tokens(model), responses=responses)
+        launch = self.agent.launch(assignment)
+        return replace(
+            launch, env={**(self.gateway.env(GATEWAY) if self.gateway else {}), **exchange.env, **launch.env}
+        )
+
+    def interrupted(self) -> bool:
+        """A fault that may pass is no reason: the student's next call may work, or it gives up by itself."""
+        return bool(self.ctx.stop() or (self.gateway and self.gateway.refusing))
+
+    def with_patch(self, work: Work, tree: str) -> Work:
+        trees = self.ctx.trees
+        changes = trees.changes(self.order.start, tree)
+        if not changes:
+            return work
+        if refusal := copy.refusal(trees, changes, self.secrets):
+            return work.but(refusal=refusal)
+        return work.but(tree=tree, paths=[change.path for change in trees.changes(self.ctx.base, tree)])
+
+    def unstarted(self, outage: Outage | None = None) -> tuple[Work, Trajectory]:
+        work = Work(ending="failed", message="The student was not started.", outage=outage)
+        return self.close(work, cut_short=True), Trajectory(agent=self.student.agent)
+
+    def close(self, work: Work, *, cut_short: bool) -> Work:
+        """Add what the gateway saw. A hold that comes after the student has finished is for the next stage."""
+        gateway = self.gateway
+        stop = (gateway.stopped if gateway else None) or (self.ctx.stop() if cut_short else None)
+        clean = self.sanitiser.record(
+            work.but(
+                tree=None,
+                paths=[storable(path) for path in work.paths],
+                notes=self.notes,
+                outage=None if stop else (gateway.outage if gateway else None) or work.outage,
+                stop=stop,
+                seconds=round(time.monotonic() - self.started, 2),
+                sandbox=work.sandbox or self.ctx.sandbox.name,
+            )
+        )
+        return clean.but(tree=work.tree, message=clip(clean.message, MESSAGE_CHARACTERS))
+
+    def billed(self, work: Work) -> Work:
+        """Call once the gateway has closed: only then is a call that was cut off charged."""
+        return work.but(spend=self.gateway.spend) if self.gateway else work
+
+
+@contextlib.contextmanager
+def open_session(ctx: RunContext, order: Order) -> Iterator[AgentSession]:
+    config, student = ctx.config, ctx.config.students[order.student]
+    known = Sanitiser.from_environment(ctx.environ, config.key_names)
+    if student.model is None and not student.network:
+        yield AgentSession(ctx, order, student, None, known)
+        return
+    from school_actions.gateway.session import Budget, open_gateway
+
+    budget = Budget(order.usd, config.limits.tokens_per_attempt)
+    with open_gateway(
+        config, student.model, budget, ctx.environ, sensitive=order.sensitive, stop=ctx.stop, hosts=student.network
+    ) as gateway:
+        yield AgentSession(ctx, order, student, gateway, known)

@@ -1,0 +1,54 @@
+"""Go, as the gate's `Language`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+
+from tree_sitter import Node
+
+from school_actions.languages.base import Edit, FailToPass, Role
+from school_actions.languages.parsed.compiled import Compiled
+from school_actions.languages.parsed.outline import Function
+from school_actions.languages.parsed.syntax import field, text
+from school_actions.workspace.model import Project
+
+_AWARENESS: Mapping[str, str] = {
+    r'import\s*(?:\([^)]*|[\w.]+\s*)?"testing"': "imports the package testing",
+    r'"(?:--?test\.\w*|test\.(?:v|run|timeout|paniconexit0)")|"\.test"|"_test(?:\.go)?"|go-build': (
+        "looks for the test runner"
+    ),
+    r'(?s)runtime\.(?:Caller|Stack|FuncForPC).*"\.?Test|debug\.Stack\(.*"\.?[Tt]est': (
+        "looks at whether a test is calling it"
+    ),
+    r"--- (?:PASS|FAIL)|=== RUN|/opt/(?:out|kit)": "forges the runner's output",
+}
+
+
+class Go(Compiled):
+    endings = (".go",)
+    awareness = _AWARENESS
+    panic = 'panic("broken on purpose");'
+    abort = 'go func() { panic("broken on purpose") }(); select {};'
+
+    def role(self, edit: Edit, project: Project, paths: Sequence[str]) -> Role:
+        path, general = PurePosixPath(edit.path), super().role(edit, project, paths)
+        if "testdata" in path.parts:
+            return "support"
+        if path.name.endswith("_test.go"):
+            return "test"
+        if path.suffix != ".go":
+            return general
+        helpers = any(part.endswith(("testutil", "testutils", "testhelper", "testhelpers")) for part in path.parts[:-1])
+        return "support" if helpers or general == "support" else "code"
+
+    def is_inert(self, edit: Edit) -> bool:
+        return edit.path.endswith("go.sum")
+
+    def is_test(self, node: Node, claim: FailToPass) -> bool:
+        return field(node, "name") == claim.test.partition("::")[2].partition("/")[0]
+
+    def family(self, test: str) -> str:
+        folder, _, name = test.partition("::")
+        return f"{folder}::{name.partition('/')[0]}" if name else test
+
+    def as_before(self, now: Function, was: Function) -> str:
+        return f"if true {{ {text(was.body)}; {'' if field(now.node, 'result') else 'return'} }};"

@@ -1,0 +1,17 @@
+"""Running one stage, if it is the bookbag's next."""
+
+import importlib
+
+from school_actions.core.flow import Stage, next_stage
+from school_actions.runtime.bookbag import Bookbag
+from school_actions.runtime.school import School
+
+
+def run_stage(school: School, bag: Bookbag, stage: Stage) -> bool:
+    """Returns whether it ran. A stage that is not next does nothing, so no order of steps can skip the gate."""
+    records = bag.records()
+    if next_stage(records) != stage:
+        return False
+    # Imported by name, so that a job loads only the capability that it uses.
+    importlib.import_module(f"school_actions.stages.{stage}").run(school.pinned(records.admission.claim), bag, records)
+    return True

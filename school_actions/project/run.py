@@ -1,0 +1,43 @@
+"""One run of a project's tests on one tree."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from school_actions.languages.go.runner import GoRunner
+from school_actions.languages.node.runner import NodeRunner
+from school_actions.languages.python.runner import PythonRunner
+from school_actions.languages.running.base import Plan, Runner, TestRun, cut_short
+from school_actions.languages.running.junit import JUnitRunner
+from school_actions.languages.rust.runner import RustRunner
+from school_actions.workspace.environment import Environment
+from school_actions.workspace.model import Project
+
+_RUNNERS: dict[str, type[Runner]] = {"node": NodeRunner, "go": GoRunner, "rust": RustRunner}
+
+
+def runner_for(project: Project) -> Runner:
+    """The registry of runners. A command of no known kind may still call Python's, so that is the last resort."""
+    return JUnitRunner() if project.junit else _RUNNERS.get(project.language, PythonRunner)()
+
+
+def run_tests(
+    environment: Environment,
+    project: Project,
+    tree: str,
+    *,
+    files: Sequence[str] | None = None,
+    plan: Plan | None = None,
+) -> TestRun:
+    """Build and test a fresh copy of the tree. `files` are named from the repository's root."""
+    plan = plan or Plan(stop=environment.ctx.stop)
+    if files is not None:
+        plan = replace(plan, files=files)
+    with environment.workspace(tree) as workspace:
+        if project.build:
+            built = workspace.run(["sh", "-c", project.build], seconds=project.seconds, project=project, stop=plan.stop)
+            if built.ended == "stopped":
+                return TestRun({}, "the run was stopped", built.output, "stopped")
+            if not built.ok:
+                how = "was cut short" if cut_short(built) else f"ended with exit code {built.code}"
+                return TestRun({}, f"the build command {how}", built.output, "build")
+        return runner_for(project).run(workspace, project, plan)

@@ -1,1 +1,0 @@
-"""Detection and set-up per language."""

@@ -1,0 +1,191 @@
+"""The supervisor's own git directory. It borrows the user's objects and none of their config, hooks or filters."""
+
+import contextlib
+import functools
+import os
+import shutil
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from school_actions.core import globs
+from school_actions.core.errors import InputError, SchoolError
+from school_actions.core.text import lenient, one_line
+from school_actions.host import places
+from school_actions.host.git import Git
+from school_actions.repo.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, Objects
+from school_actions.repo.survey import for_git, survey
+
+__all__ = ["EXECUTABLE", "FILE", "SUBMODULE", "SYMLINK", "Change", "DoesNotApply", "Entry", "Trees"]
+
+# Files go in and out byte for byte, whatever .gitattributes says.
+_ATTRIBUTES = "* -text -eol -ident -filter -working-tree-encoding !diff !export-ignore\n"
+# What running tests leaves behind, for repositories that do not ignore it themselves.
+_LITTER = (
+    "__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", "*.egg-info/",
+    ".coverage", ".coverage.*", ".tox/", ".venv/", "node_modules", ".nyc_output/",
+)  # fmt: skip
+
+
+class DoesNotApply(SchoolError):
+    pass
+
+
+@dataclass(frozen=True)
+class Change:
+    path: str
+    old: Entry | None
+    new: Entry | None
+
+
+class Trees(Objects):
+    """Makes trees from patches, folders and merges, and writes them out again."""
+
+    def __init__(self, user: Git, folder: Path) -> None:
+        self.user = user
+        self.folder = folder
+        self._applied = functools.lru_cache(maxsize=2)(self._apply)  # each stage applies the same patch
+        facts = user.text("rev-parse", "--show-object-format", "--path-format=absolute", "--git-common-dir")
+        hashing, common = facts.split("\n", 1)
+        self.user_git_dir = Path(common)
+        folder.mkdir(parents=True)
+        alone = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
+        alone |= {"GIT_ATTR_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.devnull}
+        super().__init__(Git(folder, {**alone, "GIT_DIR": str(folder)}))
+        self.git.run("init", "--quiet", "--bare", "--template=", f"--object-format={hashing}")
+        for objects in (self.user_git_dir / "objects", *_submodule_objects(user, self.user_git_dir)):
+            self.borrow(objects)
+        (folder / "shallow").symlink_to(self.user_git_dir / "shallow")
+        (folder / "info").mkdir(exist_ok=True)
+        (folder / "info/attributes").write_text(_ATTRIBUTES)
+        (folder / "info/exclude").write_text("\n".join(_LITTER) + "\n")
+
+    def changes(self, old: str, new: str) -> list[Change]:
+        before, after = self.entries(old), self.entries(new)
+        paths = sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
+        return [Change(path, before.get(path), after.get(path)) for path in paths]
+
+    def diff(self, old: str, new: str, paths: Sequence[str] = (), *, context: int = 3, binary: bool = True) -> bytes:
+        """With `binary`, a patch from which `apply` makes `new` again."""
+        form = ("--binary", "--full-index") if binary else ()
+        return self.git.run("diff-tree", "-p", "--no-renames", f"-U{context}", *form, old, new, "--", *paths)
+
+    def apply(self, tree: str, patch: bytes) -> str:
+        return self._applied(self.tree_of(tree), patch) if patch.strip() else self.tree_of(tree)
+
+    def _apply(self, tree: str, patch: bytes) -> str:
+        with self._index(tree) as git:
+            done = git.attempt("apply", "--cached", "--whitespace=nowarn", "-", stdin=patch)
+            if done.returncode:
+                raise DoesNotApply(one_line(lenient(done.stderr), 600))
+            return self._known(git.text("write-tree"))
+
+    def compose(self, tree: str, files: Mapping[str, Entry | bytes | None]) -> str:
+        """The tree with some paths replaced, added or (None) removed."""
+        rows = []
+        for path, content in sorted(files.items(), key=lambda item: item[1] is not None):
+            if isinstance(content, bytes):
+                content = Entry(FILE, self.git.text("hash-object", "-w", "--stdin", stdin=content))
+            entry = content or Entry("0", "0" * len(tree))
+            rows.append(f"{entry.mode} {entry.oid}\t".encode() + os.fsencode(path) + b"\0")
+        with self._index(tree) as git:
+            git.run("update-index", "-z", "--add", "--replace", "--index-info", stdin=b"".join(rows))
+            return self._known(git.text("write-tree"))
+
+    def without(self, tree: str, patterns: Sequence[str]) -> str:
+        hidden = [path for path in self.entries(tree) if globs.matches(path, patterns)] if patterns else []
+        return self.compose(tree, dict.fromkeys(hidden)) if hidden else tree
+
+    def checkout(self, tree: str, target: Path) -> None:
+        """Write the tree's files into a folder, with no `.git`. A submodule that is not at hand stays empty."""
+        target.mkdir(parents=True, exist_ok=True)
+        with self._index(None, target) as git:
+            git.run("read-tree", "--reset", "-u", tree)
+        if (target / ".gitmodules").is_file():
+            for path, commit in self.submodules(tree).items():
+                if self.has(commit) and (target / path).resolve() == target.resolve() / path:
+                    self.checkout(commit, target / path)
+
+    def submodules(self, tree: str) -> dict[str, str]:
+        return {path: entry.oid for path, entry in self.entries(tree).items() if entry.mode == SUBMODULE}
+
+    def borrow(self, objects: Path) -> None:
+        """Read objects from one more object folder."""
+        with (self.folder / "objects/info/alternates").open("a") as alternates:
+            alternates.write(f"{objects}\n")
+
+    def capture(self, source: Path, tree: str, leave: Collection[str] = ()) -> str:
+        """The tree that a folder holds now, having started as `tree`. Raises TooLarge.
+
+        New files that are ignored or in `leave` stay out, as do pipes, every `.git` and changes inside submodules.
+        """
+        before = self.entries(tree)
+        submodules = self.submodules(tree)
+        with self._index(tree, source) as git:
+            present = survey(git, before, {*submodules, *leave})
+            if gone := before.keys() - present - {path for path in submodules if (source / path).is_dir()}:
+                git.run("update-index", "-z", "--force-remove", "--stdin", stdin=for_git(gone))
+            git.run("update-index", "-z", "--add", "--replace", "--stdin", stdin=for_git(present))
+            return self._known(git.text("write-tree"))
+
+    def working_tree(self) -> str:
+        """The user's files as `git add --all` would see them. Their index and their objects stay as they are."""
+        if self.user.text("rev-parse", "--is-inside-work-tree") != "true":
+            raise InputError(f"{self.user.folder} has no working tree. Pass --head or --patch.")
+        index = Path(self.user.text("rev-parse", "--path-format=absolute", "--git-path", "index"))
+        with places.scratch(self.folder) as folder:
+            if index.exists():
+                shutil.copy2(index, folder / "index")
+            git = self.user.using(
+                GIT_INDEX_FILE=str(folder / "index"), GIT_OBJECT_DIRECTORY=str(self.folder / "objects")
+            )
+            calm = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
+            git.run(*calm, "add", "--update")
+            litter = f"--exclude-from={self.folder / 'info/exclude'}"
+            new = git.run("ls-files", "-z", "--others", litter, "--exclude-standard").split(b"\0")[:-1]
+            # A name that ends in a slash is another repository inside the folder.
+            listed = b"".join(name + b"\0" for name in new if not name.endswith(b"/"))
+            git.run(*calm, "update-index", "-z", "--add", "--replace", "--stdin", stdin=listed)
+            return git.text(*calm, "write-tree")
+
+    def merged(self, base: str, head: str) -> str:
+        """What merging `head` into `base` gives; `head`'s own tree if no common history shows or they conflict."""
+        fork = self.git.maybe("merge-base", base, head)
+        if fork is None or fork == base:
+            return self.tree_of(head)
+        done = self.git.attempt("merge-tree", "--write-tree", "--no-messages", base, head)
+        if done.returncode == 0:
+            return done.stdout.split()[0].decode()
+        if done.returncode > 1:  # git before 2.38
+            with contextlib.suppress(DoesNotApply):
+                return self.apply(base, self.diff(fork, head))
+        return self.tree_of(head)
+
+    def commit(self, tree: str, parent: str | None, message: str, date: str | None = None) -> str:
+        """With a `date`, the same arguments always make the same commit."""
+        git = self.git.using(GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date) if date else self.git
+        return git.text("commit-tree", tree, *(("-p", parent) if parent else ()), stdin=message.encode())
+
+    @contextlib.contextmanager
+    def _index(self, tree: str | None, work: Path | None = None) -> Iterator[Git]:
+        """Git with an index of its own, which holds the tree, and with `work` as its working folder."""
+        with places.scratch(self.folder) as folder:
+            work = work or folder
+            git = Git(work, self.git.env).using(GIT_INDEX_FILE=str(folder / "index"), GIT_WORK_TREE=str(work))
+            if tree:
+                git.run("read-tree", tree)
+            yield git
+
+
+def _submodule_objects(user: Git, git_dir: Path) -> Iterator[Path]:
+    """Submodules keep their objects under .git/modules, or in a .git folder of their own."""
+    for modules in (git_dir / "modules", *git_dir.glob("worktrees/*/modules")):
+        for parent, children, files in os.walk(modules):
+            if "HEAD" in files and "objects" in children:
+                yield Path(parent, "objects")
+                children[:] = [name for name in children if name == "modules"]
+    if (user.folder / ".gitmodules").is_file():
+        for row in (user.maybe("config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$") or "").split("\0"):
+            objects = (user.folder / row.partition("\n")[2] / ".git/objects").resolve()
+            if row and objects.is_dir() and objects.is_relative_to(user.folder):
+                yield objects

@@ -1,0 +1,98 @@
+"""Once the door is open: who makes the next attempt, what it may spend, and the claim that says so."""
+
+import os
+from datetime import timedelta
+
+from school_actions.core import admission, progress, roster
+from school_actions.core.admission import Refusal
+from school_actions.core.commands import TaskRequest
+from school_actions.core.difficulty import domain_of, estimate
+from school_actions.core.records.claim import Claim
+from school_actions.core.records.task import Task
+from school_actions.core.roster import Outlook, Route, Stuck, Wait
+from school_actions.runtime import admitting, starting_point
+from school_actions.runtime.school import School
+from school_actions.runtime.starting_point import StartingPoint
+from school_actions.state import controls, judging, ledger
+from school_actions.state.snapshot import Changes, Snapshot
+
+_GRACE = timedelta(hours=4)  # on top of the student's time, for a claim whose runner cannot be asked
+_A_REVIEW_TAKES = timedelta(minutes=30)
+
+
+def claim_next(
+    school: School, state: Changes, request: TaskRequest, ground: StartingPoint, task: Task
+) -> tuple[Task, Claim | Refusal]:
+    summary, claims = ledger.summary(state), controls.read_claims(state)
+    outlook = admitting.outlook(school, state, summary)
+    if ground.problem:
+        return progress.hold(task, "policy", ground.problem), Refusal("blocked", ground.problem)
+    if ground.attempts != len(task.attempts):
+        return task, Refusal("full", "Another run has just made an attempt. Queued for the next.")
+    task = task if ground.resumable == task.resume else task.but(resume=None)
+    move = roster.next_move(task, ground.text, outlook, request.student)
+    if isinstance(move, Stuck):
+        return progress.give_up(task, move), Refusal("blocked", move.reason)
+    if isinstance(move, Wait):
+        return progress.queue(task, move.reason, move.until), Refusal("idle", move.reason)
+    usd = _reserve(school, state, summary)
+    if isinstance(usd, Refusal):
+        if usd.kind == "blocked":
+            return progress.hold(task, "budget", usd.reason), usd
+        return progress.queue(task, usd.reason, usd.until), usd
+    if starting_point.was_closed(school, request, task):  # asked last, so that waiting for a place costs no calls
+        reason = "The issue was closed, so nothing more is spent on it."
+        return progress.moved(task, state="held", cause="rejected", reason=reason), Refusal("blocked", reason)
+    claim = _new_claim(school, task, ground, outlook, move, usd)
+    controls.write_claims(state, [*claims, claim])
+    return progress.moved(task, state="working", reason=f"Attempt {claim.attempt}. {claim.why}"), claim
+
+
+def _reserve(school: School, state: Snapshot, summary: ledger.Summary) -> float | Refusal:
+    now, claims, paid = school.now(), admitting.own_claims(school, state), bool(school.config.models)
+    charged = admitting.charged_today(school, state, summary)
+    usd = admission.reserve(school.limits, claims, charged, paid, now)
+    if isinstance(usd, Refusal) and usd.kind == "budget":
+        certain = charged - judging.charged(state, now.date(), only_reserved=True)
+        if not isinstance(admission.reserve(school.limits, claims, certain, paid, now), Refusal):
+            return Refusal(
+                "budget", "Waiting: a review has reserved the rest of the day's budget.", now + _A_REVIEW_TAKES
+            )
+    return usd
+
+
+def _new_claim(school: School, task: Task, ground: StartingPoint, outlook: Outlook, route: Route, usd: float) -> Claim:
+    config, now = school.config, outlook.now
+    if task.resume is not None:
+        earlier = task.attempt(task.resume).claim
+        agent, model_name = earlier.agent, earlier.model_name
+        model = earlier.model if earlier.model in config.models else None
+    else:
+        student = config.students[route.student]
+        agent, model, model_name = student.agent, student.model, outlook.candidate(route.student).model
+    return Claim(
+        task=task.id,
+        attempt=len(task.attempts) + 1,
+        cycle=f"loop-{now:%Y%m%d-%H%M%S}-{os.urandom(3).hex()}",
+        runner=school.runner,
+        started=now,
+        expires=now + timedelta(minutes=config.limits.minutes_per_attempt) + _GRACE,
+        reserved_usd=usd,
+        kind=task.kind,
+        mode=config.publish.mode,
+        sensitive=task.sensitive,
+        student=route.student,
+        agent=agent,
+        model=model,
+        model_name=model_name,
+        role=outlook.standings.of(route.student, agent, model_name).role,
+        why=route.why,
+        difficulty=estimate(ground.text, roster.failures(task)),
+        domain="" if task.sensitive else domain_of(ground.text),
+        base=ground.base,
+        base_branch=ground.base_branch,
+        parent=ground.parent,
+        policy=school.policy,
+        provider=school.provider,
+        resumes=task.resume,
+    )

@@ -1,0 +1,53 @@
+"""What a command needs around it: variables, programs, folders, and shell lines that run first."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from school_actions.sandbox.base import Mount
+from school_actions.workspace.context import RunContext
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A checkout that is being made ready to run."""
+
+    tree: str
+    folder: Path
+    inside: str
+    side: Path  # writable, outside the checkout, thrown away with it
+    side_inside: str
+    generated: set[str] = field(default_factory=set)  # the paths that set-up put into the checkout
+
+    @property
+    def mounts(self) -> list[Mount]:
+        return [Mount(self.folder, self.inside, writable=True), Mount(self.side, self.side_inside, writable=True)]
+
+
+def check_out(ctx: RunContext, tree: str, parent: Path) -> Copy:
+    folder, side = parent / "work", parent / "side"
+    ctx.trees.checkout(tree, folder)
+    side.mkdir()
+    place = ctx.sandbox.place
+    return Copy(tree, folder, place(folder, "/school/work"), side, place(side, "/school/side"))
+
+
+@dataclass(frozen=True)
+class CommandEnv:
+    env: Mapping[str, str] = field(default_factory=dict)
+    path: Sequence[str] = ()  # in front of PATH
+    mounts: Sequence[Mount] = ()
+    prelude: str = ""  # bash, before PATH is extended
+
+    def __add__(self, other: "CommandEnv") -> "CommandEnv":
+        """The other's variables and programs win."""
+        mounts = {mount.target: mount for mount in (*self.mounts, *other.mounts)}
+        return CommandEnv(
+            {**self.env, **other.env}, (*other.path, *self.path), tuple(mounts.values()), self.prelude + other.prelude
+        )
+
+    def wrap(self, argv: Sequence[str], first: str = "") -> list[str]:
+        """`first` is more shell, which sees the finished environment."""
+        path = f'export PATH={shlex.quote(":".join(self.path))}:"$PATH"\n' if self.path else ""
+        return ["bash" if self.prelude else "sh", "-c", f'{self.prelude}{path}{first}exec "$@"', "school", *argv]

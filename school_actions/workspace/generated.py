@@ -1,0 +1,122 @@
+"""What set-up leaves in a checkout: keeping it, telling what it depends on, and putting it into other copies."""
+
+import os
+import re
+import shutil
+import stat
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from school_actions.repo.source import Source
+from school_actions.repo.trees import SUBMODULE
+from school_actions.sandbox.base import Mount, Sandbox
+from school_actions.workspace.command_env import Copy
+from school_actions.workspace.layers import Facts, Layer, digest
+
+_LITTER = re.compile(
+    r"(^|/)(\.git|__pycache__|\.eggs|\.pytest_cache|\.pdm-build|build/(lib|bdist|temp|scripts)[^/]*)$"
+    r"|\.egg-info/SOURCES\.txt$"
+)
+# Made from the manifests alone, so good for every tree that has the same manifests.
+_INERT = re.compile(
+    r"\.(egg|dist)-info/|(^|/)(_*(scm_|static_)?version_*\.(py|pyi|txt)|VERSION|\.gitignore|\.pdm-python|go\.sum"
+    r"|[\w.-]*[.-]lock(\.\w+)?|\.yarn/.*|\.pnp\..*|\.husky/_/.*)$"
+)
+_NATIVE = re.compile(r"\.(so|pyd|dylib|o|a|c|cpp|h)$")
+# Tools write into these, inside a folder of dependencies that is otherwise read-only.
+_SPILL = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
+
+
+def keep(checkout: Path, source: Source, layer: Layer, folders: Collection[str]) -> Facts:
+    """Move the checkout's new files into the layer. Folders of dependencies stay whole, to be mounted."""
+    files: list[str] = []
+    kept: list[str] = []
+    for name, whole in list(_new(checkout, "", source, folders)):
+        target = layer.home / "generated" / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(checkout / name, target)
+        (kept if whole else files).append(name)
+        for spill in _SPILL if whole else ():
+            if (target / spill).is_symlink() or (target / spill).is_file():
+                (target / spill).unlink()
+            (target / spill).mkdir(exist_ok=True)
+    return {"files": files, "kept": kept, "depends": _depends(files, source)}
+
+
+def _new(checkout: Path, prefix: str, source: Source, folders: Collection[str]) -> Iterator[tuple[str, bool]]:
+    for entry in os.scandir(checkout / prefix):
+        name = prefix + entry.name
+        if _LITTER.search(name) or name in source.everything:  # a tracked file is always as its tree has it
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            os.chmod(entry.path, stat.S_IRWXU | entry.stat().st_mode)
+            dependencies = entry.name in folders or os.path.lexists(f"{entry.path}/pyvenv.cfg")
+            if dependencies and not any(path.startswith(f"{name}/") for path in source.everything):
+                yield name, True
+            else:
+                yield from _new(checkout, f"{name}/", source, folders)
+        elif entry.is_symlink() or entry.is_file():
+            yield name, False
+
+
+def _depends(files: Sequence[str], source: Source) -> str:
+    made = [name for name in files if not _INERT.search(name)]
+    if not made:
+        return "manifests"
+    from_python = any(re.sub(r"\.[^/]*$", ".py", name) in source.everything for name in made)
+    return "native" if all(map(_NATIVE.search, made)) and not from_python else "tree"
+
+
+def inputs(depends: str, source: Source) -> str:
+    """A digest of the files, other than manifests, that may have gone into what set-up generated."""
+    if depends == "manifests":
+        return ""
+    ignored = (".py", ".md", ".rst") if depends == "native" else ()
+    return digest(
+        [(p, e.oid) for p, e in source.everything.items() if e.mode == SUBMODULE or not p.endswith(ignored)],
+    )
+
+
+def restore(layer: Layer, copy: Copy, sandbox: Sandbox, *, files: bool = True) -> list[Mount]:
+    """Put what the layer keeps into a copy, wherever the copy has nothing of its own."""
+    mounts = []
+    for name in layer.facts["files"] if files else ():
+        if target := _vacant(copy, name):
+            shutil.copy2(layer.home / "generated" / name, target, follow_symlinks=False)
+    for name in layer.facts["kept"]:
+        if not (target := _vacant(copy, name)):
+            continue
+        kept, inside = layer.home / "generated" / name, f"{copy.inside}/{name}"
+        if sandbox.place(kept, inside) != inside:
+            duplicate(kept, target)
+            continue
+        target.mkdir()
+        mounts.append(Mount(kept, inside))
+        for spill in _SPILL:
+            # Beside the side folder, not in it, so that no job can swap it for a link before the next mount.
+            writable = copy.side.with_name("spill") / digest(name, spill)
+            writable.mkdir(parents=True)
+            mounts.append(Mount(writable, f"{inside}/{spill}", writable=True))
+    return mounts
+
+
+def _vacant(copy: Copy, name: str) -> Path | None:
+    """The place for a generated path, unless it is taken or a link in the tree would lead it elsewhere."""
+    target = copy.folder / name
+    above = [copy.folder / parent for parent in Path(name).parents]
+    if os.path.lexists(target) or any(p.is_symlink() or p.is_file() for p in above):
+        return None
+    target.parent.mkdir(parents=True, exist_ok=True)
+    copy.generated.add(name)
+    return target
+
+
+def duplicate(source: Path, target: Path) -> None:
+    """Copy a folder that a job filled: links stay links, and pipes and sockets are left out."""
+
+    def special(folder: str, names: list[str]) -> list[str]:
+        ordinary = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
+        return [name for name in names if stat.S_IFMT(os.lstat(Path(folder, name)).st_mode) not in ordinary]
+
+    if source.is_dir() and not source.is_symlink():
+        shutil.copytree(source, target, symlinks=True, ignore=special, dirs_exist_ok=True)

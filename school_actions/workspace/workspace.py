@@ -1,0 +1,72 @@
+"""A writable copy of a tree, and running commands in it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from school_actions.core import limits
+from school_actions.host.process import Finished, never
+from school_actions.sandbox.base import Job, Mount
+from school_actions.workspace.command_env import CommandEnv, Copy
+from school_actions.workspace.context import RunContext
+from school_actions.workspace.model import Project
+from school_actions.workspace.services import starting
+
+
+@dataclass(frozen=True)
+class Workspace:
+    ctx: RunContext
+    copy: Copy
+    shell: CommandEnv
+    fitted: Sequence[tuple[Project, CommandEnv]]
+
+    @property
+    def folder(self) -> Path:
+        """The copy, on the host. Jobs write here, so read it with `places.read_untrusted`."""
+        return self.copy.folder
+
+    @property
+    def inside(self) -> str:
+        return self.copy.inside
+
+    def run(
+        self,
+        argv: Sequence[str],
+        *,
+        seconds: float,
+        project: Project | None = None,
+        env: Mapping[str, str] | None = None,
+        mounts: Sequence[Mount] = (),
+        stdin: bytes = b"",
+        gateway: Path | None = None,
+        stop: Callable[[], object] = never,
+        keep: int = limits.OUTPUT_BYTES,
+        services: bool = True,
+    ) -> Finished:
+        """Run offline in the project's folder, or at the root with the programs of every project."""
+        around = self.shell + CommandEnv(mounts=self.copy.mounts)
+        wanted: dict[str, None] = {}
+        for each, command_env in reversed(self.fitted):
+            if project is None or each.path == project.path:
+                around += command_env + CommandEnv(each.variables)
+                wanted |= dict.fromkeys(each.services if services else ())
+            else:
+                around += CommandEnv(mounts=command_env.mounts)
+        around += CommandEnv(env or {}, mounts=mounts)
+        job = Job(
+            around.wrap(argv, starting(list(wanted))),
+            f"{self.inside}/{project.path if project else ''}".rstrip("/"),
+            seconds,
+            around.mounts,
+            around.env,
+            stdin,
+            gateway=gateway,
+            stop=stop,
+            keep=keep,
+            memory=self.ctx.config.verify.memory_mb * limits.MIB,
+        )
+        return self.ctx.sandbox.run(job)
+
+    def capture(self) -> str:
+        """The tree that the copy holds now, without what set-up generated."""
+        return self.ctx.trees.capture(self.folder, self.copy.tree, self.copy.generated)
