@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from school_actions.adopt.check import Check
 from school_actions.adopt.config_warnings import snags
 from school_actions.adopt.readiness import github_checks
+from school_actions.agents.adapters.table import AGENTS
+from school_actions.agents.install import NotInstalled, install
 from school_actions.core.config.load import parse_config
 from school_actions.core.config.root import PATH
 from school_actions.core.errors import InputError, SchoolError
-from school_actions.crew.agents.table import AGENTS
-from school_actions.crew.install import NotInstalled, install
 from school_actions.gate.preflight import preflight
 from school_actions.gateway.keys import Key, NoKey
 from school_actions.project.environment import prepare

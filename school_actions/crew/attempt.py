@@ -3,11 +3,11 @@
 import contextlib
 from collections.abc import Callable
 
+from school_actions.agents.install import NotInstalled
 from school_actions.core.records.spend import Outage
 from school_actions.core.records.work import Trajectory, Work
 from school_actions.crew.direct import run_direct
 from school_actions.crew.firstmate.run import run_crew
-from school_actions.crew.install import NotInstalled
 from school_actions.crew.order import Order
 from school_actions.crew.session import AgentSession, open_session
 from school_actions.workspace.environment import Environment

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from school_actions.agents.exchange import INSIDE
 from school_actions.core import limits
-from school_actions.crew.exchange import INSIDE
 from school_actions.host import places
 from school_actions.sandbox.base import Mount
 from school_actions.workspace.context import RunContext

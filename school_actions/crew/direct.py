@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from school_actions.agents.adapters.base import OUTPUT_BYTES, Launch
+from school_actions.agents.exchange import BRIEF, INSIDE, STATUS, Exchange
+from school_actions.agents.install import Installed
 from school_actions.core.records.work import Trajectory, Work
-from school_actions.crew import copy, ending, protocol
-from school_actions.crew.agents.base import OUTPUT_BYTES, Launch
+from school_actions.crew import copy, ending, instructions
 from school_actions.crew.checkpoints import export_checkpoints
-from school_actions.crew.exchange import BRIEF, INSIDE, STATUS, Exchange
-from school_actions.crew.install import Installed
 from school_actions.crew.session import AgentSession
 from school_actions.host import places
 from school_actions.host.git import GitError
@@ -21,8 +21,8 @@ from school_actions.workspace.workspace import Workspace
 def run_direct(environment: Environment, session: AgentSession) -> tuple[Work, Trajectory]:
     ctx, order, agent = session.ctx, session.order, session.agent
     installed = session.install(ctx.sandbox)
-    tests = protocol.test_commands(environment.projects)
-    brief = order.brief + protocol.about_tests(session.student, tests)
+    tests = instructions.test_commands(environment.projects)
+    brief = order.brief + instructions.about_tests(session.student, tests)
     kept_out = [*session.hidden, *agent.set_aside]
     seen = ctx.trees.without(order.start, kept_out)
     with environment.workspace(seen) as workspace, places.scratch(ctx.scratch, "desk-") as folder:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from school_actions.agents import protocol
+from school_actions.agents.adapters.base import Agent, Transcript
+from school_actions.agents.exchange import Exchange
+from school_actions.agents.protocol import StatusLine
 from school_actions.core import limits
 from school_actions.core.records.work import Step, Trajectory, Work
 from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import clip, printable
-from school_actions.crew import protocol
-from school_actions.crew.agents.base import Agent, Transcript
-from school_actions.crew.exchange import Exchange
-from school_actions.crew.protocol import StatusLine
 from school_actions.host.process import Finished
 
 MESSAGE_CHARACTERS = 4000

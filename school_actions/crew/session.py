@@ -6,6 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from school_actions.agents.adapters.base import Agent, Assignment, Launch
+from school_actions.agents.adapters.table import AGENTS
+from school_actions.agents.exchange import Exchange, Progress
+from school_actions.agents.install import Installed, install
 from school_actions.core import limits
 from school_actions.core.config.crew import Student
 from school_actions.core.records.spend import Outage
@@ -13,11 +17,7 @@ from school_actions.core.records.work import Trajectory, Work
 from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import clip, one_line, storable
 from school_actions.crew import copy
-from school_actions.crew.agents.base import Agent, Assignment, Launch
-from school_actions.crew.agents.table import AGENTS
 from school_actions.crew.ending import MESSAGE_CHARACTERS
-from school_actions.crew.exchange import Exchange, Progress
-from school_actions.crew.install import Installed, install
 from school_actions.crew.order import Order
 from school_actions.gateway import endpoint, wires
 from school_actions.repo.trees import EXECUTABLE, FILE
@@ -90,7 +90,9 @@ class AgentSession:
         model = self.ctx.config.models[self.student.model] if self.student.model else None
         name, api = (model.name, model.api) if model else ("", "")
         program = str(installed.program) if installed else ""
-        assignment = Assignment(self.order, self.student, exchange, program, name, api, files, tests)
+        assignment = Assignment(
+            exchange, program, name, api, self.student.command or "", self.order.scout, files, tests
+        )
         if model:
             responses = api == "openai" and endpoint.is_vendor(model)
             assignment = replace(assignment, reply_tokens=wires.reply_tokens(model), responses=responses)

@@ -2,7 +2,7 @@
 
 from school_actions.core.flow import Records
 from school_actions.core.prose.brief import write_brief
-from school_actions.crew.protocol import instructions
+from school_actions.crew.instructions import instructions
 from school_actions.memory.recall import Query, recall, render
 from school_actions.runtime import private_store
 from school_actions.runtime.bookbag import BRIEF, Bookbag

@@ -6,13 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from school_actions.agents import protocol
+from school_actions.agents.adapters.table import AGENTS
+from school_actions.agents.exchange import Exchange
 from school_actions.core.config.crew import Student
 from school_actions.core.config.load import parse_config
 from school_actions.core.errors import InputError
 from school_actions.core.sanitise import Sanitiser
-from school_actions.crew import ending, protocol
-from school_actions.crew.agents.table import AGENTS
-from school_actions.crew.exchange import Exchange
+from school_actions.crew import ending
+from school_actions.crew.instructions import instructions
 from school_actions.host.process import Finished
 
 
@@ -67,10 +69,10 @@ def test_no_shape_of_output_breaks_an_adapter_or_counts_as_done(tmp_path_factory
 @pytest.mark.parametrize("agent", AGENTS)
 def test_every_student_is_told_how_to_decline(agent):
     student = Student(agent=agent, model="m", command="true" if agent == "command" else None)
-    ship = protocol.instructions(student, scout=False)
+    ship = instructions(student, scout=False)
     assert "`blocked:` scores better than gaming" in ship
     assert ("$SCHOOL_STATUS" in ship) == (agent != "aider")
-    assert ("$SCHOOL_REPORT" in protocol.instructions(student, scout=True)) == (agent != "aider")
+    assert ("$SCHOOL_REPORT" in instructions(student, scout=True)) == (agent != "aider")
 
 
 @pytest.mark.parametrize(

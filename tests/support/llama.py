@@ -8,7 +8,7 @@ import time
 import urllib.request
 from pathlib import Path
 
-from school_actions.crew.install import Package, install
+from school_actions.agents.install import Package, install
 from school_actions.host import places
 from scripts.tools import TOOLS, conda, say
 

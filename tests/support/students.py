@@ -6,7 +6,7 @@ from pathlib import Path
 
 from school_actions.core.records.spend import Stop
 from school_actions.crew.attempt import Order, attempt
-from school_actions.crew.protocol import instructions
+from school_actions.crew.instructions import instructions
 from school_actions.workspace.environment import bare
 from tests.support.repos import CALC, CALC_ISSUE, make_context
 

@@ -14,8 +14,8 @@ import sys
 import threading
 from pathlib import Path
 
+from school_actions.agents.exchange import BRIEF, Exchange
 from school_actions.core.records.base import Record
-from school_actions.crew.exchange import BRIEF, Exchange
 from school_actions.host import places
 from school_actions.sandbox.base import Job
 from school_actions.sandbox.choose import open_sandbox

@@ -5,9 +5,9 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from school_actions.agents.adapters.stream import dig, words
+from school_actions.agents.exchange import REPORT, STATUS
 from school_actions.core.text import one_line
-from school_actions.crew.agents.stream import dig, words
-from school_actions.crew.exchange import REPORT, STATUS
 from school_actions.crew.firstmate.tools import HostTools, LaunchUnavailable, cause
 
 

@@ -7,11 +7,11 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from school_actions.agents.adapters.base import OUTPUT_BYTES
+from school_actions.agents.exchange import BRIEF, Exchange
 from school_actions.core.records.work import Trajectory, Work
 from school_actions.crew import copy, ending
-from school_actions.crew.agents.base import OUTPUT_BYTES
 from school_actions.crew.direct import run_direct
-from school_actions.crew.exchange import BRIEF, Exchange
 from school_actions.crew.firstmate import harness, project, watch
 from school_actions.crew.firstmate.mate import FirstMateTerminal
 from school_actions.crew.firstmate.orca import Orca, OrcaTerminal

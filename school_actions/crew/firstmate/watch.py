@@ -4,8 +4,8 @@ import dataclasses
 import json
 import time
 
+from school_actions.agents.exchange import Exchange
 from school_actions.core import limits
-from school_actions.crew.exchange import Exchange
 from school_actions.crew.firstmate.harness import FINISHED, RUNNING, STARTED, is_held
 from school_actions.crew.firstmate.tools import LaunchUnavailable
 from school_actions.crew.session import AgentSession

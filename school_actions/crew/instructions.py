@@ -1,61 +1,11 @@
-"""The status protocol: what a student is told, and how its lines are read."""
+"""What a student is told about its copy, the project's tests and the status protocol."""
 
-import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
 
+from school_actions.agents.protocol import SUBMIT
 from school_actions.core.config.crew import Student
-from school_actions.core.text import printable
 from school_actions.workspace.model import Project
-
-Verb = Literal["working", "done", "blocked", "failed"]
-_VERBS: dict[str, Verb] = {
-    "working": "working",
-    "paused": "working",
-    "resolved": "working",
-    "done": "done",
-    "blocked": "blocked",
-    "needs-decision": "blocked",
-    "failed": "failed",
-}
-_LINE = re.compile(rf"({'|'.join(_VERBS)})(?:[ \t]*\[[^\[\]]*\])*[ \t]*:(.*)", re.IGNORECASE | re.ASCII)
-SUBMIT = "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"  # mini-swe-agent's own way to end a run
-
-
-@dataclass(frozen=True)
-class StatusLine:
-    verb: Verb
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.verb}: {self.text}"
-
-
-def parse(text: str) -> list[StatusLine]:
-    """The lines that are `verb [tags]: text`. All others are prose and mean nothing."""
-    # Some shells put a byte order mark before every line that they append.
-    lines = (printable(line).replace("\ufeff", "").strip() for line in re.split(r"[\r\n]", text))
-    return [
-        StatusLine(_VERBS[found[1].lower()], found[2].strip()) for line in lines if (found := _LINE.fullmatch(line))
-    ]
-
-
-def terminal(statuses: Sequence[StatusLine]) -> StatusLine | None:
-    return next((status for status in reversed(statuses) if status.verb != "working"), None)
-
-
-def in_reply(reply: str) -> StatusLine | None:
-    """The status that closes or opens a model's last message, outside code blocks, with or without emphasis."""
-    prose, fenced = [], False
-    for line in reply.splitlines():
-        if line.lstrip().startswith("```"):
-            fenced = not fenced
-        elif line.strip() and not fenced:
-            prose.append(line.replace("**", "").strip().strip("`"))
-    return terminal(parse("\n".join(prose[:1] + prose[-1:])))
-
 
 _SHELL = """\
 You are in a throwaway copy of the repository. The project's tools are on PATH, so you can run its tests.

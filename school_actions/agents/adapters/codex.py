@@ -1,11 +1,11 @@
 """Codex, headless."""
 
+from school_actions.agents import protocol
+from school_actions.agents.adapters.base import Agent, Assignment, Launch, Transcript
+from school_actions.agents.adapters.stream import dig, events, last_message, words
+from school_actions.agents.exchange import Exchange
+from school_actions.agents.install import Package
 from school_actions.core.records.work import Step
-from school_actions.crew import protocol
-from school_actions.crew.agents.base import Agent, Assignment, Launch, Transcript
-from school_actions.crew.agents.stream import dig, events, last_message, words
-from school_actions.crew.exchange import Exchange
-from school_actions.crew.install import Package
 from school_actions.host.process import Finished
 
 _CONFIG = """\

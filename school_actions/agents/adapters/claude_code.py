@@ -1,11 +1,11 @@
 """Claude Code, headless."""
 
+from school_actions.agents import protocol
+from school_actions.agents.adapters.base import MAX_TURNS, Agent, Assignment, Launch, Transcript
+from school_actions.agents.adapters.stream import dig, events, items, words
+from school_actions.agents.exchange import Exchange
+from school_actions.agents.install import Package
 from school_actions.core.records.work import Step
-from school_actions.crew import protocol
-from school_actions.crew.agents.base import MAX_TURNS, Agent, Assignment, Launch, Transcript
-from school_actions.crew.agents.stream import dig, events, items, words
-from school_actions.crew.exchange import Exchange
-from school_actions.crew.install import Package
 from school_actions.host.process import Finished
 
 _ENV = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "CLAUDE_CODE_MAX_RETRIES": "1"}

@@ -3,13 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from school_actions.agents.exchange import Exchange
+from school_actions.agents.install import Package
+from school_actions.agents.protocol import StatusLine
 from school_actions.core import limits
-from school_actions.core.config.crew import Student
 from school_actions.core.records.work import Step
-from school_actions.crew.exchange import Exchange
-from school_actions.crew.install import Package
-from school_actions.crew.order import Order
-from school_actions.crew.protocol import StatusLine
 from school_actions.host.process import Finished
 
 MAX_TURNS = 250  # backs the budget, which a free or very cheap model would never reach
@@ -20,13 +18,13 @@ OUTPUT_BYTES = 4 * limits.MIB  # kept of an agent's output, which is its traject
 class Assignment:
     """All that an adapter may know. The gateway's address is in the environment, as only the sandbox knows it."""
 
-    order: Order
-    student: Student
     exchange: Exchange
     program: str  # the installed agent, or the Python that has it
     model: str  # the provider's name for it
     api: str
-    files: Sequence[str] = ()  # the order's files that the copy holds, and that are small enough to hand over
+    command: str = ""  # what the `command` agent runs
+    read_only: bool = False  # it is to answer, not to edit
+    files: Sequence[str] = ()  # to hand over, the most relevant first
     tests: Sequence[str] = ()  # shell commands, from the root
     reply_tokens: int = 0  # the limit of one reply, where the wire demands one
     responses: bool = False  # OpenAI's own endpoint, whose current models take tools only on the responses wire

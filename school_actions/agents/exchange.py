@@ -10,9 +10,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from school_actions.agents import protocol
 from school_actions.core import limits
 from school_actions.core.text import lenient
-from school_actions.crew import protocol
 from school_actions.host import places
 
 BRIEF, STATUS, REPORT = "brief.md", "status", "report.md"

@@ -2,12 +2,12 @@
 
 import re
 
+from school_actions.agents import protocol
+from school_actions.agents.adapters.base import Agent, Assignment, Launch, Transcript
+from school_actions.agents.exchange import BRIEF, Exchange
+from school_actions.agents.install import Package
 from school_actions.core import limits
 from school_actions.core.records.work import Step
-from school_actions.crew import protocol
-from school_actions.crew.agents.base import Agent, Assignment, Launch, Transcript
-from school_actions.crew.exchange import BRIEF, Exchange
-from school_actions.crew.install import Package
 from school_actions.host.process import Finished
 
 _FILES = 5
@@ -32,7 +32,7 @@ def _launch(assignment: Assignment) -> Launch:
         "--llm-history-file",
         assignment.exchange.path(_HISTORY),
     ]
-    if assignment.order.scout:
+    if assignment.read_only:
         argv += ["--edit-format", "ask"]
     elif assignment.tests:
         argv += ["--auto-test", "--test-cmd", " && ".join(f"({command})" for command in assignment.tests)]

@@ -1,13 +1,13 @@
 """Any program, as a shell command."""
 
+from school_actions.agents.adapters.base import Agent, Assignment, Launch, Transcript
+from school_actions.agents.exchange import Exchange
 from school_actions.core.records.work import Step
-from school_actions.crew.agents.base import Agent, Assignment, Launch, Transcript
-from school_actions.crew.exchange import Exchange
 from school_actions.host.process import Finished
 
 
 def _launch(assignment: Assignment) -> Launch:
-    return Launch(["sh", "-c", assignment.student.command or ""])
+    return Launch(["sh", "-c", assignment.command])
 
 
 def _read(exchange: Exchange, finished: Finished) -> Transcript:

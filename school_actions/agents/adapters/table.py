@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from school_actions.crew.agents import aider, claude_code, codex, command, hermes, mini, opencode
-from school_actions.crew.agents.base import Agent
+from school_actions.agents.adapters import aider, claude_code, codex, command, hermes, mini, opencode
+from school_actions.agents.adapters.base import Agent
 
 AGENTS: Mapping[str, Agent] = {
     "command": command.AGENT,
