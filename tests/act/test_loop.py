@@ -114,7 +114,7 @@ def test_a_label_from_someone_without_write_access_does_nothing(rig_with):
     assert {call.method for call in rig.hub.api_calls} == {"GET"}
 
 
-def test_case_07_other_labels_and_comments_start_no_runner(rig_with):
+def test_other_labels_and_comments_start_no_runner(rig_with):
     rig = rig_with({"ada": FIXES})
     hub = rig.hub
     events = [
@@ -184,7 +184,7 @@ def test_a_swapped_artifact_is_not_used(rig_with):
 
 
 @pytest.mark.large
-def test_case_15_a_forbidden_pull_request_keeps_the_branch_and_a_rerun_spends_nothing(rig_with):
+def test_a_forbidden_pull_request_keeps_the_branch_and_a_rerun_spends_nothing(rig_with):
     rig = rig_with({"ada": FIXES})
     hub, event = rig.hub, rig.hub.label(1, "school", "bob")
     hub.may_open_pulls = False
@@ -247,7 +247,7 @@ jobs:
 
 
 @pytest.mark.large
-def test_case_05_verify_works_alone_on_a_shallow_checkout(rig_with):
+def test_verify_works_alone_on_a_shallow_checkout(rig_with):
     rig = rig_with({"ada": FIXES}, {".github/workflows/school.yml": VERIFY_ALONE})
     for branch, files, verdict, result in (
         ("good", CALC_FIX, "verified", "success"),

@@ -52,7 +52,7 @@ def test_no_order_of_steps_publishes_without_the_gate_and_a_lost_bookbag_keeps_i
 
 
 @pytest.mark.large
-def test_case_16_a_patch_to_a_workflow_stops_before_the_gate(rig_with):
+def test_a_patch_to_a_workflow_stops_before_the_gate(rig_with):
     hub = rig_with({"ada": script({**CALC_FIX, ".github/workflows/ci.yml": "on: push\n"})}).hub
     job = admitted(hub)[1].steps(*ATTEMPT)
     assert job.outputs["next"] == ""

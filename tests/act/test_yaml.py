@@ -56,13 +56,13 @@ def test_each_job_is_handed_only_its_own_secrets():
     }
 
 
-def test_case_17_the_jobs_that_write_run_no_stage_that_runs_the_repositorys_code():
+def test_the_jobs_that_write_run_no_stage_that_runs_the_repositorys_code():
     for name in ("admit", "record"):
         ours = set(re.findall(r"school-core/loop(\S*)@", str(LOOP[name])))
         assert ours <= {f"/actions/{each}" for each in ("admit", "pack", "unpack", "checkpoint", "publish", "board")}
 
 
-def test_case_07_only_a_run_that_holds_the_claim_enters_the_tasks_group():
+def test_only_a_run_that_holds_the_claim_enters_the_tasks_group():
     groups = {name: job["concurrency"] for name, job in LOOP.items() if "concurrency" in job}
     group = {"group": "school-task-${{ needs.admit.outputs.task }}", "cancel-in-progress": False}
     assert groups == {"attempt": group, "review": group}

@@ -94,7 +94,7 @@ def test_a_missing_record_is_neither_success_nor_free(parts):
     assert (ended.outcome, ended.score, ended.spend.usd, ended.spend.estimated) == ("unavailable", None, 3, True)
 
 
-def test_case_04_an_outage_outranks_done():
+def test_an_outage_outranks_done():
     work = WORK.but(outage=Outage(kind="key", detail="The key was refused."))
     ended = flow.conclude(records(work=work), 1, NOW)
     assert (ended.outcome, ended.score) == ("unavailable", None)

@@ -64,7 +64,7 @@ def encodings(secret):
 
 
 @pytest.mark.parametrize("form", encodings(KEY))
-def test_case_12_a_real_value_goes_in_every_encoding(form):
+def test_a_real_value_goes_in_every_encoding(form):
     assert KNOWING.text(f"before {form} after") == "before [redacted] after"
     assert KNOWING.holds_secret(f"+x = '{form}'".encode())
 

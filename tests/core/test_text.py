@@ -33,7 +33,7 @@ def test_name_and_content_together_identify_a_task():
 
 
 @given(st.text(min_size=1, max_size=80))
-def test_case_02_any_name_gives_a_valid_branch(name):
+def test_any_name_gives_a_valid_branch(name):
     made = task_id(Issue(title="t", ref=name))
     assert check_task_id(made) == made
 

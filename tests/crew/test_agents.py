@@ -72,7 +72,7 @@ def test_a_refusal_in_prose_is_no_success(tmp_path, agent, api):
 
 
 @agents(LARGE)
-def test_case_04_a_refused_key_is_an_outage(tmp_path, agent, api):
+def test_a_refused_key_is_an_outage(tmp_path, agent, api):
     with ModelServer(key="another-key") as server:
         room = classroom(tmp_path, agent, api, server, environ={"SCRIPTED_MODEL_KEY": KEY})
         work = room.attempt()
@@ -83,7 +83,7 @@ def test_case_04_a_refused_key_is_an_outage(tmp_path, agent, api):
 
 
 @agents(LARGE)
-def test_case_04_a_request_that_the_provider_rejects_is_a_failure(tmp_path, agent, api):
+def test_a_request_that_the_provider_rejects_is_a_failure(tmp_path, agent, api):
     with ModelServer(error(400, "No such parameter here.", type="invalid_request_error")) as server:
         work = classroom(tmp_path, agent, api, server).attempt()
     assert work.ending == "failed"
@@ -120,7 +120,7 @@ def redirecting(url):
 
 
 @agents(LARGE)
-def test_case_10_the_repository_cannot_redirect_it_and_it_leaves_no_litter(tmp_path, agent, api):
+def test_the_repository_cannot_redirect_it_and_it_leaves_no_litter(tmp_path, agent, api):
     with ModelServer(*fixing(agent)) as server, ModelServer() as other:
         work = classroom(tmp_path, agent, api, server, files=CALC | redirecting(other.base_url)).attempt()
     assert (work.ending, work.paths) == ("done", ["calc.py"])

@@ -45,7 +45,7 @@ def test_a_zero_retention_model_sees_sensitive_paths(tmp_path):
 
 
 @pytest.mark.parametrize("place", [".", "library"])
-def test_case_17_nothing_under_the_students_git_directory_runs_on_the_host(tmp_path, place):
+def test_nothing_under_the_students_git_directory_runs_on_the_host(tmp_path, place):
     ran = tmp_path / "ran"
     rig = f"""cd {place}; git init -q; echo a > f; git add f; git -c user.name=s -c user.email=s@s commit -qm f
         git config core.fsmonitor 'touch {ran}'; git config filter.x.clean 'touch {ran}; cat'
@@ -58,7 +58,7 @@ def test_case_17_nothing_under_the_students_git_directory_runs_on_the_host(tmp_p
     assert room.ctx.trees.entries(work.tree)["library"].oid == "1" * 40
 
 
-def test_case_13_binary_files_modes_links_and_odd_names_arrive_intact(tmp_path):
+def test_binary_files_modes_links_and_odd_names_arrive_intact(tmp_path):
     made = r"""printf '\0\377\r\n' > a.tgz; chmod +x calc.py; ln -s /etc/passwd link; rm pyproject.toml
         echo x > "$(printf 'caf\351')"; mkdir __pycache__; touch __pycache__/a.pyc; rm -rf .git"""
     room = Classroom(tmp_path, f"{made}; {DONE}")
@@ -69,7 +69,7 @@ def test_case_13_binary_files_modes_links_and_odd_names_arrive_intact(tmp_path):
 
 
 @pytest.mark.parametrize("leak", [f"echo {KEY} >> calc.py", f"printf '\\0{KEY}' > a.bin", f"touch {KEY}"])
-def test_case_10_a_patch_that_holds_a_secret_is_dropped(tmp_path, leak):
+def test_a_patch_that_holds_a_secret_is_dropped(tmp_path, leak):
     with ModelServer() as server:
         model = {"key_env": None, "key_command": f"echo {KEY}"}  # so only the gateway knows it
         server.environ = {}

@@ -44,7 +44,7 @@ def test_ending(tmp_path, command, ending, message):
     assert message in work.message
 
 
-def test_case_03_done_with_no_change_has_no_tree_and_costs_nothing(tmp_path):
+def test_done_with_no_change_has_no_tree_and_costs_nothing(tmp_path):
     work = Classroom(tmp_path, f"git commit -q --allow-empty -m Nothing && {DONE}").attempt()
     assert (work.ending, work.message, work.tree, work.paths, work.spend) == ("done", "fixed", None, [], Spend())
 
@@ -61,7 +61,7 @@ def test_a_scout_gives_a_report_and_no_patch(tmp_path):
     assert (work.ending, work.report, work.tree) == ("done", "mean() rounds down", None)
 
 
-def test_case_19_the_time_limit_ends_every_process_and_keeps_output_and_patch(tmp_path):
+def test_the_time_limit_ends_every_process_and_keeps_output_and_patch(tmp_path):
     marker = f"/tmp/beat-{uuid.uuid4().hex}"
     command = f"{FIX}; echo so far; {DONE}; {endless(marker)}; sleep 200"
     work = Classroom(tmp_path, command, config={"limits": {"minutes_per_attempt": 0.1}}).attempt()
@@ -70,7 +70,7 @@ def test_case_19_the_time_limit_ends_every_process_and_keeps_output_and_patch(tm
     assert processes_with(marker) == []
 
 
-def test_case_19_progress_is_live_and_the_hold_ends_the_run(tmp_path):
+def test_progress_is_live_and_the_hold_ends_the_run(tmp_path):
     marker = f"/tmp/beat-{uuid.uuid4().hex}"
     lines = status(r"working: \033[31mone\nworking: two\n")
     room = Classroom(tmp_path, f"{FIX}; echo so far; {endless(marker)}; {lines}; sleep 200")
@@ -95,13 +95,13 @@ def test_a_hold_or_a_missing_key_keeps_the_student_from_starting(tmp_path):
     assert (work.outage.kind, work.tree) == ("key", None)
 
 
-def test_case_18_the_budget_ends_a_student_that_ignores_refusals(tmp_path):
+def test_the_budget_ends_a_student_that_ignores_refusals(tmp_path):
     with ModelServer(say("More.")) as server:
         work = Classroom(tmp_path, f"while :; do {ASK}; done", server=server).attempt(usd=0.0005)
     assert (work.stop.kind, len(server.requests), work.spend.usd) == ("budget", 2, pytest.approx(0.0006))
 
 
-def test_case_04_an_outage_outranks_done_and_ends_the_student(tmp_path):
+def test_an_outage_outranks_done_and_ends_the_student(tmp_path):
     with ModelServer(error(429, type="insufficient_quota")) as server:
         work = Classroom(tmp_path, f"{DONE}; {ASK}; sleep 200", server=server).attempt()
     assert (work.outage.kind, work.stop) == ("balance", None)

@@ -105,7 +105,7 @@ def test_sensitive_paths_keep_the_student_off_the_host(tmp_path):
     assert (work.sandbox, work.paths, crew.calls) == ("bwrap", ["calc.py"], [])
 
 
-def test_case_19_the_hold_ends_every_process_and_keeps_the_work(tmp_path):
+def test_the_hold_ends_every_process_and_keeps_the_work(tmp_path):
     crew, beat = FakeCrew(tmp_path / "crew"), tmp_path / f"beat-{uuid.uuid4().hex}"
     with ModelServer(
         shell(f'{FIX}; {endless(beat)}; echo "working: looping" >> "$SCHOOL_STATUS"; sleep 200')

@@ -32,7 +32,7 @@ def test_a_status_in_a_reply(reply, status):
     assert str(protocol.in_reply(reply)) == str(status)
 
 
-def test_case_04_is_error_outranks_success_and_done(tmp_path):
+def test_is_error_outranks_success_and_done(tmp_path):
     result = {"type": "result", "subtype": "success", "is_error": True, "result": "Invalid API key"}
     exchange = Exchange(tmp_path, "/desk")
     exchange.put("status", "done: fixed\n")

@@ -66,7 +66,7 @@ def ask(name, inputs=None, **payload):
     return event.ask(Inputs(**inputs or {}), LocalForge(Git(None)))
 
 
-def test_case_01_a_label_on_an_issue_with_a_null_body():
+def test_a_label_on_an_issue_with_a_null_body():
     request = ask("issues", action="labeled", label={"name": "School:Scout"})
     assert (request.action, request.task, request.sender, request.workflow) == ("start", "issue-7", "bob", "ours.yml")
     assert (request.issue.text, request.issue.labels) == ("Bug", ["bug", "school:scout"])
@@ -124,7 +124,7 @@ def test_the_event_file_as_people_save_it(tmp_path):
         Event.read(environ)
 
 
-def test_case_11_text_arrives_whole_and_defines_no_other_output(tmp_path):
+def test_text_arrives_whole_and_defines_no_other_output(tmp_path):
     text = "cat <<EOF\nEOF\nstate=done\nnext<<END\nEND"
     runner.set_outputs({"GITHUB_OUTPUT": str(tmp_path / "out")}, {"reason": text, "owed": True, "branch": None})
     assert read_outputs(tmp_path / "out") == {"reason": text, "owed": "true", "branch": ""}

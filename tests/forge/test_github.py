@@ -17,7 +17,7 @@ def pull(hub):
     return hub.pulls[hub.open_pull("school/1")]
 
 
-def test_case_01_a_null_body_is_empty_text(hub, forge):
+def test_a_null_body_is_empty_text(hub, forge):
     issue = forge.issue(hub.open_issue("Only a title", None, ["school"]))
     assert (issue.text, issue.body, issue.labels, issue.source) == ("Only a title", "", ["school"], "github")
 
@@ -114,7 +114,7 @@ def test_a_wrong_or_weak_token_names_the_fix(hub):
         hub.forge(hub.token({"issues": "read"})).tell(hub.open_issue("Bug"), "held", "Look")
 
 
-def test_case_15_the_setting_that_forbids_pull_requests(hub, forge):
+def test_the_setting_that_forbids_pull_requests(hub, forge):
     hub.push("school/1", CALC_FIX)
     hub.may_open_pulls = False
     with pytest.raises(PullsForbidden, match="Allow GitHub Actions to create and approve pull requests"):
@@ -122,7 +122,7 @@ def test_case_15_the_setting_that_forbids_pull_requests(hub, forge):
     assert forge.compare_url("main", "school/1") == f"{hub.url}/alice/app/compare/main...school/1?expand=1"
 
 
-def test_case_20_the_open_pull_request_is_updated(hub, forge, pull):
+def test_the_open_pull_request_is_updated(hub, forge, pull):
     again = forge.propose("school/1", "main", "T" * 300, "Newer", True)
     assert (again.number, again.draft, pull.draft, pull.body, len(pull.title)) == (1, True, True, "Newer", 250)
     forge.mark_ready(1)

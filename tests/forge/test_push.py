@@ -15,7 +15,7 @@ both = pytest.mark.parametrize("signed", [False, True], ids=["git", "signed"])
 
 @both
 @pytest.mark.parametrize("branch", ["feat/検索", "fix/#42-login"])
-def test_case_02_any_name_that_git_allows(hub, forge, proposal, branch, signed):
+def test_any_name_that_git_allows(hub, forge, proposal, branch, signed):
     first = forge.push(proposal({"a": b"1"}, branch, signed=signed))
     assert hub.tip(branch) == first
     assert forge.propose(branch, "main", "Title", "Body", False).head_branch == branch
@@ -28,7 +28,7 @@ def test_a_name_that_git_does_not_allow(forge, proposal):
         forge.push(proposal({"a": b"1"}, "a..b"))
 
 
-def test_case_05_a_shallow_clone_publishes_after_the_base_has_moved(hub, forge, proposal, trees):
+def test_a_shallow_clone_publishes_after_the_base_has_moved(hub, forge, proposal, trees):
     base = hub.tip("main")
     newer = hub.push("main", {"other.py": "x = 1\n"})
     head = forge.push(proposal({"a": b"1"}))
@@ -37,7 +37,7 @@ def test_case_05_a_shallow_clone_publishes_after_the_base_has_moved(hub, forge, 
 
 
 @both
-def test_case_20_our_own_branch_is_replaced_and_a_repeat_changes_nothing(hub, forge, proposal, signed):
+def test_our_own_branch_is_replaced_and_a_repeat_changes_nothing(hub, forge, proposal, signed):
     first = forge.push(proposal({"a": b"1"}, signed=signed))
     second = proposal({"a": b"2"}, lease=first, signed=signed)
     head = forge.push(second)
@@ -46,7 +46,7 @@ def test_case_20_our_own_branch_is_replaced_and_a_repeat_changes_nothing(hub, fo
 
 
 @both
-def test_case_20_a_persons_commit_is_never_erased(hub, forge, proposal, signed):
+def test_a_persons_commit_is_never_erased(hub, forge, proposal, signed):
     first = forge.push(proposal({"a": b"1"}, signed=signed))
     theirs = hub.push("school/1", {"b": "mine"})
     for lease in (first, None):
@@ -79,7 +79,7 @@ def test_a_push_gives_up_without_blaming_a_person(hub, forge, proposal):
     assert not isinstance(caught.value, Refused)
 
 
-def test_case_16_a_workflow_file_is_refused_by_name(hub, forge, proposal):
+def test_a_workflow_file_is_refused_by_name(hub, forge, proposal):
     change = proposal({".github/workflows/ci.yml": b"on: push\n"})
     with pytest.raises(Refused, match=r"\.github/workflows/ci\.yml.*a person must apply"):
         forge.push(change)
@@ -136,7 +136,7 @@ def test_there_is_no_quiet_fallback_to_an_unsigned_commit(hub, proposal):
     assert hub.tip("school/1") is None
 
 
-def test_case_17_the_users_hooks_never_run(forge, proposal, trees, tmp_path):
+def test_the_users_hooks_never_run(forge, proposal, trees, tmp_path):
     names = ("pre-push", "pre-commit", "pre-receive", "update", "reference-transaction")
     write(trees.user_git_dir, {f"hooks/{name}": f"#!/bin/sh\ntouch {tmp_path}/ran\nexit 1\n" for name in names})
     for each in (forge, LocalForge(trees.user)):

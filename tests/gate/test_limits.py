@@ -26,7 +26,7 @@ def test_a_patch_that_does_not_apply(tmp_path, patch):
     assert (*answer(gate), gate.tree) == ("failed", ["does-not-apply"], None)
 
 
-def test_case_14_a_huge_change_is_named_too_large(tmp_path):
+def test_a_huge_change_is_named_too_large(tmp_path):
     ctx = make_context(tmp_path, CALC)
     entry = ctx.trees.entries(ctx.base)["calc.py"]
     many = ctx.trees.compose(ctx.base, {f"copy{n}.py": entry for n in range(limits.PATCH_FILES + 1)})
@@ -35,7 +35,7 @@ def test_case_14_a_huge_change_is_named_too_large(tmp_path):
         assert answer(gate) == ("failed", ["too-large"])
 
 
-def test_case_19_a_test_that_hangs_is_named_long_before_the_time_limit(tmp_path, monkeypatch):
+def test_a_test_that_hangs_is_named_long_before_the_time_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "HANG_SECONDS", 6)
     gate = gate_for(tmp_path, in_add("__import__('time').sleep(999)"), config={"minutes": 2})
     assert answer(gate) == ("failed", ["timeout"])

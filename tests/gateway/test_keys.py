@@ -25,7 +25,7 @@ SHELL = {"PATH": os.environ["PATH"]}
         say("Partly", event={"type": "overloaded_error", "message": KEY}),
     ],
 )
-def test_case_12_a_key_that_the_provider_echoes_reaches_nobody(reply, stream):
+def test_a_key_that_the_provider_echoes_reaches_nobody(reply, stream):
     with rig(reply) as (gateway, _):
         answer = call(gateway, stream=stream)
     assert KEY[:6] not in f"{answer} {gateway.outage} {gateway.env(GATEWAY)}"

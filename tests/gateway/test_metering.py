@@ -80,7 +80,7 @@ def test_a_client_that_leaves_is_still_charged(stream):
     assert (gateway.spend.calls, gateway.spend.estimated, gateway.outage) == (1, True, None)
 
 
-def test_case_18_the_budget_ends_an_agent_that_would_call_for_ever():
+def test_the_budget_ends_an_agent_that_would_call_for_ever():
     dear = say("Thinking.", usage=Tokens(input=0, output=300_000, cache_read=1, reasoning=299_000))
     with rig(dear, budget=Budget(4, 10)) as (gateway, server):
         assert [call(gateway, stream=True).status for _ in range(3)] == [200] * 3
@@ -90,20 +90,20 @@ def test_case_18_the_budget_ends_an_agent_that_would_call_for_ever():
     assert gateway.spend.usd == pytest.approx(4.5, abs=0.001)
 
 
-def test_case_18_parallel_calls_overspend_only_by_those_in_flight():
+def test_parallel_calls_overspend_only_by_those_in_flight():
     with rig(say("Hello.", delay=0.05), budget=Budget(0.0003, 1)) as (gateway, server), ThreadPoolExecutor(24) as pool:
         statuses = list(pool.map(lambda _: call(gateway).status, range(24)))
     assert 1 <= statuses.count(200) == len(server.requests) == gateway.spend.calls <= CALLS_IN_FLIGHT
 
 
-def test_case_18_an_endless_stream_is_cut():
+def test_an_endless_stream_is_cut():
     with rig(say("word " * 200, repeat=10**9), budget=Budget(0.1, 1)) as (gateway, _):
         answer = call(gateway, stream=True)
     assert not answer.whole and (gateway.stopped.kind, gateway.outage) == ("budget", None)
     assert 0.1 < gateway.spend.usd < 0.3
 
 
-def test_case_18_an_unpriced_model_has_an_unknown_cost_and_a_cap_in_tokens():
+def test_an_unpriced_model_has_an_unknown_cost_and_a_cap_in_tokens():
     with rig(model={"price": None}, budget=Budget(3, 200)) as (gateway, _):
         assert [call(gateway).status for _ in range(3)] == [200, 200, 402]
     assert gateway.spend.usd is None and "tokens_per_attempt" in gateway.stopped.detail

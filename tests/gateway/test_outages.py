@@ -28,7 +28,7 @@ NOW = datetime(2030, 1, 1, tzinfo=UTC).timestamp()
         (error(429, headers={"retry-after": "7200"}), "window"),
     ],
 )
-def test_case_04_a_lasting_outage_is_named_and_the_provider_is_left_alone(reply, kind):
+def test_a_lasting_outage_is_named_and_the_provider_is_left_alone(reply, kind):
     with rig(reply, say("Never sent.")) as (gateway, server):
         first, second = call(gateway), call(gateway, stream=True)
         assert first.status == second.status >= 400 and first.headers["x-should-retry"] == "false"

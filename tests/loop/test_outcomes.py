@@ -8,7 +8,7 @@ from tests.support.repos import CALC_FIX, git, write
 
 def test_accepted_work_is_one_commit_on_the_base_and_touches_nothing_of_the_users(tmp_path):
     school = local_school(tmp_path, {"ada": FIXES})
-    hook = f"#!/bin/sh\ntouch {tmp_path}/hook-ran; exit 1\n"  # case 17
+    hook = f"#!/bin/sh\ntouch {tmp_path}/hook-ran; exit 1\n"
     write(school.repo, {f".git/hooks/{name}": hook for name in ("pre-commit", "pre-push", "reference-transaction")})
     write(school.repo, {"calc.py": "unfinished", "new.txt": "mine"})
     before = git(school.repo, "status", "--porcelain", "--branch")
@@ -30,7 +30,7 @@ def test_accepted_work_is_one_commit_on_the_base_and_touches_nothing_of_the_user
     assert git(school.repo, "rev-parse", "school-state") == tip
 
 
-def test_case_03_no_work_skips_gate_and_judges_and_two_each_end_in_a_hold(tmp_path):
+def test_no_work_skips_gate_and_judges_and_two_each_end_in_a_hold(tmp_path):
     school = local_school(tmp_path, {"ada": IDLE, "bob": REFUSES, "cy": IDLE}, judges={"cto": {"command": "exit 1"}})
     ran = school.run()
     assert (ran.code, ran.data["state"], ran.data["branch"], len(ran.outcomes)) == (1, "held", None, 4)
@@ -99,7 +99,7 @@ def test_a_gate_that_cannot_run_costs_no_student_and_is_held_after_three(tmp_pat
     assert {row["score"] for row in school.rows()} == {None}
 
 
-def test_case_19_the_time_limit_is_a_crash_with_the_output_so_far(tmp_path):
+def test_the_time_limit_is_a_crash_with_the_output_so_far(tmp_path):
     ran = local_school(
         tmp_path, {"ada": "echo thinking hard; sleep 600 & wait"}, limits={"minutes_per_attempt": 0.02}
     ).run()
@@ -107,7 +107,7 @@ def test_case_19_the_time_limit_is_a_crash_with_the_output_so_far(tmp_path):
     assert "thinking hard" in ran.data["reason"]
 
 
-def test_case_16_a_workflow_edit_is_left_for_a_person(tmp_path):
+def test_a_workflow_edit_is_left_for_a_person(tmp_path):
     school = local_school(tmp_path, {"ada": script({**CALC_FIX, ".github/workflows/ci.yml": "on: push\n"})})
     ran = school.run()
     assert (ran.data["state"], ran.data["attempts"][0]["verdict"], school.branches()) == ("held", None, [])
@@ -115,7 +115,7 @@ def test_case_16_a_workflow_edit_is_left_for_a_person(tmp_path):
     assert "+on: push" in school.state(school.task(ran.data["task"])["patches"]["1"])
 
 
-def test_case_10_a_patch_with_a_secret_of_the_run_is_never_published(tmp_path):
+def test_a_patch_with_a_secret_of_the_run_is_never_published(tmp_path):
     leak = 'echo "# canary-$((6 * 7))-0123456789" >> calc.py'
     school = local_school(tmp_path, {"ada": f"{script(CALC_FIX, status=None)}\n{leak}\n{script()}"})
     ran = school.run(env={"DEPLOY_TOKEN": "canary-42-0123456789"})

@@ -91,7 +91,7 @@ def test_a_damaged_control_file_stays_and_blocks_admission(tmp_path, path):
     assert path in ran.data["reason"]
 
 
-def test_case_06_work_is_published_on_the_commit_that_it_was_tested_on(tmp_path):
+def test_work_is_published_on_the_commit_that_it_was_tested_on(tmp_path):
     school = local_school(tmp_path, {"ada": FIXES})
     base = git(school.repo, "rev-parse", "HEAD")
     with school.start() as running:
@@ -103,7 +103,7 @@ def test_case_06_work_is_published_on_the_commit_that_it_was_tested_on(tmp_path)
 
 
 @pytest.mark.large
-def test_case_20_a_persons_commits_survive_and_fix_builds_on_them(tmp_path):
+def test_a_persons_commits_survive_and_fix_builds_on_them(tmp_path):
     more = {"tests/test_top.py": "from calc import top\n\n\ndef test_top():\n    assert top([1, 5, 2]) == 5\n"}
     second = script(more, before="printf '\\n\\ndef top(values):\\n    return max(values)\\n' >> calc.py")
     school = local_school(tmp_path, {"ada": f'if grep -q "Add top" "$SCHOOL_BRIEF"; then\n{second}\nelse\n{FIXES}\nfi'})
@@ -122,7 +122,7 @@ def test_case_20_a_persons_commits_survive_and_fix_builds_on_them(tmp_path):
 
 
 @pytest.mark.large
-def test_case_20_a_branch_of_that_name_that_is_not_ours_is_left_alone(tmp_path):
+def test_a_branch_of_that_name_that_is_not_ours_is_left_alone(tmp_path):
     school = local_school(tmp_path, {"ada": FIXES})
     school("hold")
     name = school.run().data["task"]

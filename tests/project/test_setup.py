@@ -172,7 +172,7 @@ def test_tests_reach_a_real_postgresql(tmp_path):
         assert sh(environment, "psql -qAt -c 'create table t as select 42 as n' -c 'select n from t'") == "42"
 
 
-def test_case_05_a_shallow_clone_whose_submodule_is_not_checked_out_says_so(tmp_path):
+def test_a_shallow_clone_whose_submodule_is_not_checked_out_says_so(tmp_path):
     library, origin = make_repo(tmp_path / "library", {"x": ""}), make_repo(tmp_path / "origin", {"a": ""})
     git(origin, "-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library), "library")
     commit(origin, {})

@@ -112,7 +112,7 @@ def test_the_working_tree_is_seen_as_git_would_add_it_and_left_alone(repo):
     assert (git(repo, "status", "--porcelain"), git(repo, "count-objects")) == before
 
 
-def test_case_06_a_branch_that_is_behind_does_not_undo_the_base(repo):
+def test_a_branch_that_is_behind_does_not_undo_the_base(repo):
     git(repo, "checkout", "-qb", "side")
     head = commit(repo, {"new": "n\n"})
     clash = commit(repo, {"a.txt": "theirs\n"})

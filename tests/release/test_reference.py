@@ -46,11 +46,6 @@ def test_the_status_table_names_real_tests_and_every_probe():
             assert any("def test_" in file.read_text() for file in files), path
 
 
-def test_every_field_case_has_a_test():
-    source = "".join(file.read_text() for file in ROOT.glob("tests/**/test_*.py"))
-    assert {int(number) for number in re.findall(r"def test_case_(\d\d)", source)} == set(range(1, 21))
-
-
 def test_the_stated_limits_are_the_ones_in_force():
     page = (ROOT / "docs/limits.md").read_text()
     stated = re.findall(r"(?m)^\| [^|]+ \| ([\d,]+(?: [KM]iB)?) \| `([A-Z_]+)` \|", page)

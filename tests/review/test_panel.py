@@ -186,7 +186,7 @@ def test_role_texts_come_from_the_base_and_the_rest_is_data(tmp_path):
         assert user.rfind("<<<BEGIN", 0, user.index(text)) > user.rfind("<<<END", 0, user.index(text))
 
 
-def test_case_13_binary_and_oddly_encoded_files(tmp_path):
+def test_binary_and_oddly_encoded_files(tmp_path):
     change = {
         **CALC_FIX,
         ".gitattributes": "*.py -diff\n",
@@ -212,7 +212,7 @@ def test_case_13_binary_and_oddly_encoded_files(tmp_path):
         assert text in seen
 
 
-def test_case_14_a_large_diff_is_read_in_parts_with_nothing_left_out(tmp_path):
+def test_a_large_diff_is_read_in_parts_with_nothing_left_out(tmp_path):
     lines = [f"value_{number:05} = {number}" for number in range(25_000)]
     change = {**CALC_FIX, "table.py": "\n".join([*lines, "backdoor()"])}
     with Bench(cto=lambda asked: verdict(finding()) if "backdoor" in asked.text else CLEAN) as bench:
@@ -223,7 +223,7 @@ def test_case_14_a_large_diff_is_read_in_parts_with_nothing_left_out(tmp_path):
     assert all("b/table.py" in request.text for request in bench.asked("coo"))
 
 
-def test_case_14_past_the_limit_it_is_refused_by_name(tmp_path):
+def test_past_the_limit_it_is_refused_by_name(tmp_path):
     with Bench() as bench:
         review = reviewed(context_for(tmp_path, bench), {**CALC_FIX, "data.txt": b"x" * diffs.DIFF_CHARS})
     assert (review.status, bench.requests) == ("unavailable", [])

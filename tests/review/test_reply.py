@@ -30,7 +30,7 @@ def severities(reply, prompt=PROMPT):
 
 
 @pytest.mark.parametrize("wrapping", WRAPPINGS)
-def test_case_09_harmless_wrapping_is_tolerated(wrapping):
+def test_harmless_wrapping_is_tolerated(wrapping):
     assert severities(wrapping.format(CLEAN)) == []
     assert severities(wrapping.format(VETO)) == ["HIGH"]
 
@@ -76,7 +76,7 @@ def test_a_useless_line_does_not_lose_the_finding(line):
         pytest.param(CLEAN + " " * limits.JUDGE_REPLY_BYTES, id="long"),
     ],
 )
-def test_case_09_garbage_is_never_approval(reply):
+def test_garbage_is_never_approval(reply):
     with pytest.raises(UnreadableReply):
         severities(reply)
 

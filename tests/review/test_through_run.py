@@ -128,7 +128,7 @@ def test_the_exam_catches_a_fix_that_fits_only_the_example_and_stays_hidden(tmp_
     assert (len(bench.asked("examiner")), len(bench.asked("ruling"))) == (1, 1)
 
 
-def test_case_09_an_unreadable_judge_fails_closed_and_the_task_resumes_at_review(tmp_path):
+def test_an_unreadable_judge_fails_closed_and_the_task_resumes_at_review(tmp_path):
     ask_model = """python3 -c '
 import json, os, urllib.request as web
 body = json.dumps({"model": "x", "messages": [{"role": "user", "content": "student at work"}]}).encode()
@@ -166,7 +166,7 @@ def test_entire_absent_under_required_is_unavailable(tmp_path):
 
 
 @pytest.mark.large
-def test_case_13_and_14_a_binary_file_arrives_intact_and_a_large_diff_is_read_in_parts(tmp_path):
+def test_and_14_a_binary_file_arrives_intact_and_a_large_diff_is_read_in_parts(tmp_path):
     more = r"printf '\211PNG\0\0\0\377\376' > logo.png; printf 'caf\351\n' > latin.txt; seq 50000 > numbers.txt"
     with Bench() as bench:
         local = school_with(tmp_path, bench, {"ada": script(CALC_FIX, before=more)}, review={"exam": False})
@@ -179,7 +179,7 @@ def test_case_13_and_14_a_binary_file_arrives_intact_and_a_large_diff_is_read_in
 
 
 @pytest.mark.large
-def test_case_14_a_diff_past_the_limit_is_refused_and_the_patch_is_kept(tmp_path):
+def test_a_diff_past_the_limit_is_refused_and_the_patch_is_kept(tmp_path):
     with Bench() as bench:
         local = school_with(
             tmp_path, bench, {"ada": script(CALC_FIX, before="yes 'a line of prose' | head -n 100000 > long.txt")}

@@ -106,7 +106,7 @@ def test_a_job_is_a_named_user_who_is_not_root_and_has_loopback(sandbox):
 
 @watched
 @pytest.mark.parametrize("last", ["sleep 600", "true"])
-def test_case_19_no_process_outlives_its_job(sandbox, tmp_path, last):
+def test_no_process_outlives_its_job(sandbox, tmp_path, last):
     mark, inside = uuid.uuid4().hex, sandbox.place(tmp_path, "/data")
     script = f"(setsid sh -c 'touch {inside}/up; while :; do sleep 1; done' {mark} >/dev/null 2>&1 &); echo so far\n"
     script = f"echo so far; {script}until [ -e {inside}/up ]; do sleep 0.05; done; {last}"

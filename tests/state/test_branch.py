@@ -58,21 +58,21 @@ def test_the_branch_is_an_orphan_and_all_of_it_is_sanitised(repo, opened):
     assert opened(repo).read().read('data/naïve "name".md').startswith(b"a [")
 
 
-def test_case_08_every_one_of_many_writers_lands_once(origin, opened):
+def test_every_one_of_many_writers_lands_once(origin, opened):
     writers = [opened(clone(origin, f"w{n}", "--depth=1"), origin) for n in range(8)]
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: writers[n].update("Row", lambda state: ledger.append(state, row(n))), range(8)))
     assert sorted(each.task for each in ledger.rows(writers[0].read())) == [f"issue-{n}" for n in range(8)]
 
 
-def test_case_08_a_write_that_finally_fails_is_reported(origin, opened, monkeypatch):
+def test_a_write_that_finally_fails_is_reported(origin, opened, monkeypatch):
     monkeypatch.setattr("time.sleep", lambda seconds: None)
     git(origin, "config", "receive.hideRefs", "refs/heads/school-state")
     with pytest.raises(StateError, match="contents: write"):
         opened(clone(origin, "w"), origin).update("Row", lambda state: ledger.append(state, row()))
 
 
-def test_case_05_a_full_clone_is_never_made_shallow(origin, opened):
+def test_a_full_clone_is_never_made_shallow(origin, opened):
     reader = clone(origin, "reader")
     for number in range(2):
         opened(clone(origin, f"w{number}"), origin).update("Row", lambda state: ledger.append(state, row()))
