@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from school_actions.cli import arguments
 from school_actions.core.config.schema import schema
 
 ROOT = Path(__file__).resolve().parent.parent
-BEGIN, END = "<!-- generated -->", "<!-- /generated -->"
+BLOCK = re.compile(r"(?s)(<!-- generated: ([\w-]+) -->\n).*?(<!-- /generated -->)")
 Json = dict[str, Any]
 
 
@@ -92,14 +93,24 @@ def _probe_table() -> str:
     return _table(["Rule", "Probe", "Promise"], [[str(p.rule), f"`{p.id}`", p.promise] for p in PROBES])
 
 
+# A page shows one of these between `<!-- generated: NAME -->` and `<!-- /generated -->`.
+TABLES = {
+    "config": _config_table,
+    "commands": _command_table,
+    "probes": _probe_table,
+}
+
+
 def generated() -> dict[str, str]:
+    """Return the text that each generated file, and each page with a generated table, should have."""
     files = {
         "config/school.schema.json": json.dumps(schema(), indent=2) + "\n",
         "tests/release/offer.txt": "\n".join(offer()) + "\n",
     }
-    for page, table in {"config": _config_table(), "commands": _command_table(), "audit": _probe_table()}.items():
-        before, _, rest = (ROOT / f"docs/{page}.md").read_text().partition(BEGIN)
-        files[f"docs/{page}.md"] = f"{before}{BEGIN}\n{table}\n{END}{rest.partition(END)[2]}"
+    for page in sorted(ROOT.glob("docs/*.md")):
+        text, blocks = BLOCK.subn(lambda block: f"{block[1]}{TABLES[block[2]]()}\n{block[3]}", page.read_text())
+        if blocks:
+            files[f"docs/{page.name}"] = text
     return files
 
 
