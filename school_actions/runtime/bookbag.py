@@ -23,8 +23,8 @@ class Bookbag:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def get(self, kind: type[R]) -> R | None:
-        name = f"{kind.__name__.lower()}.json"
+    def get(self, kind: type[R], name: str = "") -> R | None:
+        name = name or f"{kind.__name__.lower()}.json"
         data = self.read(name)
         try:
             return None if data is None else kind.model_validate_json(data)

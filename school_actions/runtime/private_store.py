@@ -1,6 +1,6 @@
 """What must stay off the state branch but is needed again, kept in the git directory.
 
-A workflow's runner starts with an empty shelf, so there a sensitive task's retry knows only what the branch holds.
+A workflow's runner starts without it, so there a sensitive task's retry knows only what the branch holds.
 """
 
 from pydantic import Field
@@ -13,6 +13,8 @@ from school_actions.core.records.task import Attempt, Task
 from school_actions.runtime.bookbag import Bookbag
 from school_actions.runtime.school import School
 
+_FOLDER, _FILE = "shelf", "shelved.json"  # as every release has named them, so that open tasks survive an upgrade
+
 
 class PrivateWork(Stored):
     issue: Issue | None = None  # exact, where the stored one is sanitised or withheld
@@ -21,13 +23,13 @@ class PrivateWork(Stored):
 
 
 def read(school: School, task: str) -> PrivateWork:
-    return _folder(school, task).get(PrivateWork) or PrivateWork()
+    return _folder(school, task).get(PrivateWork, _FILE) or PrivateWork()
 
 
 def write(school: School, task: str, **changes: object) -> PrivateWork:
-    shelved = read(school, task).but(**changes)
-    _folder(school, task).write("shelved.json", shelved.model_dump_json().encode())
-    return shelved
+    kept = read(school, task).but(**changes)
+    _folder(school, task).write(_FILE, kept.model_dump_json().encode())
+    return kept
 
 
 def restored(school: School, task: Task) -> Task:
@@ -39,4 +41,4 @@ def restored(school: School, task: Task) -> Task:
 
 
 def _folder(school: School, task: str) -> Bookbag:
-    return Bookbag(school.state.folder / "shelf" / task)
+    return Bookbag(school.state.folder / _FOLDER / task)
