@@ -1,18 +1,20 @@
 """Files and changes that a person names on the command line."""
 
 import argparse
-import contextlib
+import json
+import re
 from pathlib import Path
 
 from school_actions.core import limits
 from school_actions.core.errors import InputError
 from school_actions.core.issue_file import parse_issue
-from school_actions.core.patch_file import readings
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.issue import Issue
-from school_actions.core.text import storable
+from school_actions.core.text import decode, storable
 from school_actions.repo.trees import DoesNotApply, Trees
 from school_actions.runtime.school import School
+
+_FOR_DISPLAY = re.compile(rb"(?m)\A\x1b\[|^diff --git (\S+) \1$")  # from --color or --no-prefix
 
 
 def read_file(path: Path, limit: int, what: str) -> bytes:
@@ -29,13 +31,25 @@ def read_issue(path: Path) -> Issue:
 
 
 def read_patch(trees: Trees, base: str, path: Path) -> bytes:
-    """The first reading that applies. If none does, the gate says why the file as it is does not."""
-    saved = read_file(path, limits.PATCH_BYTES, "patch")
-    for patch in readings(saved) if len(saved) <= limits.PATCH_BYTES else ():
-        with contextlib.suppress(DoesNotApply):
-            trees.apply(base, patch)
-            return patch
-    return saved
+    """Read a patch file. One that may fail only for how it was saved is refused, so that it gets no verdict."""
+    patch = saved = read_file(path, limits.PATCH_BYTES, "patch")
+    if not saved or len(saved) > limits.PATCH_BYTES:
+        return saved
+    if json.detect_encoding(saved) != "utf-8":  # with no mark, its lines are the project's bytes, in any encoding
+        patch = decode(saved, str(path), keep_line_ends=True).encode()
+    if patch.count(b"\r\n") == patch.count(b"\n"):  # git ends its own lines with LF, even in a patch of CRLF files
+        patch = patch.replace(b"\r\n", b"\n")
+    patch = patch.removesuffix(b"\n") + b"\n"
+    try:
+        trees.apply(base, patch)
+    except DoesNotApply as error:
+        if patch != saved or _FOR_DISPLAY.search(patch):
+            raise InputError(
+                f"The patch {path} does not apply ({error}), and it is not as git saves one: its encoding, line "
+                "endings, colours or prefixes differ. Write it with `git diff --binary --no-color "
+                "--src-prefix=a/ --dst-prefix=b/ --output=FILE`."
+            ) from error
+    return patch
 
 
 def gate_change(school: School, args: argparse.Namespace) -> Gate:

@@ -62,7 +62,7 @@ def parse_export(data: bytes, name: str = EXPORT) -> list[Bead]:
     place, line = 0, 1
     while place < len(text):
         end = place + 1
-        if not (text[place].isspace() or text[place] in "\ufeff,"):
+        if not (text[place].isspace() or text[place] == ","):
             try:
                 value, end = decoder.raw_decode(text, place)
             except (ValueError, RecursionError) as error:

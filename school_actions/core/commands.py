@@ -54,5 +54,5 @@ class Command:
 
 def parse_command(body: str) -> tuple[Name, str] | None:
     """Only a comment that begins with the command is one, so quoting or mentioning it starts nothing."""
-    found = _COMMAND.fullmatch(body.replace("\r\n", "\n").lstrip("\ufeff\n").rstrip())
+    found = _COMMAND.fullmatch(body.replace("\r\n", "\n").lstrip("\n").rstrip())
     return (cast(Name, found[1].lower()), (found[2] or "").strip()) if found else None

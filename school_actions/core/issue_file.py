@@ -20,7 +20,7 @@ def parse_issue(data: bytes, name: str) -> Issue:
         raise InputError(
             f"{name} is over the limit of {limits.ISSUE_BYTES // limits.MIB} MiB for an issue. Shorten it."
         )
-    text = decode(data, name).lstrip("\ufeff\u200b").strip()
+    text = decode(data, name).strip()
     front = {}
     if (found := _FRONT_MATTER.match(text)) and _HAS_KEYS.search(found[1]):
         parsed = parse_yaml(f"\n{found[1]}".encode(), name)  # so that an error names the file's own line

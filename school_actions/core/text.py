@@ -1,17 +1,10 @@
 """Text from outside: decoding it, shortening it, and keeping it text wherever it is shown."""
 
-import codecs
+import json
 import re
 
 from school_actions.core.errors import InputError
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CLOSES = re.compile(
@@ -21,32 +14,24 @@ _MARKUP = re.compile(r"(?P<span>(?<![`\\])`[\w/.-][\w /.:=-]*`(?!`))|[\\`*\[\]|~
 _JOINER = "\u2060"
 
 
-def _encoding(data: bytes) -> str:
-    for bom, name in _BOMS:
-        if data.startswith(bom):
-            return name
-    head = data[:512]
-    if len(data) % 2 == 0 and head.count(0) * 4 > len(head):  # UTF-16 saved without its mark
-        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    return "utf-8"
-
-
-def decode(data: bytes, name: str) -> str:
-    """Read a file as people save it: any Unicode form or Windows-1252, with any line ending."""
-    for encoding in (_encoding(data), "cp1252"):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        text = text.removesuffix("\x1a").rstrip("\0")
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{name} is not a text file. Save it as UTF-8.")
+def decode(data: bytes, name: str, *, keep_line_ends: bool = False) -> str:
+    """Decode a file that a person wrote: UTF-8, or what its byte-order mark says. Anything else is refused."""
+    encoding = json.detect_encoding(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        lines = re.split(r"\r\n?|\n", error.object[: error.start].decode(encoding, "replace"))
+        place = f"{name}, line {len(lines)}, column {len(lines[-1]) + 1}"
+        problem = f"the byte 0x{error.object[error.start]:02X} is not valid {error.encoding.upper()}"
+        raise InputError(f"{place}: {problem}. Save the file as UTF-8.") from error
+    if "\0" in text:
+        raise InputError(f"{name} is not a text file: it holds a NUL byte. Save it as UTF-8.")
+    return text if keep_line_ends else re.sub(r"\r\n?", "\n", text)
 
 
 def lenient(data: bytes) -> str:
-    """Decode what a program wrote, where a wrong byte is no reason to stop."""
-    return data.decode(_encoding(data), "replace").replace("\r\n", "\n")
+    """Decode a file that is only searched or shown, with replacement. A byte-order mark is honoured."""
+    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
 
 
 def storable(name: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from school_actions.core.errors import SchoolError
 from school_actions.core.records.spend import Outage
-from school_actions.core.text import lenient, one_line
+from school_actions.core.text import one_line
 from school_actions.gateway import wires
 from school_actions.gateway.account import Account
 from school_actions.gateway.call import Call, Client
@@ -62,7 +62,9 @@ class Broker:
             raise NoAnswer(f"Model {self.account.name} did not answer in {seconds:g} s.")
         ending = wires.at(reply, "stop_reason") or wires.at(reply, "choices", 0, "finish_reason")
         empty = f"no text (it stopped with {ending})" if ending else "no text"  # a refusal, or all spent on thinking
-        cause = wires.at(reply, "error", "message") or (empty if asker.status == 200 else lenient(asker.body))
+        cause = wires.at(reply, "error", "message") or (
+            empty if asker.status == 200 else asker.body.decode(errors="replace")
+        )
         raise NoAnswer(f"No answer from model {self.account.name}: {one_line(str(cause), 600)}")
 
     def close(self) -> None:

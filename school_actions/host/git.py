@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from school_actions.core.errors import InputError, SchoolError
-from school_actions.core.text import lenient, one_line
+from school_actions.core.text import one_line
 
 _SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false")
 # These say how to reach a remote. All other GIT_ variables could point a command at another repository or index.
@@ -40,7 +40,7 @@ class Git:
         git = cls(folder.resolve())
         top = git.maybe("rev-parse", "--show-toplevel") or git.maybe("rev-parse", "--absolute-git-dir")
         if not top:
-            said = one_line(lenient(git.attempt("rev-parse", "--git-dir").stderr))
+            said = complaint(git.attempt("rev-parse", "--git-dir"))
             raise InputError(f"{folder} is not a usable git repository ({said}). Run in one, or pass --repo.")
         return cls(Path(top))
 
@@ -88,7 +88,7 @@ class Git:
     def run(self, *args: str, stdin: bytes = b"", seconds: float = 600) -> bytes:
         done = self.attempt(*args, stdin=stdin, seconds=seconds)
         if done.returncode:
-            raise GitError(f"git {args[0]} failed: {one_line(lenient(done.stderr), 600)}")
+            raise GitError(f"git {args[0]} failed: {complaint(done)}")
         return done.stdout
 
     def text(self, *args: str, stdin: bytes = b"") -> str:
@@ -125,3 +125,8 @@ class Git:
     def push(self, remote: Remote, refspec: str) -> subprocess.CompletedProcess[bytes]:
         plain = ("--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no")
         return self.reaching(remote).attempt("push", *plain, "--", remote.url, refspec, seconds=300)
+
+
+def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    """Return what git wrote to standard error, as one line."""
+    return one_line(done.stderr.decode(errors="replace"), 600)

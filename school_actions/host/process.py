@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Literal
 
 from school_actions.core import limits
-from school_actions.core.text import lenient
 from school_actions.host import descendants
 
 Ended = Literal["exit", "timeout", "stopped", "flood", "memory"]
@@ -66,7 +65,7 @@ class _Capture:
     def text(self) -> str:
         missing = self.total - len(self.head) - len(self.tail)
         gap = f"\n[... {missing} bytes left out ...]\n".encode() if missing else b""
-        return lenient(bytes(self.head + gap + self.tail))
+        return bytes(self.head + gap + self.tail).decode(errors="replace").replace("\r\n", "\n")
 
 
 class _Appetite:

@@ -1,5 +1,6 @@
 """The parts of a repository's AGENTS.md, CONTRIBUTING, glossary or vault that bear on an issue."""
 
+import logging
 import posixpath
 import re
 from collections import Counter
@@ -56,7 +57,8 @@ def gather(trees: Trees, settings: Memory, query: Query, likely: Sequence[str]) 
     for (path, genre), data in zip(found.items(), trees.blobs(entries[path].oid for path in found), strict=True):
         try:
             text = decode(data, path)
-        except InputError:  # not text, so no guide
+        except InputError as error:
+            logging.getLogger(__name__).warning("A guide was left out. %s", error)
             continue
         for part in _parts(path, genre, text, hidden_paths):
             parts.setdefault(part.text, part)

@@ -1,11 +1,12 @@
 """The campus, roles and anchors: those that ship, under a repository's own from the policy commit."""
 
+import os
 import posixpath
 from functools import cached_property
 
 from school_actions.core import limits
 from school_actions.core.errors import InputError
-from school_actions.core.text import decode, lenient, one_line
+from school_actions.core.text import decode, one_line
 from school_actions.host import places
 from school_actions.repo.text_entries import Anchor, E, Role, find, read_entries, suggestion
 from school_actions.repo.trees import SYMLINK, Trees
@@ -56,7 +57,7 @@ class Texts:
         data = self._trees.head(self._policy, path, limits.CONFIG_BYTES)
         if data is None or entries[path].mode != SYMLINK:
             return data
-        target = posixpath.normpath(posixpath.join(FOLDER, lenient(data)))
+        target = posixpath.normpath(posixpath.join(FOLDER, os.fsdecode(data)))
         if target not in entries or entries[target].mode == SYMLINK:
             raise InputError(f"{path} is a link to no file of the repository. Put the file itself there.")
         return self._trees.head(self._policy, target, limits.CONFIG_BYTES)

@@ -10,9 +10,8 @@ from pathlib import Path
 
 from school_actions.core import globs
 from school_actions.core.errors import InputError, SchoolError
-from school_actions.core.text import lenient, one_line
 from school_actions.host import places
-from school_actions.host.git import Git
+from school_actions.host.git import Git, complaint
 from school_actions.repo.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, Objects
 from school_actions.repo.survey import for_git, survey
 
@@ -77,7 +76,7 @@ class Trees(Objects):
         with self._index(tree) as git:
             done = git.attempt("apply", "--cached", "--whitespace=nowarn", "-", stdin=patch)
             if done.returncode:
-                raise DoesNotApply(one_line(lenient(done.stderr), 600))
+                raise DoesNotApply(complaint(done))
             return self._known(git.text("write-tree"))
 
     def compose(self, tree: str, files: Mapping[str, Entry | bytes | None]) -> str:

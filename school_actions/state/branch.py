@@ -10,9 +10,8 @@ from typing import TypeVar
 
 from school_actions.core.errors import SchoolError
 from school_actions.core.sanitise import Sanitiser
-from school_actions.core.text import lenient, one_line
 from school_actions.host import places
-from school_actions.host.git import IDENTITY, Git, GitError, Remote
+from school_actions.host.git import IDENTITY, Git, GitError, Remote, complaint
 from school_actions.state.snapshot import Changes, Reader, Snapshot
 
 T = TypeVar("T")
@@ -159,4 +158,4 @@ class StateBranch:
                 done = self.git.attempt("update-ref", LOCAL, commit, own or "")
         except GitError as error:
             return str(error)
-        return one_line(lenient(done.stderr), 300) if done.returncode else None
+        return complaint(done) if done.returncode else None

@@ -8,8 +8,7 @@ import contextlib
 
 from school_actions.core import limits
 from school_actions.core.records.task import Task
-from school_actions.core.text import lenient, one_line
-from school_actions.host.git import Remote
+from school_actions.host.git import Remote, complaint
 from school_actions.state.branch import BRANCH, StateBranch, StateError
 from school_actions.state.snapshot import Changes, Snapshot
 from school_actions.state.tasks import FOLDER
@@ -36,7 +35,7 @@ def place_for(branch: StateBranch, name: str, patch: bytes, sensitive: bool) -> 
         for _ in range(3):
             if not (done := git.push(branch.remote, f"+{commit}:{ref}")).returncode:
                 return ref
-        raise StateError(f"The patch could not be saved as {ref}: {one_line(lenient(done.stderr))}")
+        raise StateError(f"The patch could not be saved as {ref}: {complaint(done)}")
     return ref
 
 

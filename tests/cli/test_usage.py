@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from school_actions.cli.inputs import read_patch
+from school_actions.core.errors import InputError
 from tests.support.loop import FIXES, PROGRAM, environment, local_school, school
 from tests.support.repos import CALC, CALC_FIX, commit, git, make_context, make_repo, tree_with, write
 
@@ -71,9 +72,28 @@ def test_a_patch_as_people_save_it_applies_like_a_clean_one(tmp_path):
         ctx.trees.git.run("diff", flag, ctx.base, tree) for flag in ("--patch", "--no-prefix", "--color=always")
     )
     windows = clean.replace(b"\n", b"\r\n")
-    for saved in (windows, windows.decode().encode("utf-16"), b"\xef\xbb\xbf" + clean, clean[:-1], bare, coloured):
+    for saved in (windows, windows.decode().encode("utf-16"), b"\xef\xbb\xbf" + clean, clean[:-1]):
         (tmp_path / "saved.diff").write_bytes(saved)
         assert ctx.trees.apply(ctx.base, read_patch(ctx.trees, ctx.base, tmp_path / "saved.diff")) == tree
+    for saved in (bare, coloured, windows.replace(b"\n-", b"\n-other"), windows.decode().encode("utf-16")[:-1]):
+        (tmp_path / "saved.diff").write_bytes(saved)
+        with pytest.raises(InputError, match=r"saved\.diff"):
+            read_patch(ctx.trees, ctx.base, tmp_path / "saved.diff")
+
+
+def test_a_patch_keeps_the_line_ends_and_bytes_of_the_files_that_it_changes(tmp_path):
+    ctx = make_context(tmp_path, CALC)
+    tree = ctx.trees.compose(ctx.trees.tree_of(ctx.base), {"notes.txt": b"caf\xe9\r\n"})
+    (tmp_path / "saved.diff").write_bytes(ctx.trees.diff(ctx.base, tree))
+    assert ctx.trees.apply(ctx.base, read_patch(ctx.trees, ctx.base, tmp_path / "saved.diff")) == tree
+
+
+def test_a_config_with_one_stray_byte_is_refused_with_its_place(tmp_path):
+    config = "sensitive: {paths: [données/**]}\n# caf".encode() + b"\xe9\n"
+    repo = make_repo(tmp_path / "repo", {**CALC, ".github/school.yml": config})
+    command = [*PROGRAM, "verify", "--repo", str(repo), "--base", "HEAD"]
+    done = subprocess.run(command, env=environment(), capture_output=True, check=False)
+    assert (done.returncode, b".github/school.yml, line 2, column 6" in done.stderr) == (2, True)
 
 
 def test_a_reader_that_stops_early_is_no_error(tmp_path):

@@ -44,7 +44,6 @@ def error_of(text):
         CONTRACT.replace("\n", "\r").encode(),
         CONTRACT.encode("utf-16"),
         CONTRACT.encode("utf-16-be"),
-        ("# café\n" + CONTRACT).encode("cp1252"),
         ("---\n" + CONTRACT + "---\n").encode(),
         CONTRACT.replace("students:", "Students:").replace("api: openai", "api: OpenAI").encode(),
         CONTRACT.replace("  ada", "\u00a0\u00a0ada").replace("\n", " \t\n").encode(),

@@ -9,7 +9,6 @@ from school_actions.core.commands import parse_command
 from school_actions.core.config.policy import Sensitive
 from school_actions.core.errors import InputError
 from school_actions.core.issue_file import check_task_id, parse_issue, task_id
-from school_actions.core.patch_file import readings
 from school_actions.core.privacy import is_sensitive
 from school_actions.core.records.issue import Issue
 from school_actions.core.visible import as_shown
@@ -20,7 +19,7 @@ hostile = st.lists(
 )
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
 def test_an_issue_file_in_any_encoding_is_the_same_task(encoding):
     saved = parse_issue(ISSUE.replace("\n", "\r\n").encode(encoding), "bug.md")
     assert (saved.title, saved.body) == ("Größe is wrong", "See `size()`.")
@@ -78,12 +77,10 @@ def test_in_any_markdown_without_code_a_comment_after_a_word_is_left_out(pieces,
     assert ("hidden" in shown, "kept" in shown) == (False, True)
 
 
-@given(
-    st.lists(st.sampled_from([b"diff --git a a\n", b"--- a\n", b"@@", b"\r", b"\n", b"\0", b"\xff\xfe", b"\x1b[1m"]))
-)
-def test_any_bytes_are_first_read_as_they_are_and_then_as_whole_lines(pieces):
-    first, *others = readings(b"".join(pieces))
-    assert (first, {patch[-1:] for patch in others}) == (b"".join(pieces), {b"\n"})
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+def test_a_byte_that_does_not_decode_is_refused_with_its_place(mark):
+    with pytest.raises(InputError, match=r"bug\.md, line 2, column 4: the byte 0xE9 is not valid UTF-8"):
+        parse_issue(mark + "Größe\r\nçaf".encode() + b"\xe9 au lait", "bug.md")
 
 
 @given(st.text(alphabet="ab/*?[]{},!^-\\", max_size=12))

@@ -131,7 +131,7 @@ def test_a_deleted_lesson_stays_deleted(state):
     assert [lesson.kind for lesson in state.lessons()] == ["worked"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_persons_own_note_however_it_is_saved(state, encoding):
     state.files["data/consolidation/Café.md"] = "---\r\nfiles: a.py, b.py\r\n---\r\nUse é.\r\n".encode(encoding)
     state.files["data/consolidation/.trash/old.md"] = b"\0\1\0"
