@@ -144,7 +144,7 @@ def test_unpack_downloads_what_pack_uploads():
 
 
 def test_the_manual_names_every_input_output_and_secret():
-    sections = (ROOT / "docs/actions.md").read_text()
+    sections = (ROOT / "docs/workflows.md").read_text()
     offers = [load(path) for path in action_files()]
     offers += [load(f".github/workflows/school-{name}.yml")["on"]["workflow_call"] for name in ("loop", "cycle")]
     names = {name for offer in offers for kind in ("inputs", "outputs", "secrets") for name in offer.get(kind, ())}

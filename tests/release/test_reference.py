@@ -33,9 +33,8 @@ def test_the_schema_accepts_good_configs_and_refuses_a_typo():
 
 
 def test_the_status_table_names_real_tests_and_every_probe():
-    rows = [line.split(" | ") for line in (ROOT / "docs/status.md").read_text().splitlines() if line.startswith("| ")][
-        1:
-    ]
+    tested, _ = (ROOT / "docs/status.md").read_text().split("\n## Figures")
+    _, *rows = [line.split(" | ") for line in tested.splitlines() if line.startswith("| ")]
     named = {probe for row in rows for probe in re.findall(r"`([^`]+)`", row[3])}
     assert named == {probe.id for probe in PROBES}
     for row in rows:
@@ -47,7 +46,7 @@ def test_the_status_table_names_real_tests_and_every_probe():
 
 
 def test_the_stated_limits_are_the_ones_in_force():
-    page = (ROOT / "docs/limits.md").read_text()
+    page = (ROOT / "docs/config.md").read_text()
     stated = re.findall(r"(?m)^\| [^|]+ \| ([\d,]+(?: [KM]iB)?) \| `([A-Z_]+)` \|", page)
     assert len(stated) >= 10
     for name, value in stated:
@@ -58,8 +57,12 @@ def test_the_stated_limits_are_the_ones_in_force():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     text = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", text)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.+)", target.read_text().lower())
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings], path
 
 
 def test_the_readme_lists_every_page_and_its_workflow_is_the_shipped_one():
