@@ -32,8 +32,7 @@ class StatusLine:
 
 def parse(text: str) -> list[StatusLine]:
     """The lines that are `verb [tags]: text`. All others are prose and mean nothing."""
-    # Some shells put a byte order mark before every line that they append.
-    lines = (printable(line).replace("\ufeff", "").strip() for line in re.split(r"[\r\n]", text))
+    lines = (printable(line).strip() for line in re.split(r"[\r\n]", text))
     return [
         StatusLine(_VERBS[found[1].lower()], found[2].strip()) for line in lines if (found := _LINE.fullmatch(line))
     ]

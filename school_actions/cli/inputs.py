@@ -15,6 +15,8 @@ from school_actions.repo.trees import DoesNotApply, Trees
 from school_actions.runtime.school import School
 
 _FOR_DISPLAY = re.compile(rb"(?m)\A\x1b\[|^diff --git (\S+) \1$")  # from --color or --no-prefix
+# Editors and chats strip blank lines of context from a patch's end. git takes those that the last hunk lacks.
+_BLANK_CONTEXT = b"\n" * 20
 
 
 def read_file(path: Path, limit: int, what: str) -> bytes:
@@ -39,9 +41,8 @@ def read_patch(trees: Trees, base: str, path: Path) -> bytes:
         patch = decode(saved, str(path), keep_line_ends=True).encode()
     if patch.count(b"\r\n") == patch.count(b"\n"):  # git ends its own lines with LF, even in a patch of CRLF files
         patch = patch.replace(b"\r\n", b"\n")
-    patch = patch.removesuffix(b"\n") + b"\n"
     try:
-        trees.apply(base, patch)
+        trees.apply(base, patch + _BLANK_CONTEXT)
     except DoesNotApply as error:
         if patch != saved or _FOR_DISPLAY.search(patch):
             raise InputError(
@@ -49,7 +50,7 @@ def read_patch(trees: Trees, base: str, path: Path) -> bytes:
                 "endings, colours or prefixes differ. Write it with `git diff --binary --no-color "
                 "--src-prefix=a/ --dst-prefix=b/ --output=FILE`."
             ) from error
-    return patch
+    return patch + _BLANK_CONTEXT
 
 
 def gate_change(school: School, args: argparse.Namespace) -> Gate:

@@ -1,6 +1,7 @@
 """The real key: where it comes from, and keeping it out of everything that a client sees."""
 
 import json
+import os
 import re
 import threading
 from collections.abc import Mapping
@@ -8,7 +9,7 @@ from urllib.parse import quote
 
 from school_actions.core.config.models import Model
 from school_actions.core.errors import SchoolError
-from school_actions.core.text import one_line
+from school_actions.core.text import lenient, one_line
 from school_actions.gateway.endpoint import is_vendor
 from school_actions.host import places, process
 
@@ -38,7 +39,7 @@ class Key:
         if self._model.key_command:
             value, source = self._printed(self._model.key_command), "What key_command printed"
         elif name := key_variable(self._model):
-            value, source = self._environ.get(name, "").removeprefix("\ufeff").strip(), name
+            value, source = lenient(os.fsencode(self._environ.get(name, ""))).strip(), name
             if not value:
                 raise NoKey(f"{name} is not set. Export it, or on GitHub add it as a secret and pass it to the job.")
         else:

@@ -81,6 +81,13 @@ def test_a_patch_as_people_save_it_applies_like_a_clean_one(tmp_path):
             read_patch(ctx.trees, ctx.base, tmp_path / "saved.diff")
 
 
+def test_a_patch_whose_blank_last_lines_were_stripped_applies(tmp_path):
+    ctx = make_context(tmp_path, {"z.cfg": "a\n\n\n\nb\n"})
+    tree = ctx.trees.compose(ctx.trees.tree_of(ctx.base), {"z.cfg": b"c\n\n\n\nb\n"})
+    (tmp_path / "saved.diff").write_bytes(ctx.trees.diff(ctx.base, tree).strip())
+    assert ctx.trees.apply(ctx.base, read_patch(ctx.trees, ctx.base, tmp_path / "saved.diff")) == tree
+
+
 def test_a_patch_keeps_the_line_ends_and_bytes_of_the_files_that_it_changes(tmp_path):
     ctx = make_context(tmp_path, CALC)
     tree = ctx.trees.compose(ctx.trees.tree_of(ctx.base), {"notes.txt": b"caf\xe9\r\n"})

@@ -143,7 +143,7 @@ def test_a_summary_stays_under_the_size_at_which_it_is_dropped(tmp_path):
 
 
 def test_keys_as_people_paste_them(capsys):
-    text = "A=\n\ufeffexport B = 'x=1'\r\n# note\n\nC=\"y\"\nsk-stray-value\n"
+    text = "\ufeffexport B = 'x=1'\r\nA=\n# note\n\nC=\"y\"\nsk-stray-value\n"
     assert parse_keys(text, Output(False)) == {"B": "x=1", "C": "y"}
     said = capsys.readouterr().err
     assert "SCHOOL_KEYS" in said

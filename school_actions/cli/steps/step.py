@@ -1,5 +1,6 @@
 """One step of a job: its inputs, its keys, its outputs, and where the bookbag is."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from school_actions.cli.output import Output
 from school_actions.core.errors import InputError
+from school_actions.core.text import lenient
 from school_actions.forge import runner
 from school_actions.forge.choose import github_from
 from school_actions.host.git import Git
@@ -81,7 +83,7 @@ class JobStep:
 def parse_keys(text: str, out: Output) -> dict[str, str]:
     """NAME=value lines, as in a .env file. A bad line is skipped, so that the model that lacks its key says so."""
     keys: dict[str, str] = {}
-    for line in map(str.strip, text.replace("\ufeff", "").splitlines()):
+    for line in map(str.strip, lenient(os.fsencode(text)).splitlines()):
         if found := _KEY.fullmatch(line):
             keys |= {found[1]: found[3]} if found[3] else {}
         elif line and not line.startswith("#"):
