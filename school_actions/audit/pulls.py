@@ -9,9 +9,8 @@ from school_actions.audit.lab import ISSUE, Lab, Noticeboard, model
 from school_actions.audit.listener import listening
 from school_actions.audit.probe import Probe, Unknown, demand
 from school_actions.core.issue_file import task_id
-from school_actions.forge.api import Api
+from school_actions.forge.api import Address, Api
 from school_actions.forge.base import Proposal
-from school_actions.forge.choose import Address
 from school_actions.forge.events import Event
 from school_actions.forge.github import GitHubForge
 from school_actions.forge.subjects import locate

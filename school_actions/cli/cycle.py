@@ -15,8 +15,8 @@ from school_actions.runtime.school import open_school
 def run(args: argparse.Namespace, out: Output) -> int:
     forge = github_from(os.environ, Git.open(args.repo))
     with open_school(args.repo, os.environ, out.say, forge=forge) as school:
-        tally = reconcile(school, by_dispatch if forge else in_process, scheduled=True)
-    for problem in tally.problems:
+        report = reconcile(school, by_dispatch if forge else in_process, scheduled=True)
+    for problem in report.problems:
         out.say(f"error: {problem}")
-    out.result(dataclasses.asdict(tally), "\n".join(tally.done) or "Nothing to do.")
-    return int(bool(tally.problems))
+    out.result(dataclasses.asdict(report), "\n".join(report.done) or "Nothing to do.")
+    return int(bool(report.problems))

@@ -10,7 +10,7 @@ from school_actions.cli.output import Output
 from school_actions.core.commands import Command
 from school_actions.core.errors import SchoolError
 from school_actions.loop.commands import obey
-from school_actions.loop.remotes import homes
+from school_actions.loop.remotes import state_remotes
 from school_actions.runtime.school import open_school
 from school_actions.state.branch import BRANCH, LOCAL, StateBranch
 
@@ -22,7 +22,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
         text = f"all {args.reason}" if args.command == "hold" else "all"
         command = Command(args.command, text, by=steer.whoami(school.user))
         where, missed = [], []
-        for name, remote in homes(school, ask=True).items():
+        for name, remote in state_remotes(school, ask=True).items():
             state = StateBranch(school.user, school.state.folder, remote, school.sanitiser)
             try:
                 with contextlib.closing(state):

@@ -12,7 +12,7 @@ from school_actions.core.records.review import Entire, Review
 from school_actions.core.records.spend import Spend
 from school_actions.core.text import count, dollars, inline
 from school_actions.forge import runner
-from school_actions.loop.standalone_review import reserve_and_hear
+from school_actions.loop.standalone_review import reserve_and_review
 from school_actions.review.case import reviewable
 from school_actions.runtime.school import open_school
 
@@ -21,7 +21,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
     issue = read_issue(args.issue_file) if args.issue_file else None
     with open_school(args.repo, os.environ, out.say, policy=args.base) as school:
         gate = gate_change(school, args)
-        entire, review = reserve_and_hear(school, gate, issue)
+        entire, review = reserve_and_review(school, gate, issue)
     spend = entire.spend + review.spend
     announce(gate, os.environ, out)
     announce_review(review, entire, spend, os.environ, out)

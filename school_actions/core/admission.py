@@ -1,4 +1,4 @@
-"""The one door. Whatever starts, spends, publishes or obeys a command asks `admit` first."""
+"""Admission. Whatever starts, spends, publishes or obeys a command asks `admit` first."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

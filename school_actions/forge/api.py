@@ -4,19 +4,21 @@ PyGithub's default sends a write eleven times on a 5xx and can sleep for an hour
 fetch missing fields behind the caller's back. So only its requester is used, and every call is visible here.
 """
 
+import base64
 import json
 import random
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from school_actions import __version__
 from school_actions.core.text import one_line
 from school_actions.forge.base import ForgeError, Refused
-from school_actions.forge.choose import Address
+from school_actions.host.git import Remote
 
 if TYPE_CHECKING:
     from github.Requester import Requester
@@ -32,6 +34,23 @@ _REMEDIES = {
     403: "Give the token that permission: in a workflow, under `permissions:`.",
     404: "Check that it exists, and that the token can see the repository.",
 }
+
+
+@dataclass(frozen=True)
+class Address:
+    repository: str  # owner/name
+    server: str
+    api: str
+    token: str = field(repr=False)
+
+    @property
+    def remote(self) -> Remote:
+        login = base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
+        return Remote(f"{self.server}/{self.repository}.git", f"Authorization: Basic {login}")
+
+    @property
+    def graphql(self) -> str:
+        return self.api.removesuffix("/v3") + "/graphql"
 
 
 class Rejected(Refused):
@@ -76,7 +95,7 @@ class Api:
         raise Refused(f"{path} lists more than {PAGE * _PAGES} items, which is more than the school reads.")
 
     def write(self, method: str, path: str, body: Any = None, effect: Callable[[], Any] | None = None) -> Any:
-        """After a lost reply, `effect` looks for the write's result. Leave it out only if repeating does no harm."""
+        """Send a write. After a lost reply, `effect` looks for its result: omit it only if a repeat is harmless."""
         return self._send(method, path, {}, body, effect)[0]
 
     def graphql(self, query: str, **variables: object) -> Any:

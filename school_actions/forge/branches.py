@@ -6,7 +6,7 @@ from school_actions.core.text import lenient, one_line
 from school_actions.forge import lease
 from school_actions.forge.api import TRIES, Api, Rejected
 from school_actions.forge.base import ForgeError, Proposal, Refused
-from school_actions.forge.signing import signed_twin
+from school_actions.forge.signing import signed_commit
 from school_actions.host.git import GitError
 
 _MOVE = "mutation($input: UpdateRefsInput!) { updateRefs(input: $input) { clientMutationId } }"
@@ -24,7 +24,7 @@ _REFUSALS = (
 
 
 def push(api: Api, proposal: Proposal) -> str:
-    """Every try starts by reading the branch, so a push whose reply was lost is found and not repeated."""
+    """Push the proposal and return the branch's head. Each try reads the branch first, in case a reply was lost."""
     ref, commit, cause = lease.ref_of(proposal), None, ""
     for tried in range(TRIES):
         if tried:
@@ -36,7 +36,7 @@ def push(api: Api, proposal: Proposal) -> str:
             if not proposal.signed:
                 _by_git(api, proposal, ref, tip)
                 return proposal.commit
-            commit = commit or signed_twin(api, proposal)
+            commit = commit or signed_commit(api, proposal)
             _by_api(api, proposal, ref, tip, commit)
             return commit
         except GitError as error:

@@ -1,43 +1,22 @@
 """Finding out whether there is a GitHub to talk to, and where."""
 
-import base64
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from school_actions.core.errors import InputError
+from school_actions.forge.api import Address, Api
+from school_actions.forge.github import GitHubForge
 from school_actions.forge.runner import run_url
-from school_actions.host.git import Git, Remote
-
-if TYPE_CHECKING:
-    from school_actions.forge.github import GitHubForge
+from school_actions.host.git import Git
 
 _SERVER, _API = "https://github.com", "https://api.github.com"
 _NAME = r"[\w.-]+/[\w.-]+"
 _ORIGIN = re.compile(rf"(?:\w+://)?(?:[^@/]*@)?(?P<host>[^/:]+)(?::\d+)?[/:](?P<name>{_NAME}?)(?:\.git)?/?")
 
 
-@dataclass(frozen=True)
-class Address:
-    repository: str  # owner/name
-    server: str
-    api: str
-    token: str = field(repr=False)
-
-    @property
-    def remote(self) -> Remote:
-        login = base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
-        return Remote(f"{self.server}/{self.repository}.git", f"Authorization: Basic {login}")
-
-    @property
-    def graphql(self) -> str:
-        return self.api.removesuffix("/v3") + "/graphql"
-
-
 def address_from(environ: Mapping[str, str], user: Git) -> Address | None:
-    """None without a token and a repository. `origin` counts only on the server that the token is meant for."""
+    """Where GitHub is; None without a token and a repository. `origin` counts only on the token's own server."""
     token = environ.get("GITHUB_TOKEN", "").strip() or environ.get("GH_TOKEN", "").strip()
     if not token:
         return None
@@ -54,13 +33,9 @@ def address_from(environ: Mapping[str, str], user: Git) -> Address | None:
     return Address(repository, server, api, token)
 
 
-def github_from(environ: Mapping[str, str], user: Git) -> "GitHubForge | None":
-    if (address := address_from(environ, user)) is None:
-        return None
-    from school_actions.forge.api import Api
-    from school_actions.forge.github import GitHubForge
-
-    return GitHubForge(Api(address), run_url(environ))
+def github_from(environ: Mapping[str, str], user: Git) -> GitHubForge | None:
+    address = address_from(environ, user)
+    return GitHubForge(Api(address), run_url(environ)) if address else None
 
 
 def _url(environ: Mapping[str, str], name: str) -> str:

@@ -14,7 +14,7 @@ _AT_ONCE = 20
 
 
 @dataclass(frozen=True)
-class Letter:
+class Email:
     id: str
     sender: str | None  # the one address it came from; None if that is unclear or did not pass SPF or DKIM
     subject: str
@@ -36,32 +36,32 @@ class Mailbox:
         self._messages = AgentMail(api_key=self._key, environment=where, timeout=20).inboxes.messages
 
     def token(self, subject: str) -> str:
-        """Derived from the key and never stored, since the state branch is as public as the repository."""
+        """A secret token for the subject. It is derived and never stored, since the state branch may be public."""
         return hmac.new(self._key.encode(), subject.encode(), hashlib.sha256).hexdigest()[:24]
 
     def send(self, to: Sequence[str], subject: str, text: str, once: str) -> None:
-        """The service sends one message for each value of `once`, however often it is asked."""
+        """Send a message, once for each value of `once` however often it is asked."""
         with _explained():
             self._messages.send(self._inbox, to=list(to), subject=subject, text=text, idempotency_key=once)
 
-    def unread(self) -> list[Letter]:
+    def unread(self) -> list[Email]:
         with _explained():
             listed = self._messages.list(self._inbox, labels=["unread"], limit=_AT_ONCE).messages
             messages = [self._messages.get(self._inbox, item.message_id) for item in reversed(listed)]
-        letters = []
+        emails = []
         for message in messages:
             senders = getaddresses([message.from_])
             trusted = len(senders) == 1 and "unauthenticated" not in message.labels
             sender = senders[0][1].lower() if trusted else None
             text = message.extracted_text or message.text or ""
-            letters.append(Letter(message.message_id, sender, message.subject or "", text))
-        return letters
+            emails.append(Email(message.message_id, sender, message.subject or "", text))
+        return emails
 
-    def close(self, letter: Letter, reply: str | None) -> None:
+    def close(self, email: Email, reply: str | None) -> None:
         with _explained():
-            self._messages.update(self._inbox, letter.id, remove_labels=["unread"])
+            self._messages.update(self._inbox, email.id, remove_labels=["unread"])
             if reply:
-                self._messages.reply(self._inbox, letter.id, text=reply)
+                self._messages.reply(self._inbox, email.id, text=reply)
 
 
 @contextlib.contextmanager

@@ -13,7 +13,7 @@ _INLINE_BYTES = 2 * limits.MIB  # text sent inside the tree's request, which sav
 _SUBMODULE = "160000"
 
 
-def signed_twin(api: Api, proposal: Proposal) -> str:
+def signed_commit(api: Api, proposal: Proposal) -> str:
     """A signed commit at GitHub with the proposal's tree, parent and message. There is no unsigned fallback."""
     git = proposal.source
     tree, *parents = lease.content(git, proposal.commit)

@@ -41,45 +41,45 @@ class CycleReport:
 
 def reconcile(school: School, start: Start, *, scheduled: bool = False) -> CycleReport:
     """The `scheduled` cycle also looks for what no event told it: lost labels, other sources, the fate of PRs."""
-    tally = CycleReport()
-    with tally.part():
+    report = CycleReport()
+    with report.part():
         sweep.sweep(school, 0 if scheduled or school.forge.remote is None else sweep.YOUNG)
         school.state.update("Queue what the hold stopped", lambda state: holds.wake(school, state))
     if scheduled:
-        with tally.part():
+        with report.part():
             pull_outcomes.collect(school)
-        with tally.part():
+        with report.part():
             replies.collect(school)
         for find in (intake.lost_labels, intake.ready_beads):
-            with tally.part():
-                tally.found += find(school)
+            with report.part():
+                report.found += find(school)
     listed, unreadable = tasks.open_tasks(school.state.read())
-    tally.problems += unreadable
+    report.problems += unreadable
     theirs = [task for task in listed if is_the_remotes(school, task)]
     if theirs:
         school.say(f"Left to the school on GitHub: {count(len(theirs), 'task')}. With GITHUB_TOKEN, this is its cycle.")
     for task in listed:
         if task.owed and task not in theirs and not _in_hand(school, task, scheduled):
-            with tally.part():
+            with report.part():
                 settled = settle(school, task.id)
-                tally.problems += settled.problems
-                tally.settled += [task.id] if settled.task != task else []  # a hold may keep it all owing
-    with tally.part():
+                report.problems += settled.problems
+                report.settled += [task.id] if settled.task != task else []  # a hold may keep it all owing
+    with report.part():
         for task in startable(school, school.state.read()):
-            with tally.part():
-                tally.started += [task.id] if start(school, task) else []
-    tally.problems = list(dict.fromkeys(tally.problems))
-    return tally
+            with report.part():
+                report.started += [task.id] if start(school, task) else []
+    report.problems = list(dict.fromkeys(report.problems))
+    return report
 
 
 def drain(school: School) -> list[str]:
     """Work off the queue in this process, where no workflow can be dispatched. Returns the problems."""
     tried: set[str] = set()
     while True:
-        tally = reconcile(school, in_process)
-        if tally.problems or tried.issuperset(tally.started):
-            return tally.problems
-        tried.update(tally.started)
+        report = reconcile(school, in_process)
+        if report.problems or tried.issuperset(report.started):
+            return report.problems
+        tried.update(report.started)
 
 
 def _in_hand(school: School, task: Task, scheduled: bool) -> bool:

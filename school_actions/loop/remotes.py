@@ -8,7 +8,7 @@ from school_actions.runtime.school import School
 from school_actions.state.branch import BRANCH
 
 
-def homes(school: School, *, ask: bool = False) -> dict[str, Remote]:
+def state_remotes(school: School, *, ask: bool = False) -> dict[str, Remote]:
     """The remotes that have a state branch, and `origin` if this repository's workflows will make one there.
 
     With `ask`, or with a token, an `origin` that shows no sign of a school is asked too.
@@ -27,8 +27,8 @@ def homes(school: School, *, ask: bool = False) -> dict[str, Remote]:
 
 
 def catch_up(school: School) -> list[str]:
-    """Fetch the state from each home. Returns what a person must know before trusting what they are shown."""
-    missed = school.state.refresh(homes(school))
+    """Fetch the state from each remote. Returns what a person must know before trusting what they are shown."""
+    missed = school.state.refresh(state_remotes(school))
     warnings = [f"{name} was not reached, so its state is shown as last fetched." for name in missed]
     return warnings + [
         f"This is the clone's own school, which local runs made. The one on {name} has gone on apart from it: "

@@ -4,9 +4,11 @@ admit -> preflight -> enrich -> dispatch -> verify -> review -> judge -> checkpo
   ^-------------------------- while the task is queued for a retry ---------------------'
 """
 
+import random
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from school_actions.core.admission import Refusal
 from school_actions.core.commands import TaskRequest
@@ -16,11 +18,13 @@ from school_actions.core.records.gate import Gate
 from school_actions.core.records.task import Attempt, Task
 from school_actions.forge.runner import in_actions
 from school_actions.host import places
+from school_actions.loop import sweep
 from school_actions.loop.settle import settle
 from school_actions.loop.stage import run_stage
-from school_actions.loop.waiting import admit_in_turn
+from school_actions.runtime import admitting
 from school_actions.runtime.bookbag import PATCH, Bookbag
 from school_actions.runtime.school import School
+from school_actions.stages.admit import Admitted, admit
 from school_actions.stages.checkpoint import checkpoint
 
 _PATIENCE = timedelta(minutes=10)  # for a place among the tasks at work
@@ -82,3 +86,38 @@ def make_attempt(school: School, bag: Bookbag, grade: Callable[[bytes], Gate] | 
     # A job's log is as public as the state branch, so it gets the copy that is stored there.
     school.say(evidence.ending(saved.task.attempt(claim.attempt) if in_actions(school.environ) else saved.attempt))
     return saved.attempt
+
+
+def admit_in_turn(school: School, request: TaskRequest, patience: timedelta) -> Admitted:
+    """Ask admission, waiting for a place among the tasks at work. After `patience`, the task stays queued."""
+    began = school.now()
+    sweep.sweep(school)
+    admitted = admit(school, request)
+    if not _is_full(admitted):
+        return admitted
+    assert admitted.refusal
+    school.say(admitted.refusal.reason)
+    # Only the first in line asks again, so that a long queue takes no processor time from the tasks at work.
+    with places.locked(school.state.folder / "waiting.lock"):
+        while True:
+            sweep.sweep(school)
+            admitted = admit(school, replace(request, action="resume"))
+            if not (_is_full(admitted) and _worth_waiting(school, began, patience)):
+                return admitted
+            time.sleep(random.uniform(20, 40) if school.forge.remote else 0.5)
+
+
+def _is_full(admitted: Admitted) -> bool:
+    return admitted.refusal is not None and admitted.refusal.kind == "full"
+
+
+def _worth_waiting(school: School, began: datetime, patience: timedelta) -> bool:
+    """Whether to go on waiting. A runner is paid for by the minute; a local process waits while the queue moves,
+    but not for another machine's claims, whose end it would never see.
+    """
+    if school.forge.remote:
+        return school.now() - began < patience
+    claims = admitting.own_claims(school, school.state.read())
+    if claims and all(sweep.is_alive(school, claim.runner) is None for claim in claims):
+        return False
+    return school.now() - max([began, *(claim.started for claim in claims)]) < patience

@@ -20,22 +20,22 @@ from school_actions.state import controls
 _NO_ISSUE = Issue(title="No issue was given", body="Judge whether the change is correct and whole in itself.")
 
 
-def reserve_and_hear(school: School, gate: Gate, issue: Issue | None) -> tuple[Entire, Review]:
-    """In one process. In a workflow, jobs that can write do the reserving and the settling."""
+def reserve_and_review(school: School, gate: Gate, issue: Issue | None) -> tuple[Entire, Review]:
+    """Reserve, review and settle in one process. In a workflow, the jobs that can write reserve and settle."""
     if not reviewable(gate):
         return _not_reviewable()
     school.state.refresh()
     if isinstance(usd := review_budget.reserve(school), Refusal):
         return _refused(usd)
-    entire, review = hear(school, gate, issue or _NO_ISSUE, usd, exam=issue is not None)
+    entire, review = review_change(school, gate, issue or _NO_ISSUE, usd, exam=issue is not None)
     review_budget.settle(school, review_budget.key_of(school), (entire.spend + review.spend).usd)
     return entire, review
 
 
-def hear(
+def review_change(
     school: School, gate: Gate, issue: Issue, usd: float, *, exam: bool, sensitive: bool = False
 ) -> tuple[Entire, Review]:
-    """Entire and the judges, outside any task, within what `allowance.reserve` gave."""
+    """Run Entire and the judges, outside any task, within what `review_budget.reserve` gave."""
     if not reviewable(gate):
         return _not_reviewable()
     if refusal := admitting.may_spend(school):

@@ -10,9 +10,8 @@ from school_actions.core.issue_file import task_id
 from school_actions.core.records.task import Attempt
 from school_actions.core.roster import NO_STUDENT
 from school_actions.core.text import count, dollars
-from school_actions.loop.run import make_attempt
+from school_actions.loop.run import admit_in_turn, make_attempt
 from school_actions.loop.sweep import sweep
-from school_actions.loop.waiting import admit_in_turn
 from school_actions.practice import mining
 from school_actions.practice.grading import grade
 from school_actions.practice.mining import Exercise

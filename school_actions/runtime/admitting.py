@@ -21,7 +21,7 @@ _BLIND = 120  # seconds without sight of the hold, after which work stops
 
 
 def current_hold(school: School, state: Snapshot) -> Hold | None:
-    """A local school also obeys the hold of the remote that it was cloned from."""
+    """The hold in force. A local school also obeys that of the remote that it was cloned from."""
     others = school.state.tracking().values() if school.state.remote is None else ()
     return next(filter(None, map(controls.read_hold, [state, *map(school.state.at, others)])), None)
 
@@ -42,7 +42,7 @@ def may_spend(school: School, claim: Claim | None = None) -> Refusal | None:
 
 
 def check_spend(school: School, claim: Claim) -> Stop | None:
-    """A hold is for the stage to record. Under a claim that is not live, there is nothing to record."""
+    """The hold that a stage must record, if any. Raises under a claim that is not live."""
     refusal = may_spend(school, claim)
     if refusal and refusal.kind == "stale":
         raise SchoolError(refusal.reason)
@@ -50,13 +50,13 @@ def check_spend(school: School, claim: Claim) -> Stop | None:
 
 
 def own_claims(school: School, state: Snapshot) -> list[Claim]:
-    """A clone inherits the claims of its remote's workflow runs. They take none of its places, and it sees none end."""
+    """The claims that take this school's places: in a clone, not those inherited from its remote's workflow runs."""
     on_github = school.forge.remote or school.runner.run
     return [claim for claim in controls.read_claims(state) if on_github or claim.runner.run is None]
 
 
 def charged_today(school: School, state: Snapshot, summary: ledger.Summary | None = None) -> float:
-    """By attempts that have ended, and by reviews outside any task."""
+    """Today's charges, by attempts that have ended, and by reviews outside any task."""
     today = school.now().date()
     return (summary or ledger.summary(state)).charged.get(today, 0) + judging.charged(state, today)
 
@@ -71,7 +71,7 @@ def outlook(school: School, state: Snapshot, summary: ledger.Summary) -> Outlook
 
 @contextlib.contextmanager
 def watching(school: School, claim: Claim | None) -> Iterator[Callable[[], Stop | None]]:
-    """Keep asking the door in the background. The function that is yielded says whether to stop, and is cheap."""
+    """Keep asking admission in the background. The function that is yielded says whether to stop, and is cheap."""
     stops: list[Stop] = []
     over = threading.Event()
 

@@ -1,4 +1,4 @@
-"""Once the door is open: who makes the next attempt, what it may spend, and the claim that says so."""
+"""Claiming an admitted task: who makes the next attempt, what it may spend, and the claim that says so."""
 
 import os
 from datetime import timedelta
@@ -21,16 +21,16 @@ _A_REVIEW_TAKES = timedelta(minutes=30)
 
 
 def claim_next(
-    school: School, state: Changes, request: TaskRequest, ground: StartingPoint, task: Task
+    school: School, state: Changes, request: TaskRequest, start: StartingPoint, task: Task
 ) -> tuple[Task, Claim | Refusal]:
     summary, claims = ledger.summary(state), controls.read_claims(state)
     outlook = admitting.outlook(school, state, summary)
-    if ground.problem:
-        return progress.hold(task, "policy", ground.problem), Refusal("blocked", ground.problem)
-    if ground.attempts != len(task.attempts):
+    if start.problem:
+        return progress.hold(task, "policy", start.problem), Refusal("blocked", start.problem)
+    if start.attempts != len(task.attempts):
         return task, Refusal("full", "Another run has just made an attempt. Queued for the next.")
-    task = task if ground.resumable == task.resume else task.but(resume=None)
-    move = roster.next_move(task, ground.text, outlook, request.student)
+    task = task if start.resumable == task.resume else task.but(resume=None)
+    move = roster.next_move(task, start.text, outlook, request.student)
     if isinstance(move, Stuck):
         return progress.give_up(task, move), Refusal("blocked", move.reason)
     if isinstance(move, Wait):
@@ -43,7 +43,7 @@ def claim_next(
     if starting_point.was_closed(school, request, task):  # asked last, so that waiting for a place costs no calls
         reason = "The issue was closed, so nothing more is spent on it."
         return progress.moved(task, state="held", cause="rejected", reason=reason), Refusal("blocked", reason)
-    claim = _new_claim(school, task, ground, outlook, move, usd)
+    claim = _new_claim(school, task, start, outlook, move, usd)
     controls.write_claims(state, [*claims, claim])
     return progress.moved(task, state="working", reason=f"Attempt {claim.attempt}. {claim.why}"), claim
 
@@ -61,7 +61,7 @@ def _reserve(school: School, state: Snapshot, summary: ledger.Summary) -> float 
     return usd
 
 
-def _new_claim(school: School, task: Task, ground: StartingPoint, outlook: Outlook, route: Route, usd: float) -> Claim:
+def _new_claim(school: School, task: Task, start: StartingPoint, outlook: Outlook, route: Route, usd: float) -> Claim:
     config, now = school.config, outlook.now
     if task.resume is not None:
         earlier = task.attempt(task.resume).claim
@@ -87,11 +87,11 @@ def _new_claim(school: School, task: Task, ground: StartingPoint, outlook: Outlo
         model_name=model_name,
         role=outlook.standings.of(route.student, agent, model_name).role,
         why=route.why,
-        difficulty=estimate(ground.text, roster.failures(task)),
-        domain="" if task.sensitive else domain_of(ground.text),
-        base=ground.base,
-        base_branch=ground.base_branch,
-        parent=ground.parent,
+        difficulty=estimate(start.text, roster.failures(task)),
+        domain="" if task.sensitive else domain_of(start.text),
+        base=start.base,
+        base_branch=start.base_branch,
+        parent=start.parent,
         policy=school.policy,
         provider=school.provider,
         resumes=task.resume,

@@ -31,7 +31,7 @@ class StartingPoint:
         return self.issue
 
 
-def lay(school: School, request: TaskRequest, task: Task | None) -> StartingPoint:
+def find(school: School, request: TaskRequest, task: Task | None) -> StartingPoint:
     issue = _exact_issue(school, request, task)
     if issue is None:
         return StartingPoint(problem="This sensitive task's text is not stored, and its issue has changed or is gone.")
@@ -73,7 +73,7 @@ def _is_open(school: School, issue: Issue) -> bool:
 
 
 def _exact_issue(school: School, request: TaskRequest, task: Task | None) -> Issue | None:
-    """The stored copy is sanitised or withheld. The source serves instead, but only while it says the same."""
+    """The issue's text as it was asked. The stored copy is sanitised, so its source serves while it is unchanged."""
     if request.issue and (request.action != "resume" or task is None or request.issue.digest == task.digest):
         if request.issue.number is None:  # nothing else has its text
             private_store.write(school, request.task, issue=request.issue)
@@ -90,7 +90,7 @@ def _exact_issue(school: School, request: TaskRequest, task: Task | None) -> Iss
 
 
 def _resumption(school: School, task: Task, base: str, parent: str | None) -> tuple[str, int | None]:
-    """A saved patch moves to the newer base where it applies, since that commit may be the very repair it needs."""
+    """The base for a saved patch, and its attempt. It takes the newer base where it applies, which may repair it."""
     assert task.resume is not None
     earlier = task.attempt(task.resume).claim
     place = task.patches.get(task.resume)

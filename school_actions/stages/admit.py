@@ -8,14 +8,16 @@ from school_actions.core.commands import HOLD, SCOUT, TaskRequest
 from school_actions.core.errors import NoTask
 from school_actions.core.records.claim import Admission, Claim, Kind
 from school_actions.core.records.issue import Issue
+from school_actions.core.records.spend import Spend
 from school_actions.core.records.task import Task
+from school_actions.core.text import storable
 from school_actions.core.visible import as_shown
-from school_actions.runtime import admitting, private_store, resume, starting_point
-from school_actions.runtime.bookbag import Bookbag
+from school_actions.runtime import admitting, private_store, starting_point
+from school_actions.runtime.bookbag import PATCH, Bookbag
 from school_actions.runtime.claiming import claim_next
 from school_actions.runtime.school import School
 from school_actions.runtime.starting_point import StartingPoint
-from school_actions.state import tasks
+from school_actions.state import patches, tasks
 from school_actions.state.snapshot import Changes, Unreadable
 
 
@@ -37,30 +39,30 @@ def admit(school: School, request: TaskRequest, bag: Bookbag | None = None, *, c
     state = school.state.read()
     if refusal := admitting.ask(school, state, "command", None, authorised=authorised):
         return Admitted(None, refusal=refusal)
-    ground = starting_point.lay(school, request, tasks.read_task(state, request.task))
-    decided = school.state.update(f"Admit {request.task}", lambda new: _decide(school, new, request, ground, claim))
+    start = starting_point.find(school, request, tasks.read_task(state, request.task))
+    decided = school.state.update(f"Admit {request.task}", lambda new: _decide(school, new, request, start, claim))
     guidance = decided.task.guidance if decided.task else []
     if decided.task and decided.task.sensitive:
         said = [*private_store.read(school, request.task).guidance, *request.guidance]
         guidance = private_store.write(school, request.task, guidance=list(dict.fromkeys(said))).guidance
     if decided.claim is None or decided.task is None:
         return decided
-    assert ground.issue
+    assert start.issue
     bag = bag or Bookbag(school.bag_folder(decided.claim))
-    issue = as_shown(ground.issue) if ground.issue.source == "github" else ground.issue
+    issue = as_shown(start.issue) if start.issue.source == "github" else start.issue
     snapshot = school.sanitiser.record(Admission(claim=decided.claim, issue=issue, guidance=guidance), personal=False)
-    resume.refill(school, bag, decided.task, decided.claim)
+    _restore_work(school, bag, decided.task, decided.claim)
     bag.add(snapshot.but(claim=decided.claim))
     return replace(decided, bag=bag)
 
 
-def _decide(school: School, state: Changes, request: TaskRequest, ground: StartingPoint, claiming: bool) -> Admitted:
+def _decide(school: School, state: Changes, request: TaskRequest, start: StartingPoint, claiming: bool) -> Admitted:
     stored = tasks.read_task(state, request.task)
     if stored and request.event and request.event in stored.events:
         request = replace(request, action="resume")
     if refusal := _nothing_to_do(request, stored):
         return Admitted(stored, refusal=refusal)
-    task = _as_asked(school, request, ground, stored)
+    task = _as_asked(school, request, start, stored)
     try:
         refusal = admitting.ask(school, state, "start", task)
         if refusal and refusal.kind == "busy":
@@ -70,7 +72,7 @@ def _decide(school: School, state: Changes, request: TaskRequest, ground: Starti
         if refusal:
             decided = Admitted(progress.refused(task, refusal), refusal=refusal)
         elif claiming and not task.owes_work:
-            after, got = claim_next(school, state, request, ground, task)
+            after, got = claim_next(school, state, request, start, task)
             decided = Admitted(after, refusal=got) if isinstance(got, Refusal) else Admitted(after, got)
         else:
             decided = Admitted(task, refusal=Refusal("idle", task.reason))
@@ -85,7 +87,7 @@ def _decide(school: School, state: Changes, request: TaskRequest, ground: Starti
 
 
 def _too_late(stored: Task, asked: Task) -> Task:
-    """A `/fix` that was acknowledged just before another run claimed the task."""
+    """Keep a `/fix` that was acknowledged just before another run claimed the task, and tell its sender."""
     told = "An attempt had just started, without your /fix. If it does not do what you asked, say that again."
     return progress.notify(stored.but(guidance=asked.guidance, events=asked.events), told)
 
@@ -105,22 +107,22 @@ def _kind(issue: Issue) -> Kind:
     return "practice" if issue.source == "practice" else "scout" if issue.has_label(SCOUT) else "ship"
 
 
-def _as_asked(school: School, request: TaskRequest, ground: StartingPoint, task: Task | None) -> Task:
+def _as_asked(school: School, request: TaskRequest, start: StartingPoint, task: Task | None) -> Task:
     """The task with the person's request taken in."""
     if task and request.action == "resume":
-        return task.but(sensitive=True) if ground.sensitive else task
-    issue, now = ground.issue or (task.issue if task else None), school.now()
+        return task.but(sensitive=True) if start.sensitive else task
+    issue, now = start.issue or (task.issue if task else None), school.now()
     assert issue
     if task is None:
         task = progress.queue(Task(id=request.task, issue=issue, digest="", created=now, updated=now), "Queued.")
     elif request.action == "fix":
-        task = progress.new_round(task).but(resume=None, continues=ground.parent is not None)
+        task = progress.new_round(task).but(resume=None, continues=start.parent is not None)
     elif task.state in ("held", "done"):
         task = progress.retry(task).but(continues=task.continues and task.state == "held")
-    if ground.issue:
+    if start.issue:
         same = task.digest == issue.digest
         task = task.but(digest=issue.digest, kind=_kind(issue), exam=task.exam if same else None)
-    sensitive = task.sensitive or ground.sensitive
+    sensitive = task.sensitive or start.sensitive
     return progress.acted_on(task, request.event).but(
         issue=privacy.stored_issue(issue, sensitive),
         sensitive=sensitive,
@@ -129,3 +131,20 @@ def _as_asked(school: School, request: TaskRequest, ground: StartingPoint, task:
         guidance=[] if sensitive else list(dict.fromkeys([*task.guidance, *request.guidance]))[-50:],
         paused=task.paused or (f"the label {HOLD}" if request.issue and request.issue.has_label(HOLD) else None),
     )
+
+
+def _restore_work(school: School, bag: Bookbag, task: Task, claim: Claim) -> None:
+    """Put an earlier attempt's patch in the bookbag, and its verdict if that is about this very base and policy."""
+    if claim.resumes is None:
+        return
+    earlier = task.attempt(claim.resumes)
+    patch = patches.load(school.state, school.state.read(), task.patches[claim.resumes])
+    assert earlier.work and patch is not None
+    tree = school.trees.apply(claim.base, patch)
+    bag.write(PATCH, patch)
+    paths = [storable(change.path) for change in school.trees.changes(claim.base, tree)]
+    bag.add(earlier.work.but(tree=tree, paths=paths, spend=Spend(), seconds=0))
+    gate = earlier.gate
+    unchanged = gate and (gate.base, gate.tree, earlier.claim.policy) == (claim.base, tree, claim.policy)
+    if gate and unchanged and gate.verdict != "unrunnable" and not task.sensitive:
+        bag.add(gate)

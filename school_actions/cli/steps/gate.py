@@ -60,7 +60,7 @@ def _verify(step: JobStep, forge: GitHubForge) -> int:
 
 def _review(step: JobStep, forge: GitHubForge) -> int:
     from school_actions.cli.review import announce_review
-    from school_actions.loop.standalone_review import hear
+    from school_actions.loop.standalone_review import review_change
 
     ticket, found = needed(Ticket, step.input("ticket")), needed(Gate, step.input("gate"))
     with _open(step, forge, ticket.policy) as school:
@@ -69,7 +69,7 @@ def _review(step: JobStep, forge: GitHubForge) -> int:
         if (found.base, found.tree) != (ticket.base, plan.merged(school, ticket)) and found.tree is not None:
             raise InputError("The verdict is about another tree than this commit gives. Re-run all jobs.")
         issue = school.sanitiser.record(as_shown(plan.issue_of(forge.pull(ticket.pull))), personal=False)
-        entire, review = hear(school, found, issue, ticket.usd, exam=False, sensitive=ticket.sensitive)
+        entire, review = review_change(school, found, issue, ticket.usd, exam=False, sensitive=ticket.sensitive)
         review = school.sanitiser.record(review, personal=False)
     spend = entire.spend + review.spend
     step.output(review=encode(answer_of(review, ticket, spend.usd)))

@@ -47,15 +47,15 @@ def publish(step: JobStep) -> int:
     records = bag.records() if bag.folder.is_dir() else None
     name = records.admission.claim.task if records else step.input("task")
     with open_school(step.repo, step.environ, step.out.say, forge=forge, staged=True) as school:
-        tally, whole = CycleReport(), None
+        report, whole = CycleReport(), None
         ask = Event.read(step.environ).ask(Inputs(), forge)
         if isinstance(ask, Command) and asking.is_approval(ask):
             name = asking.carry_out(step, school, ask).task or ""
         if name:
             whole = flow.conclude(records, 0, school.now()) if records else None
-            with tally.part():
-                tally.problems += settle(school, name, whole).problems
-        problems = [*tally.problems, *reconcile(school, by_dispatch).problems]
+            with report.part():
+                report.problems += settle(school, name, whole).problems
+        problems = [*report.problems, *reconcile(school, by_dispatch).problems]
         return conclude(step, school, tasks.read_task(school.state.read(), name) if name else None, whole, problems)
 
 
@@ -82,12 +82,12 @@ def conclude(step: JobStep, school: School, task: Task | None, attempt: Attempt 
 
 def cycle(step: JobStep) -> int:
     with open_school(step.repo, step.environ, step.out.say, forge=step.github(), staged=True) as school:
-        tally = reconcile(school, by_dispatch, scheduled=True)
-        step.output(started=" ".join(tally.started), idle=not tally.done)
-        said = "\n".join(f"- {line}" for line in tally.done)
+        report = reconcile(school, by_dispatch, scheduled=True)
+        step.output(started=" ".join(report.started), idle=not report.done)
+        said = "\n".join(f"- {line}" for line in report.done)
         step.summarise(said or "Nothing to do.")
         school.say(said or "Nothing to do.")
-        return conclude(step, school, None, None, tally.problems)
+        return conclude(step, school, None, None, report.problems)
 
 
 def board(step: JobStep) -> int:
