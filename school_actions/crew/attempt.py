@@ -4,12 +4,13 @@ import contextlib
 from collections.abc import Callable
 
 from school_actions.agents.install import NotInstalled
+from school_actions.agents.session import open_session
 from school_actions.core.records.spend import Outage
 from school_actions.core.records.work import Trajectory, Work
 from school_actions.crew.direct import run_direct
 from school_actions.crew.firstmate.run import run_crew
-from school_actions.crew.order import Order
-from school_actions.crew.session import AgentSession, open_session
+from school_actions.crew.session import Order, StudentSession
+from school_actions.gateway.budget import Budget
 from school_actions.workspace.environment import Environment
 
 __all__ = ["Order", "attempt"]
@@ -18,12 +19,15 @@ __all__ = ["Order", "attempt"]
 def attempt(
     environment: Environment, order: Order, record: Callable[[Work, Trajectory], object] | None = None
 ) -> tuple[Work, Trajectory]:
-    """Both are sanitised. `Work.tree` is the whole candidate, or None if it equals `order.start`.
+    """Run the student, and return its work, sanitised. `Work.tree` is the candidate, or None if nothing changed.
 
     `record` gets the same result before a crew's worktree is torn down. If it raises, the worktree stays.
     """
     cleanup = contextlib.ExitStack()
-    with open_session(environment.ctx, order) as session:
+    ctx = environment.ctx
+    student, budget = ctx.config.students[order.student], Budget(order.usd, ctx.config.limits.tokens_per_attempt)
+    with open_session(ctx, student.model, budget, sensitive=order.sensitive, hosts=student.network) as opened:
+        session = StudentSession(ctx, opened.gateway, order, student)
         work, trajectory = _work(environment, session, cleanup)
     work = session.billed(work)
     if record:
@@ -32,7 +36,7 @@ def attempt(
     return work, trajectory
 
 
-def _work(environment: Environment, session: AgentSession, cleanup: contextlib.ExitStack) -> tuple[Work, Trajectory]:
+def _work(environment: Environment, session: StudentSession, cleanup: contextlib.ExitStack) -> tuple[Work, Trajectory]:
     if session.interrupted():
         return session.unstarted()
     try:

@@ -44,17 +44,6 @@ def begin_history(trees: Trees, tree: str, folder: Path) -> None:
         )
 
 
-def withhold(folder: Path, hidden: Sequence[str]) -> None:
-    """Remove what set-up generated under hidden paths, such as compiled copies of the hidden files."""
-    if not hidden:
-        return
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if name != "node_modules"]
-        for path in (Path(parent, name) for name in files):
-            if globs.matches(str(path.relative_to(folder)), hidden):
-                path.unlink()
-
-
 def candidate(trees: Trees, start: str, seen: str, left: str, kept_out: Sequence[str]) -> str:
     """`start` with the student's changes, which are those from `seen` to `left`, except under `kept_out`."""
     if not kept_out:

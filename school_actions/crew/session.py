@@ -1,42 +1,46 @@
-"""What surrounds every run of a student, in the sandbox or on the host: gateway, clock, watch and harvest."""
+"""What a student is asked, and what surrounds its run, in the sandbox or on the host: launch, progress and result."""
 
-import contextlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from school_actions.agents.adapters.base import Agent, Assignment, Launch
 from school_actions.agents.adapters.table import AGENTS
 from school_actions.agents.exchange import Exchange, Progress
 from school_actions.agents.install import Installed, install
+from school_actions.agents.session import AgentSession
 from school_actions.core import limits
 from school_actions.core.config.crew import Student
 from school_actions.core.records.spend import Outage
 from school_actions.core.records.work import Trajectory, Work
-from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import clip, one_line, storable
 from school_actions.crew import copy
 from school_actions.crew.ending import MESSAGE_CHARACTERS
-from school_actions.crew.order import Order
 from school_actions.gateway import endpoint, wires
 from school_actions.repo.trees import EXECUTABLE, FILE
-from school_actions.sandbox.base import GATEWAY, Sandbox
-from school_actions.workspace.context import RunContext
-
-if TYPE_CHECKING:
-    from school_actions.gateway.session import Gateway
+from school_actions.sandbox.base import Sandbox
 
 _HANDED_BYTES = 200 * limits.KIB
 
 
 @dataclass(frozen=True)
-class AgentSession:
-    ctx: RunContext
+class Order:
+    task: str
+    student: str  # a name under `students`
+    brief: str
+    start: str  # a tree: the base's, or an earlier round's
+    usd: float
+    scout: bool = False
+    sensitive: bool = False
+    files: Sequence[str] = ()  # ranked, for agents that must be handed files
+    checkpoints: Path | None = None  # where to put a git bundle of the student's Entire checkpoints, if it made any
+
+
+@dataclass(frozen=True)
+class StudentSession(AgentSession):
     order: Order
     student: Student
-    gateway: "Gateway | None"
-    known: Sanitiser  # the supervisor's own secrets
     started: float = field(default_factory=time.monotonic)
     notes: list[str] = field(default_factory=list)
 
@@ -52,21 +56,11 @@ class AgentSession:
     def seconds(self) -> float:
         return self.ctx.config.limits.minutes_per_attempt * 60
 
-    @property
-    def secrets(self) -> Sanitiser:
-        """Knows what no patch may hold."""
-        return self.known.knowing(self.gateway.secrets if self.gateway else ())
-
-    @property
-    def sanitiser(self) -> Sanitiser:
-        """Also knows the gateway's token, which is worthless afterwards but looks like a leak."""
-        return self.secrets.knowing([self.gateway.token] if self.gateway else ())
-
     def say(self, text: str) -> None:
         self.ctx.say(f"{self.order.student}: {one_line(self.sanitiser.text(text))}")
 
     def progress(self, exchange: Exchange) -> Progress:
-        """A job's log outlives a sensitive task's artifacts, so it gets none of that student's words."""
+        """Pass on `working:` lines, except a sensitive task's: a job's log outlives its artifacts."""
         return Progress(exchange.folder / exchange.status, (lambda text: None) if self.order.sensitive else self.say)
 
     def note(self, text: str) -> None:
@@ -90,20 +84,13 @@ class AgentSession:
         model = self.ctx.config.models[self.student.model] if self.student.model else None
         name, api = (model.name, model.api) if model else ("", "")
         program = str(installed.program) if installed else ""
-        assignment = Assignment(
-            exchange, program, name, api, self.student.command or "", self.order.scout, files, tests
-        )
+        command = self.student.command or ""
+        assignment = Assignment(exchange, program, name, api, command, self.order.scout, files, tests)
         if model:
             responses = api == "openai" and endpoint.is_vendor(model)
             assignment = replace(assignment, reply_tokens=wires.reply_tokens(model), responses=responses)
         launch = self.agent.launch(assignment)
-        return replace(
-            launch, env={**(self.gateway.env(GATEWAY) if self.gateway else {}), **exchange.env, **launch.env}
-        )
-
-    def interrupted(self) -> bool:
-        """A fault that may pass is no reason: the student's next call may work, or it gives up by itself."""
-        return bool(self.ctx.stop() or (self.gateway and self.gateway.refusing))
+        return replace(launch, env={**self.env, **exchange.env, **launch.env})
 
     def with_patch(self, work: Work, tree: str) -> Work:
         trees = self.ctx.trees
@@ -136,21 +123,5 @@ class AgentSession:
         return clean.but(tree=work.tree, message=clip(clean.message, MESSAGE_CHARACTERS))
 
     def billed(self, work: Work) -> Work:
-        """Call once the gateway has closed: only then is a call that was cut off charged."""
+        """Add the spend. Call it once the gateway has closed: only then is a call that was cut off charged."""
         return work.but(spend=self.gateway.spend) if self.gateway else work
-
-
-@contextlib.contextmanager
-def open_session(ctx: RunContext, order: Order) -> Iterator[AgentSession]:
-    config, student = ctx.config, ctx.config.students[order.student]
-    known = Sanitiser.from_environment(ctx.environ, config.key_names)
-    if student.model is None and not student.network:
-        yield AgentSession(ctx, order, student, None, known)
-        return
-    from school_actions.gateway.session import Budget, open_gateway
-
-    budget = Budget(order.usd, config.limits.tokens_per_attempt)
-    with open_gateway(
-        config, student.model, budget, ctx.environ, sensitive=order.sensitive, stop=ctx.stop, hosts=student.network
-    ) as gateway:
-        yield AgentSession(ctx, order, student, gateway, known)

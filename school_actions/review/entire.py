@@ -1,23 +1,48 @@
 """The stage that runs `entire review`: sandboxed, through the gateway, with settings that the change cannot edit."""
 
+import contextlib
 import shutil
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from school_actions.agents.adapters.base import Launch
+from school_actions.agents.session import open_copy
 from school_actions.core import limits
 from school_actions.core.records.review import Entire, Finding
 from school_actions.host import places
+from school_actions.host.git import Git
+from school_actions.repo.trees import Entry, Trees
 from school_actions.review.asking import Asker, Crashed, Stopped
 from school_actions.review.case import Case, needs_zero_retention, reviewable
-from school_actions.review.entire_copy import SCRIPT, make_copy
 from school_actions.review.entire_report import read_report
 from school_actions.review.reply import UnreadableReply
 from school_actions.review.seats import ReviewUnavailable, usable_models
-from school_actions.sandbox.base import GATEWAY, Job, Mount
+from school_actions.sandbox.base import Mount
 from school_actions.workspace.context import RunContext
+from school_actions.workspace.environment import bare
+from school_actions.workspace.workspace import Workspace
 
 # Entire starts these itself. Node is here because most of them are installed with npm.
 _HELPERS = ("claude", "codex", "opencode", "gemini", "node")
+# What configures Entire or the agents that it starts. The judges still see a change to these.
+_SETTINGS = (".entire", ".claude", ".codex", ".gemini", ".opencode", ".mcp.json", "opencode.json")
+_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+
+# Runs in the sandbox, because the bundle is the student's. $1 is the time limit and $2 the folder of programs.
+_SCRIPT = """
+if [ -f .git/checkpoints.bundle ]; then
+    git fetch --quiet .git/checkpoints.bundle 'refs/entire/*:refs/entire/*' 'refs/heads/entire/*:refs/heads/entire/*'
+    {
+        printf 'The change\\n\\n'
+        {
+            git for-each-ref --format='%(refname)' refs/entire/checkpoints | sed 's|.*/||'
+            git ls-tree -rd --name-only entire/checkpoints/v1 | grep -E '^[^/]{2}/[^/]{10}$' | tr -d /
+        } | grep -E '^([0-9a-f]{12}|[0-9A-Z]{26})$' | sed 's/^/Entire-Checkpoint: /'
+    } | git -c user.name=school -c user.email=school@school.invalid commit --quiet --amend --allow-empty --file=-
+fi >/dev/null 2>&1
+PATH="$2:$PATH" exec entire review --profile general --base main --timeout "$1"
+"""
 
 
 def run_entire(ctx: RunContext, case: Case) -> Entire:
@@ -70,25 +95,13 @@ def _model(ctx: RunContext, case: Case) -> str | None:
 
 
 def _run(ctx: RunContext, case: Case, asker: Asker, model: str | None) -> str:
-    asker.check_hold()
-    with places.scratch(ctx.scratch) as folder, asker.gateway(model) as gateway:
-        copy = folder / "repo"
-        make_copy(ctx, case, ctx.config.hidden_from(model), copy)
-        inside = ctx.sandbox.place(copy, "/review/repo")
+    hidden = ctx.config.hidden_from(model)
+    with asker.session(model) as session, places.scratch(ctx.scratch) as folder, _copy(ctx, case, hidden) as copy:
         path, mounts = _programs(ctx, folder / "bin")
-        done = ctx.sandbox.run(
-            Job(
-                ["sh", "-c", SCRIPT, "sh", f"{asker.seconds:.0f}s", path],
-                cwd=inside,
-                seconds=asker.seconds,
-                mounts=[Mount(copy, inside, writable=True), *mounts],
-                env={"CI": "true", "NO_COLOR": "1", "TERM": "dumb", **(gateway.env(GATEWAY) if gateway else {})},
-                gateway=gateway.socket if gateway else None,
-                stop=ctx.stop,
-                keep=limits.JUDGE_REPLY_BYTES,
-            )
-        )
-        asker.raise_if_cut_off(gateway)
+        env = {"CI": "true", "NO_COLOR": "1", "TERM": "dumb"}
+        launch = Launch(["sh", "-c", _SCRIPT, "sh", f"{asker.seconds:.0f}s", path], env)
+        done = session.run(copy, launch, seconds=asker.seconds, mounts=mounts, keep=limits.JUDGE_REPLY_BYTES)
+        asker.raise_if_cut_off(session)
     return asker.output_of(done)
 
 
@@ -103,3 +116,40 @@ def _programs(ctx: RunContext, links: Path) -> tuple[str, list[Mount]]:
             mounts.append(Mount(whole, ctx.sandbox.place(whole, f"/review/programs/{name}/{whole.name}")))
             (links / name).symlink_to(Path(mounts[-1].target, program.relative_to(whole)))
     return mounts[0].target, mounts
+
+
+@contextlib.contextmanager
+def _copy(ctx: RunContext, case: Case, hidden: Sequence[str]) -> Iterator[Workspace]:
+    """The repository that Entire reviews: the base on `main`, the change on a branch, and no other history."""
+    before, after = (ctx.trees.without(_with_policy(ctx, tree), hidden) for tree in (ctx.base, case.tree))
+    with open_copy(bare(ctx), after, hidden) as copy:
+        _write_history(ctx.trees, before, after, copy.folder)
+        if case.checkpoints and case.checkpoints.is_file() and not hidden:  # a transcript can quote any file
+            shutil.copyfile(case.checkpoints, copy.folder / ".git/checkpoints.bundle")
+        yield copy
+
+
+def _write_history(trees: Trees, before: str, after: str, target: Path) -> None:
+    main = trees.commit(before, None, "The base")
+    change = trees.commit(after, main, "The change")
+    places.remove(target / ".git")
+    git = Git(target, {**trees.git.env, "GIT_DIR": str(target / ".git"), "GIT_WORK_TREE": str(target)})
+    hashing = trees.git.text("rev-parse", "--show-object-format")
+    git.run("init", "--quiet", "--template=", "--initial-branch=change", f"--object-format={hashing}")
+    pack = trees.git.run("pack-objects", "--revs", "--stdout", stdin=f"{change}\n".encode())
+    git.run("index-pack", "--stdin", stdin=pack)
+    git.run("update-ref", "refs/heads/main", main)
+    git.run("update-ref", "refs/heads/change", change)
+    git.run("read-tree", change)
+    git.maybe("config", "--unset", "core.worktree")  # the sandbox sees the folder at another path
+
+
+def _with_policy(ctx: RunContext, tree: str) -> str:
+    files: dict[str, Entry | None] = dict.fromkeys(filter(_is_setting, ctx.trees.entries(tree)))
+    files |= {path: entry for path, entry in ctx.trees.entries(ctx.policy).items() if _is_setting(path)}
+    return ctx.trees.compose(tree, files)
+
+
+def _is_setting(path: str) -> bool:
+    parts = path.split("/")
+    return parts[0] in _SETTINGS or parts[-1] in _INSTRUCTIONS

@@ -28,17 +28,17 @@ _PARTS_AT_ONCE = 4
 
 
 def judge(ctx: RunContext, case: Case, entire: Entire) -> Review:
-    """Never raises for an expected cause: a review that could not be completed says so in its status."""
+    """Review the candidate. A review that could not be completed says so in its status, and does not raise."""
     if not reviewable(case.gate):
         return Review(status="not_reviewed", notes=["No judge reads a change that did not pass the gate."])
     if entire.status in ("unavailable", "stopped"):
         return Review(status=entire.status, outage=entire.outage, stop=entire.stop, exam=case.exam)
-    sitting = _Sitting(ctx, replace(case, sensitive=needs_zero_retention(ctx, case)))
+    run = _ReviewRun(ctx, replace(case, sensitive=needs_zero_retention(ctx, case)))
     try:
-        sitting.hear()
+        run.hear()
     except (ReviewUnavailable, Stopped) as error:
-        sitting.troubles.append(error)
-    return sitting.conclude(entire)
+        run.troubles.append(error)
+    return run.conclude(entire)
 
 
 def is_vetoed(findings: Sequence[Finding]) -> bool:
@@ -50,7 +50,7 @@ def needs_second_opinion(findings: Sequence[Finding]) -> bool:
     return not findings
 
 
-class _Sitting:
+class _ReviewRun:
     def __init__(self, ctx: RunContext, case: Case) -> None:
         self._interruption: Stop | None = None
         self.ctx, self.case = replace(ctx, stop=lambda: self._interruption or ctx.stop()), case

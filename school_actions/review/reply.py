@@ -60,7 +60,7 @@ def read_tests(reply: str, prompt: Prompt) -> list[WrittenTest]:
     for _, _, found in _objects(_own_words(reply, prompt)):
         given += _listed(found.get("tests"))
         given += [item.get("test") for item in _listed(found.get("findings")) if isinstance(item, dict)]
-    return list(dict.fromkeys(probe for probe in map(_probe, given) if probe))
+    return list(dict.fromkeys(test for test in map(_written_test, given) if test))
 
 
 def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
@@ -127,7 +127,7 @@ def _finding(item: object, judge: str) -> Finding:
         path=_words(item, 500, "path", "file").removeprefix("./") or None,
         line=int(line[1]) if line else None,
         kind=_words(item, 60, "kind"),
-        test=_probe(item.get("test")),
+        test=_written_test(item.get("test")),
     )
 
 
@@ -135,7 +135,7 @@ def _words(item: dict[str, Any], width: int, *keys: str) -> str:
     return next((one_line(item[key], width) for key in keys if isinstance(item.get(key), str)), "")
 
 
-def _probe(given: object) -> WrittenTest | None:
+def _written_test(given: object) -> WrittenTest | None:
     """Plain source text has no path yet: it gets one when it is run."""
     item = given if isinstance(given, dict) else {"content": given}
     content = next((item[key] for key in ("content", "code", "source") if item.get(key)), None)

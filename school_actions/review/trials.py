@@ -52,15 +52,15 @@ class Trials:
         self._turn, self._lock = threading.Semaphore(_AT_ONCE), threading.Lock()
         self._prepared: Environment | None = None
 
-    def place(self, probe: WrittenTest) -> WrittenTest:
+    def place(self, written: WrittenTest) -> WrittenTest:
         changed = [path for path, entry in self._candidate.items() if self._base.get(path) != entry]
-        return place(probe, {**self._base, **self._candidate}, changed)
+        return place(written, {**self._base, **self._candidate}, changed)
 
     def settle(self, findings: Sequence[Finding]) -> list[Finding]:
         """Mark each finding whose test ran as demonstrated or refuted."""
-        probes = list(dict.fromkeys(finding.test for finding in findings if finding.test))[:TESTS_PER_JUDGE]
-        placed = {probe: self.place(probe).sealed() for probe in probes}
-        trials = dict(zip(probes, self.run([(placed[probe], self._case.tree) for probe in probes]), strict=True))
+        tests = list(dict.fromkeys(finding.test for finding in findings if finding.test))[:TESTS_PER_JUDGE]
+        placed = {written: self.place(written).sealed() for written in tests}
+        trials = dict(zip(tests, self.run([(placed[written], self._case.tree) for written in tests]), strict=True))
         return [
             _settled(finding.but(test=placed[finding.test]), trials[finding.test])
             if finding.test and finding.test in trials
@@ -72,8 +72,8 @@ class Trials:
         """The findings of earlier attempts whose tests this candidate does not pass. Not running is not passing."""
         earlier = {finding.test: finding for finding in required if finding.test}
         # A student who was shown the test may have added it, or a weaker one of that name: ours replaces it.
-        probes = [probe if is_free(probe.path, self._base) else self.place(probe) for probe in earlier]
-        trials = self.run([(probe, self._case.tree) for probe in probes])
+        tests = [written if is_free(written.path, self._base) else self.place(written) for written in earlier]
+        trials = self.run([(written, self._case.tree) for written in tests])
         if broken := next((trial for trial in trials if trial.unrunnable), None):
             raise ReviewUnavailable(f"The tests that were demonstrated earlier could not be run: {broken.problem}")
         return [
@@ -83,11 +83,11 @@ class Trials:
         ]
 
     def run(self, pairs: Sequence[tuple[WrittenTest, str]]) -> list[Trial]:
-        """Each probe on the tree beside it."""
+        """Run each test on the tree beside it."""
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             return list(pool.map(lambda pair: self._run(*pair), pairs))
 
-    def _run(self, probe: WrittenTest, tree: str) -> Trial:
+    def _run(self, written: WrittenTest, tree: str) -> Trial:
         from school_actions.project.run import run_tests
 
         ctx = self._ctx
@@ -96,20 +96,21 @@ class Trials:
                 prepared = self._prepared = self._prepared or environment.prepare(ctx, self._case.tree)
         except SetupFailed as error:
             return Trial(problem=str(error), unrunnable=True)
-        project = _project_of(probe.path, prepared.projects)
+        project = _project_of(written.path, prepared.projects)
         if project is None:
-            return Trial(problem=f"No test command covers {probe.path}.")
+            return Trial(problem=f"No test command covers {written.path}.")
         with self._turn:
-            tested = ctx.trees.compose(tree, {probe.path: probe.content.encode()})
-            run = run_tests(prepared, project, tested, files=[probe.path])
+            tested = ctx.trees.compose(tree, {written.path: written.content.encode()})
+            run = run_tests(prepared, project, tested, files=[written.path])
         own = {
             test: result
             for test, result in run.results.items()
-            if result.path == probe.path or (result.whole and probe.path.startswith(f"{result.path}/"))  # its package
+            if result.path == written.path
+            or (result.whole and written.path.startswith(f"{result.path}/"))  # its package
         }
         problem = run.tampered or run.problem or ("" if own else "No test was found in the file.")
         statuses: dict[str, str] = {test: result.status for test, result in own.items()}
-        if self._discreet:
+        if self._hides_output:
             return Trial(statuses, problem=problem and "The test did not run.")
         return Trial(statuses, {test: result.message for test, result in own.items()}, problem)
 
@@ -122,7 +123,7 @@ class Trials:
         return {path: entry.oid for path, entry in self._ctx.trees.entries(self._case.tree).items()}
 
     @cached_property
-    def _discreet(self) -> bool:
+    def _hides_output(self) -> bool:
         """A test can print a sensitive file, and its output would go on to models that may not see it."""
         patterns = self._ctx.config.sensitive.paths
         return bool(patterns) and any(globs.matches(path, patterns) for path in self._candidate)

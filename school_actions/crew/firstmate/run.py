@@ -16,7 +16,7 @@ from school_actions.crew.firstmate import harness, project, watch
 from school_actions.crew.firstmate.mate import FirstMateTerminal
 from school_actions.crew.firstmate.orca import Orca, OrcaTerminal
 from school_actions.crew.firstmate.tools import HostTools, LaunchUnavailable, Terminal
-from school_actions.crew.session import AgentSession
+from school_actions.crew.session import StudentSession
 from school_actions.host import places
 from school_actions.host.git import GitError
 from school_actions.host.process import Finished
@@ -26,8 +26,10 @@ from school_actions.workspace.environment import Environment
 _SPARE_SECONDS = 30  # the harness's own limit only backs the supervisor's
 
 
-def run_crew(environment: Environment, session: AgentSession, cleanup: contextlib.ExitStack) -> tuple[Work, Trajectory]:
-    """The worktree's teardown is left on `cleanup`, so that the caller can record the outcome first."""
+def run_crew(
+    environment: Environment, session: StudentSession, cleanup: contextlib.ExitStack
+) -> tuple[Work, Trajectory]:
+    """Run the student the first way that works. Teardown is left on `cleanup`, to follow the caller's record."""
     ctx, order = session.ctx, session.order
     tools = HostTools.without_secrets(ctx.environ, session.secrets, ctx.scratch)
     ways: dict[str, Callable[[str, Path], Terminal]] = {
@@ -37,13 +39,13 @@ def run_crew(environment: Environment, session: AgentSession, cleanup: contextli
     if session.hidden:
         session.note("FirstMate and Orca were not used: on the host, sensitive paths cannot be hidden from this model.")
         ways = {}
-    for name, berth_for in ways.items():
+    for name, open_terminal in ways.items():
         # FirstMate never overwrites a brief, so each try needs a name of its own.
         task = f"school-{re.sub(r'[^a-z0-9]+', '-', order.task.lower())[:30].strip('-')}-{secrets.token_hex(3)}"
         try:
             with contextlib.ExitStack() as undo:
-                folder = undo.enter_context(places.scratch(ctx.scratch, "desk-"))
-                result = _run_in(berth_for(task, folder), session, task, folder, undo)
+                folder = undo.enter_context(places.scratch(ctx.scratch, "exchange-"))
+                result = _run_in(open_terminal(task, folder), session, task, folder, undo)
                 cleanup.enter_context(undo.pop_all())
                 return result
         except LaunchUnavailable as error:
@@ -55,19 +57,19 @@ def run_crew(environment: Environment, session: AgentSession, cleanup: contextli
 
 
 def _run_in(
-    berth: Terminal, session: AgentSession, task: str, folder: Path, undo: contextlib.ExitStack
+    terminal: Terminal, session: StudentSession, task: str, folder: Path, undo: contextlib.ExitStack
 ) -> tuple[Work, Trajectory]:
     ctx, order, agent = session.ctx, session.order, session.agent
     seen = ctx.trees.without(order.start, agent.set_aside)
     slot = undo.enter_context(project.slot(ctx))
     undo.callback(places.remove, slot)
     repository = project.make_project(ctx.trees, seen, slot)
-    exchange = Exchange(folder, str(folder), str(berth.status), str(berth.report))
+    exchange = Exchange(folder, str(folder), str(terminal.status), str(terminal.report))
     exchange.put(BRIEF, order.brief)
     script = harness.write_script(exchange, _plan(session, exchange, seen))
-    undo.callback(_teardown, berth, session)
-    worktree, finished = _supervise(berth, session, exchange, repository, script)
-    session.note(f"Ran on the host, outside the sandbox, through {berth.name}, as `run_on_host` allows.")
+    undo.callback(_teardown, terminal, session)
+    worktree, finished = _supervise(terminal, session, exchange, repository, script)
+    session.note(f"Ran on the host, outside the sandbox, through {terminal.name}, as `run_on_host` allows.")
     work, trajectory = ending.debrief(
         session.student.program, agent, exchange, finished, session.sanitiser, scout=order.scout
     )
@@ -82,7 +84,7 @@ def _run_in(
     return session.close(work.but(sandbox="host"), cut_short=finished.ended == "stopped"), trajectory
 
 
-def _plan(session: AgentSession, exchange: Exchange, seen: str) -> harness.HarnessPlan:
+def _plan(session: StudentSession, exchange: Exchange, seen: str) -> harness.HarnessPlan:
     # No test commands: the project's environment exists only in the sandbox.
     launch = session.launch(exchange, session.install(None), seen, tests=())
     return harness.HarnessPlan(
@@ -97,20 +99,20 @@ def _plan(session: AgentSession, exchange: Exchange, seen: str) -> harness.Harne
 
 
 def _supervise(
-    berth: Terminal, session: AgentSession, exchange: Exchange, repository: Path, script: Path
+    terminal: Terminal, session: StudentSession, exchange: Exchange, repository: Path, script: Path
 ) -> tuple[Path, Finished]:
     begun, ended = time.monotonic(), None
     try:
         with places.locked(exchange.folder / harness.LEASE):
-            worktree = berth.spawn(repository, script, exchange.folder / BRIEF)
+            worktree = terminal.spawn(repository, script, exchange.folder / BRIEF)
             ended = watch.watch(session, exchange)
     finally:  # also after a spawn that failed half-way: no second student starts while this one runs
         finished = watch.collect(exchange, ended, time.monotonic() - begun)
     return worktree, finished
 
 
-def _teardown(berth: Terminal, session: AgentSession) -> None:
+def _teardown(terminal: Terminal, session: StudentSession) -> None:
     try:
-        berth.teardown()
+        terminal.teardown()
     except LaunchUnavailable as error:
-        session.say(f"{berth.name}'s worktree was not removed ({error}). Remove it in Orca.")
+        session.say(f"{terminal.name}'s worktree was not removed ({error}). Remove it in Orca.")

@@ -8,7 +8,7 @@ from school_actions.agents.exchange import Exchange
 from school_actions.core import limits
 from school_actions.crew.firstmate.harness import FINISHED, RUNNING, STARTED, is_held
 from school_actions.crew.firstmate.tools import LaunchUnavailable
-from school_actions.crew.session import AgentSession
+from school_actions.crew.session import StudentSession
 from school_actions.host.process import Ended, Finished
 
 FIRST_LINE_SECONDS = 120.0
@@ -17,7 +17,7 @@ _LEAVE_SECONDS = 10
 _TICK = 0.1
 
 
-def watch(session: AgentSession, exchange: Exchange) -> Ended | None:
+def watch(session: StudentSession, exchange: Exchange) -> Ended | None:
     """Why the student must be ended, or None if it has ended. Raises Unavailable if it never began."""
     progress = session.progress(exchange)
     begun = changed = time.monotonic()
