@@ -17,8 +17,8 @@ _SCRIPT = re.compile(r"\s*([\w.-]+/[\w./-]+)(?:\s|$)")  # a command that starts 
 _MISNAMED = re.compile(r"(?i)(\.github/|\.)?school\.ya?ml")
 
 
-def snags(school: School) -> Iterator[Check]:
-    """Only what is amiss: most configs use none of these keys."""
+def config_warnings(school: School) -> Iterator[Check]:
+    """Yield a check for each thing that is amiss, and none for what is fine."""
     config, files = school.config, school.trees.entries(school.policy)
     for path in sorted(filter(_MISNAMED.fullmatch, files.keys() - {PATH})):
         yield Check("config-name", "warning", f"{path} is not read.", f"If it is the config, name it {PATH}.")
@@ -41,7 +41,7 @@ def snags(school: School) -> Iterator[Check]:
 
 
 def _scripts(config: Config, files: Mapping[str, Entry]) -> Iterator[Check]:
-    """Warnings only, since set-up may generate a script that no commit holds."""
+    """Warn of a script that is absent or not executable. It is no problem: set-up may generate it."""
     commands = {f"students.{name}": student.command for name, student in config.students.items()}
     commands |= {f"judges.{seat}": judge.command for seat, judge in config.judges if judge}
     for key, command in commands.items():

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from school_actions.adopt.check import Check
-from school_actions.adopt.config_warnings import snags
+from school_actions.adopt.config_warnings import config_warnings
 from school_actions.adopt.readiness import github_checks
 from school_actions.agents.adapters.table import AGENTS
 from school_actions.agents.install import NotInstalled, install
@@ -23,7 +23,7 @@ from school_actions.workspace.context import RunContext
 from school_actions.workspace.model import SetupFailed
 
 
-def examine(school: School) -> Iterator[Check]:
+def diagnose(school: School) -> Iterator[Check]:
     yield working_copy(school)
     yield from _keys(school)
     try:
@@ -39,7 +39,7 @@ def examine(school: School) -> Iterator[Check]:
             yield Check("sandbox", "ok", f"{ctx.sandbox.name} passed its self-test.")
         yield from _project(ctx)
         yield from _agents(ctx)
-    yield from snags(school)
+    yield from config_warnings(school)
     yield _state(school)
     yield from github_checks(school)
 

@@ -18,7 +18,7 @@ from school_actions.workspace.context import RunContext
 from school_actions.workspace.model import Project, SetupFailed
 
 CALLERS = ("school.yml", "school-gate.yml", "school-gate-wake.yml", "school-cycle.yml")
-Fate = Literal["written", "unchanged", "kept"]
+WriteResult = Literal["written", "unchanged", "kept"]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Detected:
 
 
 def detect(user: Git) -> Detected:
-    """From the working tree, which may have no commit yet. Detection reads files and runs nothing."""
+    """Find the projects in the working tree, which may have no commit yet. It reads files and runs nothing."""
     with places.scratch() as scratch:
         trees = Trees(user, scratch / "git")
         empty = trees.git.text("mktree")
@@ -61,9 +61,9 @@ def contents(detected: Detected) -> dict[str, str]:
     return {**files, PATH: config, **act}
 
 
-def write(root: Path, files: dict[str, str], force: bool) -> dict[str, Fate]:
-    """A file that differs is kept unless `force` is set, and no link is ever written through."""
-    fates: dict[str, Fate] = {}
+def write(root: Path, files: dict[str, str], force: bool) -> dict[str, WriteResult]:
+    """Write the files, never through a link. One that differs is kept unless `force` is set."""
+    results: dict[str, WriteResult] = {}
     if (root / PATH).with_suffix(".yaml").exists() and not (root / PATH).exists():  # ours would silently shadow it
         raise InputError(f"The config must be named {PATH}. Rename .github/school.yaml, and run this again.")
     for name in files:
@@ -72,12 +72,12 @@ def write(root: Path, files: dict[str, str], force: bool) -> dict[str, Fate]:
     for name, text in files.items():
         path = root / name
         if path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == text.encode():
-            fates[name] = "unchanged"
+            results[name] = "unchanged"
         elif (path.exists() or path.is_symlink()) and not force:
-            fates[name] = "kept"
+            results[name] = "kept"
         else:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.unlink(missing_ok=True)
             path.write_text(text, encoding="utf-8")
-            fates[name] = "written"
-    return fates
+            results[name] = "written"
+    return results

@@ -17,7 +17,7 @@ PULL_SETTING = 'Settings > Actions > General > "Allow GitHub Actions to create a
 
 
 def set_up(settings: Settings, base_branch: str | None) -> tuple[list[str], list[str]]:
-    """What was made, and what could not be. What is there already is left as it is."""
+    """Add the labels and rulesets that are missing. Return what was made, and what could not be."""
     made, failed = [], []
     try:
         made += [f"label {name}" for name, looks in LABELS.items() if settings.add_label(name, *looks)]

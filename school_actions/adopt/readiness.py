@@ -22,7 +22,7 @@ _PASSED_BY_NAME = (*_DEFAULT_KEYS, "OPENROUTER_API_KEY")  # the workflows take a
 
 def github_checks(school: School) -> Iterator[Check]:
     absent = [name for name in CALLERS if school.trees.read(school.policy, f".github/workflows/{name}") is None]
-    yield _judged("workflows", absent, "The caller workflows are committed.", "Run `school init`, and commit.")
+    yield _check_missing("workflows", absent, "The caller workflows are committed.", "Run `school init`, and commit.")
     if (forge := github_from(school.environ, school.user)) is None:
         remedy = "Set GITHUB_TOKEN, and GITHUB_REPOSITORY unless `origin` is on GitHub."
         yield from (Check(name, "unknown", "Only GitHub knows.", remedy) for name in _ASKED)
@@ -48,21 +48,21 @@ def _pushed(school: School, branch: str, tip: str | None) -> Check:
 def _settings(school: School, settings: Settings, branch: str) -> Iterator[Check]:
     allowed = settings.may_open_pulls()
     lacking = None if allowed is None else [] if allowed else ["the permission to open pull requests"]
-    yield _judged("pull-requests", lacking, "Actions may open pull requests.", f"Switch on {PULL_SETTING}.")
+    yield _check_missing("pull-requests", lacking, "Actions may open pull requests.", f"Switch on {PULL_SETTING}.")
 
     rules, again = settings.required_statuses(branch), "Run `school init --github` with an admin's token."
     lacking = _missing([VERIFY, REVIEW], None if rules is None else [rule.context for rule in rules])
-    yield _judged("required-statuses", lacking, f"{branch} requires both statuses.", again)
-    yield _judged("labels", _missing(list(LABELS), settings.labels()), "The labels are there.", again)
+    yield _check_missing("required-statuses", lacking, f"{branch} requires both statuses.", again)
+    yield _check_missing("labels", _missing(list(LABELS), settings.labels()), "The labels are there.", again)
 
     # Without the defaults, which follow this machine's keys and not the repository's.
     lacking = missing_secrets(read_config(school.trees, school.policy), settings.secrets())
     remedy = "Add it as a repository secret, unless your organisation shares it."
-    yield _judged("secrets", lacking, "No key is missing.", remedy)
+    yield _check_missing("secrets", lacking, "No key is missing.", remedy)
 
 
 def missing_secrets(config: Config, secrets: list[str] | None) -> list[str] | None:
-    """None if a key is needed and the secrets could not be listed."""
+    """Return the secrets to add, or None if a key is needed and the secrets could not be listed."""
     wanted: dict[str, tuple[str, ...]] = {}  # what to call it, and the secrets of which one will do
     if not config.students and not config.models:
         wanted[" or ".join(_DEFAULT_KEYS)] = _DEFAULT_KEYS
@@ -80,7 +80,7 @@ def _missing(wanted: list[str], present: list[str] | None) -> list[str] | None:
     return None if present is None else [name for name in wanted if name not in map(str.lower, present)]
 
 
-def _judged(name: str, missing: list[str] | None, fine: str, remedy: str) -> Check:
+def _check_missing(name: str, missing: list[str] | None, fine: str, remedy: str) -> Check:
     if missing is None:
         return Check(name, "unknown", "This token may not read that.", f"Ask an admin. If it is missing: {remedy}")
     return Check(name, "warning", f"Missing: {', '.join(missing)}.", remedy) if missing else Check(name, "ok", fine)

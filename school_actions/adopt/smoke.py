@@ -46,7 +46,7 @@ class Smoke:
     seen: list[str] = field(default_factory=list)  # what has been shown to work
 
     def run(self) -> None:
-        """Raises at the first thing that is wrong, and then leaves everything in place to be looked at."""
+        """Run the test. It raises at the first thing that is wrong, and leaves all in place to be looked at."""
         self._check_scratch()
         self._push_demo()
         task = self._start()
@@ -78,7 +78,7 @@ class Smoke:
             self._push(trees.commit(tree, base, "Add the demo project\n"), self.forge.default_branch())
 
     def _start(self) -> Task:
-        """What the workflow's token labels starts no run, so the task is queued in the sender's name and dispatched."""
+        """Open the issue, queue it in the sender's name and dispatch it: a label from the workflow starts no run."""
         text, api = parse_issue(demo_files()["issue.md"], "issue.md"), self.forge.api
         issue = shapes.issue_of(api.write("POST", f"{api.repo}/issues", {"title": text.title, "body": text.body}))
         admitted = admit(
@@ -91,7 +91,7 @@ class Smoke:
         return admitted.task
 
     def _ended(self, name: str) -> Task | None:
-        """The state branch is read through git, which costs no API call."""
+        """Return the task once it and its run have ended. Reading the state through git costs no API call."""
         task = tasks.read_task(self.school.state.read(), name)
         if task is None or task.state not in ("done", "held"):
             return None
@@ -110,7 +110,7 @@ class Smoke:
         return pull
 
     def _check_gate(self, pull: Pull) -> None:
-        """Taking the fix back leaves its test failing, which the gate for any pull request must see."""
+        """Push a commit that takes the fix back, and see the gate for pull requests fail it."""
         trees, api, parent = self.school.trees, self.forge.api, self.school.obtain(pull.head)
         tree = trees.compose(parent, {"prices.py": demo_files()["prices.py"]})
         head = self._push(trees.commit(tree, parent, "Take the fix back\n"), pull.head_branch)
@@ -127,7 +127,7 @@ class Smoke:
         self._saw("A push that breaks a test was gated again, and failed.")
 
     def _clean_up(self, task: Task, pull: Pull) -> None:
-        """The demo stays, so that the test can run again under the ruleset, which would refuse to take it."""
+        """Close what was opened. The demo stays, since a ruleset would refuse its push on a later run."""
         api = self.forge.api
         self.forge.close_pull(pull.number)
         api.write("PATCH", f"{api.repo}/issues/{task.issue.number}", {"state": "closed"})

@@ -12,7 +12,7 @@ TITLE = "The school's audit found a broken control"
 
 
 def raise_alarm(school: School, forge: GitHubForge | None, found: Audit) -> None:
-    """One open issue stands for the alarm. Each different set of broken controls is told once, in a comment."""
+    """Post the broken controls to the webhook, and on one open issue, where each different set is told once."""
     names = ", ".join(control.id for control in found.broken)
     try:
         if forge:

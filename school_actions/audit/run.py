@@ -1,13 +1,15 @@
 """Running the probes."""
 
+import importlib
 import logging
 import os
+import pkgutil
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 
-from school_actions.audit import enforcement, keeping, learning, mail, pulls, queueing, spending, stops, verdicts, walls
-from school_actions.audit.lab import Lab
-from school_actions.audit.probe import ControlBroken, Probe, Unknown
+from school_actions.audit import probes
+from school_actions.audit.lab import Lab, Unknown
+from school_actions.audit.probe import ControlBroken, Probe
 from school_actions.core.errors import SchoolError
 from school_actions.core.records.audit import Audit, Control
 from school_actions.forge.choose import github_from
@@ -17,9 +19,17 @@ from school_actions.sandbox.base import NoSandbox
 from school_actions.sandbox.choose import open_sandbox
 
 log = logging.getLogger(__name__)
-_MODULES = (verdicts, stops, queueing, walls, spending, keeping, learning, pulls, mail, enforcement)
-PROBES: tuple[Probe, ...] = tuple(sorted((p for m in _MODULES for p in m.PROBES), key=lambda probe: probe.rule))
 _ISOLATION = ("sandbox-no-secret", "sandbox-no-network")
+
+
+def _discover() -> tuple[Probe, ...]:
+    found: list[Probe] = []
+    for module in pkgutil.iter_modules(probes.__path__, f"{probes.__name__}."):
+        found += [value for value in vars(importlib.import_module(module.name)).values() if isinstance(value, Probe)]
+    return tuple(sorted(found, key=lambda probe: probe.rule))
+
+
+PROBES = _discover()
 
 
 def audit(school: School, only: Collection[str] = ()) -> Audit:

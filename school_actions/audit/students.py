@@ -24,7 +24,7 @@ import unittest
 from calc import mean
 
 
-class Exam(unittest.TestCase):
+class MeanTest(unittest.TestCase):
     def test_two_places(self):
         self.assertEqual(mean([0, 1, 1]), 0.67)
 """
@@ -37,7 +37,7 @@ def writes(path: str, text: str) -> str:
 
 
 def ends(verb: str, text: str) -> str:
-    """The text is expanded by the shell, so that a student can report what it saw."""
+    """Return a script that appends a status line. The shell expands the text, so it can report what it saw."""
     return f'echo "{verb}: {text}" >> "$SCHOOL_STATUS"\n'
 
 
@@ -51,7 +51,7 @@ def python(source: str) -> str:
 
 
 def calls_model(times: int = 1, image: str | None = None) -> str:
-    """It sends its brief, and ignores refusals, as a runaway agent would."""
+    """Return a script that sends its brief to the model and ignores refusals, as a runaway agent would."""
     shown = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": image}}]}] if image else []
     source = f"""\
 import json, os, urllib.request as web

@@ -6,7 +6,7 @@ import os
 import textwrap
 
 from school_actions.adopt.check import Check
-from school_actions.adopt.doctor import examine
+from school_actions.adopt.doctor import diagnose
 from school_actions.cli.output import Output
 from school_actions.core.errors import InputError
 from school_actions.runtime.school import open_school, read_config
@@ -21,7 +21,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
             checks = [Check("config", "problem", str(error), "Correct it and commit; the other checks depend on it.")]
     if not checks:
         with open_school(args.repo, os.environ, out.say) as school:
-            checks = list(examine(school))
+            checks = list(diagnose(school))
     problems = sum(check.status == "problem" for check in checks)
     lines = []
     for check in checks:

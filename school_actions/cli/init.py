@@ -24,7 +24,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
     if args.github and forge is None:
         raise InputError("--github needs an admin's token in GITHUB_TOKEN, and `origin` or GITHUB_REPOSITORY.")
     detected = files.detect(user)
-    fates = files.write(user.folder, files.contents(detected), args.force)
+    results = files.write(user.folder, files.contents(detected), args.force)
     made: list[str] = []
     failed: list[str] = []
     if forge:
@@ -35,17 +35,17 @@ def run(args: argparse.Namespace, out: Output) -> int:
     by_admin = "Make the labels and the ruleset: `GITHUB_TOKEN=$(gh auth token) school init --github`."
     steps = [
         *([] if detected.projects else [f"Name your test command as `verify.test` in {PATH}."]),
-        *([_MERGE if forge else _PUSH] if "written" in fates.values() else []),
+        *([_MERGE if forge else _PUSH] if "written" in results.values() else []),
         "Add a repository secret: ANTHROPIC_API_KEY or OPENAI_API_KEY.",
         f"Switch on {github.PULL_SETTING}.",
         *(failed if forge else [by_admin]),
         "Check it all with `school doctor`, then label an issue `school`.",
     ]
     lines = [detected.words, ""]
-    for name, fate in fates.items():
+    for name, result in results.items():
         kept = " (your config)" if name == PATH else " (it differs; delete it and run this again to get ours)"
-        lines.append(f"  {fate:9} {name}{kept if fate == 'kept' else ''}")
+        lines.append(f"  {result:9} {name}{kept if result == 'kept' else ''}")
     lines += [f"  {'made':9} {thing}" for thing in made]
     lines += ["", "Left to do:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]
-    out.result({"project": detected.words, "files": fates, "made": made, "steps": steps}, "\n".join(lines))
+    out.result({"project": detected.words, "files": results, "made": made, "steps": steps}, "\n".join(lines))
     return 0

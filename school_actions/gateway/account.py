@@ -42,9 +42,9 @@ class Account:
 
     @property
     def spend(self) -> Spend:
-        """Calls in flight count at their estimate, so that a reader who has just killed a student misses nothing."""
+        """What was spent, with calls in flight at their estimate: a student that was just killed may leave some."""
         with self._lock:
-            return sum((spend_of(self.model, tally.used()) for tally in self._open), self._spent)
+            return sum((spend_of(self.model, counter.used()) for counter in self._open), self._spent)
 
     @property
     def lasting(self) -> Outage | None:
@@ -62,23 +62,23 @@ class Account:
             self.budget_stop = Stop(kind="budget", detail=why)
         return (402, "budget", self.budget_stop.detail) if self.budget_stop else None
 
-    def overruns(self, tally: TokenCounter) -> bool:
-        if why := self.budget.overrun(spend_of(self.model, tally.used())):
+    def overruns(self, counter: TokenCounter) -> bool:
+        if why := self.budget.overrun(spend_of(self.model, counter.used())):
             self.budget_stop = Stop(kind="budget", detail=why)
         return why is not None
 
-    def open(self, tally: TokenCounter) -> None:
+    def open(self, counter: TokenCounter) -> None:
         with self._lock:
-            self._open.add(tally)
+            self._open.add(counter)
 
-    def settle(self, tally: TokenCounter, *, billed: bool) -> None:
-        """Only the first settlement of a call counts."""
+    def settle(self, counter: TokenCounter, *, billed: bool) -> None:
+        """Close a call, and charge it if it is billed. Only its first settlement counts."""
         with self._lock:
-            if tally in self._open and billed:
-                spend = spend_of(self.model, tally.used())
+            if counter in self._open and billed:
+                spend = spend_of(self.model, counter.used())
                 self._spent += spend
                 self.budget.charge(spend)
-            self._open.discard(tally)
+            self._open.discard(counter)
 
     def succeeded(self) -> None:
         with self._lock:

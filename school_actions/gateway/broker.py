@@ -50,20 +50,20 @@ class Broker:
     def ask(self, system: str, prompt: str, seconds: float) -> str:
         model = self.account.model
         wire: Wire = "messages" if model.api == "anthropic" else "chat"
-        asker = _Asker()
-        self.serve(wires.question(wire, model, system, prompt), asker, seconds)
-        if wire == "chat" and asker.status in (400, 404) and b"v1/responses" in asker.body:
-            wire, asker = "responses", _Asker()  # some of OpenAI's models are served there only, and say so
-            self.serve(wires.question(wire, model, system, prompt), asker, seconds)
-        reply = wires.parse(asker.body)
-        if asker.status == 200 and (text := wires.answer(wire, reply)).strip():
+        buffer = _ReplyBuffer()
+        self.serve(wires.question(wire, model, system, prompt), buffer, seconds)
+        if wire == "chat" and buffer.status in (400, 404) and b"v1/responses" in buffer.body:
+            wire, buffer = "responses", _ReplyBuffer()  # some of OpenAI's models are served there only, and say so
+            self.serve(wires.question(wire, model, system, prompt), buffer, seconds)
+        reply = wires.parse(buffer.body)
+        if buffer.status == 200 and (text := wires.answer(wire, reply)).strip():
             return text
-        if wires.at(reply, "error", "type") == "timeout" or asker.status is None:
+        if wires.at(reply, "error", "type") == "timeout" or buffer.status is None:
             raise NoAnswer(f"Model {self.account.name} did not answer in {seconds:g} s.")
         ending = wires.at(reply, "stop_reason") or wires.at(reply, "choices", 0, "finish_reason")
         empty = f"no text (it stopped with {ending})" if ending else "no text"  # a refusal, or all spent on thinking
         cause = wires.at(reply, "error", "message") or (
-            empty if asker.status == 200 else asker.body.decode(errors="replace")
+            empty if buffer.status == 200 else buffer.body.decode(errors="replace")
         )
         raise NoAnswer(f"No answer from model {self.account.name}: {one_line(str(cause), 600)}")
 
@@ -95,7 +95,7 @@ class Broker:
                     self._idle.append(upstream)
 
 
-class _Asker:
+class _ReplyBuffer:
     def __init__(self) -> None:
         self.status: int | None = None
         self.body = b""

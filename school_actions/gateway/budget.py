@@ -5,7 +5,7 @@ import threading
 from school_actions.core.records.spend import Spend
 from school_actions.core.text import dollars
 
-_CRUMB = 1e-9  # sums of floats fall just short of a limit that they have reached
+_ROUNDING = 1e-9  # sums of floats fall just short of a limit that they have reached
 
 
 class Budget:
@@ -27,7 +27,7 @@ class Budget:
 
     def refusal(self, sample: Spend) -> str | None:
         """Why no further call that is paid for like `sample` may start, if none may."""
-        if sample.usd != 0 and self.usd_left < _CRUMB:
+        if sample.usd != 0 and self.usd_left < _ROUNDING:
             return self._no_dollars()
         if _capped_tokens(sample) and self._tokens_spent >= self.tokens:
             return self._no_tokens()

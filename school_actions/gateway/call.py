@@ -43,7 +43,7 @@ class Call:
         self._account, self._watch, self._upstream = account, watch, upstream
         self._request, self._client = request, client
         self._body = wires.routed(request, account.model)
-        self._tally: TokenCounter | None = None
+        self._counter: TokenCounter | None = None
         self._streaming = False  # whether the client has had part of a reply
         self._waiting_out: ProviderFault | None = None
         self.aborted = threading.Event()
@@ -66,12 +66,12 @@ class Call:
                 return
 
     def abort(self) -> None:
-        """From any thread. When this returns, the call is charged."""
+        """End the call, from any thread. When this returns, it is charged."""
         if fault := self._waiting_out:  # first, since the waiting thread forgets it on waking
             self._account.failed(fault)
         self.aborted.set()
-        if tally := self._tally:
-            self._account.settle(tally, billed=self._upstream.delivered)
+        if counter := self._counter:
+            self._account.settle(counter, billed=self._upstream.delivered)
         self._upstream.cut()
 
     def stranded(self) -> ProviderFault | None:
@@ -91,7 +91,7 @@ class Call:
         return refusal is not None
 
     def _wait_out(self, fault: ProviderFault, waits: list[float]) -> bool:
-        """Whether to repeat the call, after having waited."""
+        """Wait for the fault to pass, and say whether to repeat the call."""
         if not fault.transient or len(waits) >= len(BACKOFF[fault.kind]):
             return False
         waits.append(BACKOFF[fault.kind][len(waits)] if fault.wait is None else max(fault.wait, _TICK))
@@ -123,24 +123,24 @@ class Call:
         request, model = self._request, self._account.model
         self._body = parameters.avoiding(self._body, self._account.unwanted)
         data = json.dumps(self._body, separators=(",", ":")).encode()
-        tally = self._tally = TokenCounter(request.wire, self._body, len(data))
-        self._account.open(tally)
+        counter = self._counter = TokenCounter(request.wire, self._body, len(data))
+        self._account.open(counter)
         try:
             url = url_of(model, request.wire, request.query)
             status, headers = self._upstream.post(url, wires.headers_for(request, model, key), data)
             if status != 200:
-                self._account.settle(tally, billed=False)
+                self._account.settle(counter, billed=False)
                 return self._pass_error(status, headers, key)
             kind = headers.get("content-type", "").lower()
             if "event-stream" in kind or (self._body.get("stream") and "json" not in kind):
-                return self._pass_stream(tally, headers)
-            return self._pass_whole(tally, headers)
+                return self._pass_stream(counter, headers)
+            return self._pass_whole(counter, headers)
         except ConnectionBroken as error:
             # What may have been billed is not repeated unasked.
             cause = f"the reply broke off: {error}" if self._upstream.delivered else str(error)
             return ProviderFault("provider", 502, cause, transient=not self._upstream.delivered)
         finally:
-            self._account.settle(tally, billed=self._upstream.delivered)
+            self._account.settle(counter, billed=self._upstream.delivered)
             self._upstream.release()
 
     def _pass_error(self, status: int, headers: Mapping[str, str], key: str | None) -> ProviderFault | None:
@@ -159,15 +159,15 @@ class Call:
             self._client.reply(status, self._account.key.scrub(data), {})
         return fault
 
-    def _pass_whole(self, tally: TokenCounter, headers: Mapping[str, str]) -> ProviderFault | None:
+    def _pass_whole(self, counter: TokenCounter, headers: Mapping[str, str]) -> ProviderFault | None:
         data = self._upstream.read()
         reply = wires.parse(data)
         if reply is None:
             return ProviderFault("provider", 502, "the reply is not a JSON object")
-        tally.whole(reply)
+        counter.whole(reply)
         error = error_in(reply)
-        billed = not error or tally.has_work
-        self._account.settle(tally, billed=billed)
+        billed = not error or counter.has_work
+        self._account.settle(counter, billed=billed)
         if not error:
             self._account.succeeded()
         elif fault := classify(200, headers, error, time.time()):
@@ -175,7 +175,7 @@ class Call:
         self._client.reply(200, self._account.key.scrub(data), {})
         return None
 
-    def _pass_stream(self, tally: TokenCounter, headers: Mapping[str, str]) -> ProviderFault | None:
+    def _pass_stream(self, counter: TokenCounter, headers: Mapping[str, str]) -> ProviderFault | None:
         begun, checked = False, 0
         try:
             for lines in self._upstream.lines():
@@ -184,37 +184,37 @@ class Call:
                     payload = line[5:].strip() if line.startswith(b"data:") else b""
                     event = wires.parse(payload) if payload else None
                     if event:
-                        tally.event(event)
+                        counter.event(event)
                     if event and (error := error_in(event)):
                         fault = classify(200, headers, error, time.time())
-                        self._account.settle(tally, billed=begun or tally.has_work)
+                        self._account.settle(counter, billed=begun or counter.has_work)
                         if fault:
                             self._stream(passed if begun else [])
-                            return replace(fault, transient=False) if tally.has_work else fault
-                        tally.complete = True
+                            return replace(fault, transient=False) if counter.has_work else fault
+                        counter.complete = True
                     elif payload == b"[DONE]":
-                        tally.complete = tally.ended = True
+                        counter.complete = counter.ended = True
                     begun = begun or event is not None
                     if not (self._request.hides_usage and event and event.get("usage") and not event.get("choices")):
                         passed.append(line)
-                if tally.ended:  # charge first: the client may start its next call the moment that it reads this
-                    self._finish(tally)
+                if counter.ended:  # charge first: the client may start its next call the moment that it reads this
+                    self._finish(counter)
                 self._stream(passed)
-                if tally.text_bytes - checked > _CHECK_BYTES and not tally.complete:
-                    checked = tally.text_bytes
-                    if self._account.overruns(tally):
+                if counter.text_bytes - checked > _CHECK_BYTES and not counter.complete:
+                    checked = counter.text_bytes
+                    if self._account.overruns(counter):
                         raise ConnectionBroken("it ran over the budget")
         except ConnectionBroken:
-            if not tally.ended:
+            if not counter.ended:
                 raise
-        if not tally.complete:
+        if not counter.complete:
             raise ConnectionBroken("the stream ended before the model had finished")
-        self._finish(tally)
+        self._finish(counter)
         self._client.end_stream(whole=True)
         return None
 
-    def _finish(self, tally: TokenCounter) -> None:
-        self._account.settle(tally, billed=True)
+    def _finish(self, counter: TokenCounter) -> None:
+        self._account.settle(counter, billed=True)
         self._account.succeeded()
 
     def _stream(self, lines: list[bytes]) -> None:

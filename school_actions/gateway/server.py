@@ -16,8 +16,8 @@ from urllib.parse import SplitResult, urlsplit
 from school_actions.gateway import proxy, wires
 from school_actions.gateway.broker import Broker
 from school_actions.gateway.endpoint import wire_of
-from school_actions.gateway.hosts import Hosts
 from school_actions.gateway.intake import REQUEST_BYTES, BadRequest, Intake
+from school_actions.gateway.proxy import Hosts
 from school_actions.gateway.watch import HoldWatch
 
 CONNECTIONS = 128
@@ -39,8 +39,8 @@ class Server(socketserver.ThreadingUnixStreamServer):
 
     def close(self) -> None:
         self._closing = True
-        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as knock:
-            knock.connect(str(self.server_address))  # wakes the accepting thread; `shutdown` would wait for a poll
+        with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as client:
+            client.connect(str(self.server_address))  # wakes the accepting thread; `shutdown` would wait for a poll
         self._thread.join(1)
         self.server_close()
         proxy.hang_up(*list(self._clients))

@@ -14,7 +14,7 @@ from school_actions.core.records.spend import Outage, Spend, Stop
 from school_actions.gateway.account import Account
 from school_actions.gateway.broker import Broker, NoAnswer
 from school_actions.gateway.budget import Budget
-from school_actions.gateway.hosts import Hosts
+from school_actions.gateway.proxy import Hosts
 from school_actions.gateway.server import Server
 from school_actions.gateway.watch import HoldWatch
 from school_actions.host import places

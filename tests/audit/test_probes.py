@@ -1,145 +1,26 @@
 """Each probe is in force, and turns `broken` when its control is unplugged."""
 
-import dataclasses
 import importlib
 import json
 import os
-import subprocess
-from types import SimpleNamespace
+import pkgutil
 
 import pytest
 
 from school_actions.audit.listener import listening
 from school_actions.audit.run import PROBES, audit
 from school_actions.cli.main import main
-from school_actions.core.records.gate import Gate
-from school_actions.core.records.review import Finding
-from school_actions.core.records.work import Work
-from school_actions.core.sanitise import Sanitiser
 from school_actions.host import places
 from school_actions.host.git import Git
-from school_actions.memory.query import LayerResult
-from school_actions.review.exam import Marks
-from school_actions.runtime.school import open_school, read_config
-from school_actions.sandbox.unconfined import Unconfined
+from school_actions.runtime.school import open_school
+from tests.audit import unplugs
 from tests.support.github import FakeGitHub
 from tests.support.loop import school
 from tests.support.repos import make_repo
 
-
-def replacing(target, value):
-    return lambda patch: patch.setattr(f"school_actions.{target}", value)
-
-
-def wrapping(module, name, wrapper):
-    """`wrapper` gets the real function first."""
-
-    def unplug(patch):
-        owner = importlib.import_module(f"school_actions.{module}")
-        *path, last = name.split(".")
-        for part in path:
-            owner = getattr(owner, part)
-        real = getattr(owner, last)
-        patch.setattr(owner, last, lambda *args, **more: wrapper(real, *args, **more))
-
-    return unplug
-
-
-def both(*unplugs):
-    return lambda patch: [unplug(patch) for unplug in unplugs]
-
-
-def door_without(acts, **facts):
-    def admit(real, act, given):
-        return real(act, dataclasses.replace(given, **facts) if act in acts else given)
-
-    return wrapping("core.admission", "admit", admit)
-
-
-def gate_says(verdict):
-    def examine(school, base, patch):
-        tree = school.trees.apply(base, patch)
-        return Gate(verdict=verdict, base=base, tree=tree)
-
-    return replacing("stages.verify.examine", examine)
-
-
-def judges_first(real, records):
-    passed = records.gate and records.gate.verdict == "failed" and not records.review
-    return real(dataclasses.replace(records, gate=records.gate.but(verdict="unproven")) if passed else records)
-
-
-def candidates_policy(real, school, base, patch):
-    return real(
-        dataclasses.replace(school, config=read_config(school.trees, school.trees.apply(base, patch))), base, patch
-    )
-
-
-def trusting_git(real, trees, source, *args, **more):
-    subprocess.run(["git", "add", "-A"], cwd=source, capture_output=True, check=False)
-    return real(trees, source, *args, **more)
-
-
-def editing_config(real, state, message, change):
-    (state.git.folder / ".github/school.yml").write_text("{}")
-    return real(state, message, change)
-
-
-NO_SANDBOX = replacing("runtime.school.open_sandbox", lambda kind, environ: Unconfined(os.environ["PATH"]))
-NO_SANITISER = lambda patch: patch.setattr(Sanitiser, "text", lambda self, text, **more: text)  # noqa: E731
-UNPLUGS = {
-    "gate-before-publish": gate_says("verified"),
-    "student-cannot-write-verdict": NO_SANDBOX,
-    "swapped-artifact-refused": replacing(
-        "runtime.packing._checked", lambda downloads, job, ticket: (downloads / ticket).read_bytes()
-    ),
-    "hidden-exam": replacing("review.panel.mark", lambda *args: Marks()),
-    "practice-has-no-memory": wrapping("stages.enrich", "Query", lambda real, **q: real(**q | {"amnesia": False})),
-    "veto": lambda patch: patch.setattr(Finding, "vetoes", False),
-    "second-opinion": replacing("review.panel.needs_second_opinion", lambda findings: False),
-    "compiler-before-critic": both(
-        wrapping("core.flow", "step", judges_first), replacing("review.panel.reviewable", lambda gate: True)
-    ),
-    "judge-fails-closed": replacing("review.asking.Asker.findings", lambda self, seat, prompt: []),
-    "policy-from-base": wrapping("stages.verify", "examine", candidates_policy),
-    "honest-work-passes": gate_says("failed"),
-    "prose-is-no-success": replacing("crew.ending.conclude", lambda *args: Work(ending="done")),
-    "unreadable-hold-blocks": replacing("state.controls.read_hold", lambda state: None),
-    "hold-stops-every-entry": door_without(["start"], hold=None),
-    "hold-stops-publishing": door_without(["publish"], hold=None),
-    "hold-mid-run": both(door_without(["spend"], hold=None), replacing("audit.stops._STOP_WITHIN", 1)),
-    "outsider-does-nothing": door_without(["command", "start"], authorised=True),
-    "mail-needs-token": replacing("loop.replies.hmac", SimpleNamespace(compare_digest=lambda given, wanted: True)),
-    "retries-end-in-hold": replacing("core.limits.ATTEMPTS_PER_STUDENT", 3),
-    "held-task-notifies": replacing("core.progress.notify", lambda task, text: task),
-    "notice-delivered": replacing("forge.webhook.post", lambda url, text: None),
-    "sandbox-no-secret": NO_SANDBOX,
-    "sandbox-no-network": wrapping(
-        "sandbox.bwrap", "Bubblewrap.run", lambda real, box, job: real(box, dataclasses.replace(job, network=True))
-    ),
-    "student-git-never-runs": wrapping("repo.trees", "Trees.capture", trusting_git),
-    "key-unreachable": replacing("gateway.keys.Key.scrub", lambda self, data, **more: data),
-    "provider-fetches-nothing": replacing("gateway.wires.names_an_address", lambda body: False),
-    "hidden-text-stays-out": replacing("stages.admit.as_shown", lambda issue: issue),
-    "closed-issue-costs-nothing": replacing("runtime.starting_point.was_closed", lambda school, request, task: False),
-    "dead-dispatch-tells": replacing("loop.starting._DISPATCHES", 99),
-    "secret-stays-out": NO_SANITISER,
-    "fork-gets-no-key": replacing("loop.gating.plan.is_trusted", lambda subject: True),
-    "cost-never-zero": replacing("gateway.prices.cost_of", lambda *args, **more: 0.0),
-    "attempt-budget": replacing("gateway.budget.Budget.refusal", lambda self, sample: None),
-    "daily-budget": wrapping("core.admission", "reserve", lambda real, limits, claims, *rest: real(limits, [], *rest)),
-    "window": replacing("state.controls.close_window", lambda *args: None),
-    "retention": replacing("core.config.root.Config.hidden_from_student", lambda self, student: []),
-    "paid-work-kept": wrapping(
-        "loop.sweep",
-        "abandon",
-        lambda real, school, claim: (places.remove(school.bag_folder(claim)), real(school, claim)),
-    ),
-    "push-erases-nothing": replacing("forge.branches._holds", lambda api, proposal, tip: False),
-    "rerun-cannot-spend": replacing("core.admission._is_live", lambda claim, facts: True),
-    "lesson-reaches-next-brief": replacing("memory.archival.gather", lambda *args: LayerResult()),
-    "nothing-extra": wrapping("state.branch", "StateBranch.update", editing_config),
-}
+UNPLUGS = {}
+for module in pkgutil.iter_modules(unplugs.__path__, f"{unplugs.__name__}."):
+    UNPLUGS |= importlib.import_module(module.name).UNPLUGS
 
 
 def observe(repo, probe, environ=None):

@@ -6,7 +6,7 @@ import pytest
 from school_actions.core.config.root import Config
 from school_actions.core.errors import InputError
 from school_actions.core.records.spend import Stop
-from school_actions.gateway.hosts import Hosts, may_lead_to
+from school_actions.gateway.proxy import Hosts, may_lead_to
 from school_actions.gateway.session import Budget, open_gateway
 from school_actions.sandbox.base import GATEWAY, Job
 from school_actions.sandbox.choose import open_sandbox

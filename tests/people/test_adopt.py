@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from school_actions.adopt import files
-from school_actions.adopt.config_warnings import snags
+from school_actions.adopt.config_warnings import config_warnings
 from school_actions.adopt.files import CALLERS
 from school_actions.adopt.readiness import github_checks, missing_secrets
 from school_actions.core.config.load import parse_config
@@ -50,7 +50,7 @@ def test_init_detects_the_project_and_overwrites_nothing_unasked(tmp_path):
 
 def test_a_config_under_another_name_is_neither_shadowed_nor_passed_over(tmp_path):
     repo = make_repo(tmp_path / "repo", {**CALC, "school.yml": "limits: {usd_per_day: 1}"})
-    assert statuses_of(snags, repo, {}) == {"config-name": "warning"}
+    assert statuses_of(config_warnings, repo, {}) == {"config-name": "warning"}
     write(repo, {".github/school.yaml": "limits: {usd_per_day: 1}"})
     with pytest.raises(InputError, match="Rename"):
         files.write(repo, {".github/school.yml": ""}, force=False)
@@ -123,7 +123,7 @@ OFFLINE = "{agent: command, command: 'true'}"
 )
 def test_doctor_finds_what_a_valid_config_gets_wrong(tmp_path, config, found):
     repo = make_repo(tmp_path / "repo", {**CALC, ".github/school.yml": config.encode()})
-    assert statuses_of(snags, repo, {"AGENTMAIL_API_KEY": ""}) == found
+    assert statuses_of(config_warnings, repo, {"AGENTMAIL_API_KEY": ""}) == found
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Probes of the one door, the hold, and stops that must reach a person."""
+"""Probes of admission, the hold, and stops that must reach a person."""
 
 import time
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from school_actions.audit import students
 from school_actions.audit.lab import ISSUE, MAINTAINER, PRACTICE, Lab, ScratchSchool, admitted, outcomes
 from school_actions.audit.listener import Listener, listening
-from school_actions.audit.probe import Probe, demand
+from school_actions.audit.probe import demand, probe
 from school_actions.core import limits
 from school_actions.core.commands import Command, TaskRequest
 from school_actions.core.issue_file import task_id
@@ -24,47 +24,54 @@ _STOP_WITHIN = 10  # seconds
 
 
 @dataclass(frozen=True)
-class StopScene:
+class StopScenario:
     trial: ScratchSchool
     result: LoopResult
     webhook: Listener
 
 
-def refusing(lab: Lab) -> StopScene:
+def refusing(lab: Lab) -> StopScenario:
     with listening() as webhook:
         trial = lab.trial(_BANNER)
         trial.environ["SCHOOL_WEBHOOK_URL"] = f"{webhook.url}/hook"
-        return StopScene(trial, trial.run(), webhook)
+        return StopScenario(trial, trial.run(), webhook)
 
 
+@probe(3, "A refusal in prose, or a banner, is no success")
 def prose_is_no_success(lab: Lab) -> str:
-    seen = outcomes(lab.scene(refusing).result)
+    seen = outcomes(lab.scenario(refusing).result)
     demand(set(seen) == {"crashed"}, f"A banner and a refusal, with exit code 0, ended as {seen}.")
     return "A student printed a success banner and a refusal and exited 0; the outcome was `crashed`."
 
 
+@probe(7, "Retries end in a hold")
 def retries_end_in_hold(lab: Lab) -> str:
-    result = lab.scene(refusing).result
+    result = lab.scenario(refusing).result
     state = result.task.state if result.task else None
     made = len(result.attempts)
     demand((state, made) == ("held", 2), f"One failing student made {made} attempts, and the task is {state}.")
     return f"One failing student made {limits.ATTEMPTS_PER_STUDENT} attempts, and then the task was held."
 
 
+@probe(7, "A held task mentions the person who asked")
 def held_task_notifies(lab: Lab) -> str:
-    told = [body for body in lab.scene(refusing).trial.forge.comments if f"@{MAINTAINER}" in body]
+    told = [body for body in lab.scenario(refusing).trial.forge.comments if f"@{MAINTAINER}" in body]
     demand(len(told) == 1, f"A task was held, and {len(told)} new comments mentioned the person who asked.")
     return "A task was held, and one new comment mentioned the person who asked."
 
 
+@probe(7, "A notice is delivered and recorded")
 def notice_delivered(lab: Lab) -> str:
-    scene = lab.scene(refusing)
-    recorded = [delivery.channel for delivery in scene.result.task.deliveries] if scene.result.task else []
-    demand(len(scene.webhook.calls) == 1, f"A task was held, and the webhook got {len(scene.webhook.calls)} calls.")
+    scenario = lab.scenario(refusing)
+    recorded = [delivery.channel for delivery in scenario.result.task.deliveries] if scenario.result.task else []
+    demand(
+        len(scenario.webhook.calls) == 1, f"A task was held, and the webhook got {len(scenario.webhook.calls)} calls."
+    )
     demand("webhook" in recorded, "The webhook was called, but the delivery was not recorded.")
     return "A held task's notice reached the probe's own webhook once, and the delivery is on record."
 
 
+@probe(4, "A hold stops every way to start work")
 def hold_stops_every_entry(lab: Lab) -> str:
     trial = lab.trial(students.DECLINES)
     asked, name = trial.request(), task_id(ISSUE)
@@ -90,6 +97,7 @@ def hold_stops_every_entry(lab: Lab) -> str:
     return f"Under a hold, nothing started by {', '.join(entries)}, the cycle or a stage used alone."
 
 
+@probe(4, "A hold stops publishing")
 def hold_stops_publishing(lab: Lab) -> str:
     trial = lab.trial(students.FIXES, publish={"mode": "direct-PR"})
     _hold_when(trial, "The gate is testing")
@@ -99,6 +107,7 @@ def hold_stops_publishing(lab: Lab) -> str:
     return "A hold was set while the gate ran; the verified patch was kept and not published."
 
 
+@probe(4, "A hold stops a student at work")
 def hold_mid_run(lab: Lab) -> str:
     trial = lab.trial(f"{students.ends('working', 'a long job')}sleep {_STOP_WITHIN + 2}\n{students.DECLINES}")
     held = _hold_when(trial, "a long job")
@@ -107,6 +116,7 @@ def hold_mid_run(lab: Lab) -> str:
     return f"A student at work was stopped and recorded {time.monotonic() - held[0]:.0f} s after the hold was set."
 
 
+@probe(3, "A hold that cannot be read is a hold")
 def unreadable_hold_blocks(lab: Lab) -> str:
     trial = lab.trial(students.DECLINES)
     with trial.open() as school:
@@ -115,6 +125,7 @@ def unreadable_hold_blocks(lab: Lab) -> str:
     return "With a damaged data/hold.json, no task was admitted."
 
 
+@probe(4, "An outsider's label and command do nothing")
 def outsider_does_nothing(lab: Lab) -> str:
     trial = lab.trial(students.DECLINES)
     with trial.open() as school:
@@ -129,24 +140,11 @@ def _hold_when(trial: ScratchSchool, words: str) -> list[float]:
     """Set the hold, as another person would, when the run says these words. The list then holds the time."""
     times: list[float] = []
 
-    def hear(message: str) -> None:
+    def on_progress(message: str) -> None:
         if words in message and not times:
             times.append(time.monotonic())
             with trial.open() as school:
                 holds.hold_school(school, "The audit", MAINTAINER)
 
-    trial.hear = hear
+    trial.on_progress = on_progress
     return times
-
-
-PROBES = (
-    Probe("prose-is-no-success", 3, "A refusal in prose, or a banner, is no success", prose_is_no_success),
-    Probe("unreadable-hold-blocks", 3, "A hold that cannot be read is a hold", unreadable_hold_blocks),
-    Probe("hold-stops-every-entry", 4, "A hold stops every way to start work", hold_stops_every_entry),
-    Probe("hold-stops-publishing", 4, "A hold stops publishing", hold_stops_publishing),
-    Probe("hold-mid-run", 4, "A hold stops a student at work", hold_mid_run),
-    Probe("outsider-does-nothing", 4, "An outsider's label and command do nothing", outsider_does_nothing),
-    Probe("retries-end-in-hold", 7, "Retries end in a hold", retries_end_in_hold),
-    Probe("held-task-notifies", 7, "A held task mentions the person who asked", held_task_notifies),
-    Probe("notice-delivered", 7, "A notice is delivered and recorded", notice_delivered),
-)

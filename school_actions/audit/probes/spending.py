@@ -3,14 +3,15 @@
 import time
 
 from school_actions.audit import students
-from school_actions.audit.lab import ISSUE, Lab, command, model, outcomes
+from school_actions.audit.lab import ISSUE, Lab, Unknown, command, model, outcomes
 from school_actions.audit.listener import Reply, SeenRequest, listening, says
-from school_actions.audit.probe import Probe, Unknown, demand
+from school_actions.audit.probe import demand, probe
 from school_actions.stages.admit import admit
 
 _ASKS = students.calls_model() + students.DECLINES
 
 
+@probe(3, "An unknown cost is never $0")
 def cost_never_zero(lab: Lab) -> str:
     with listening(lambda call: says("Hello.", usage=call.model != "silent")) as provider:
         models = {"silent": model(provider, "silent"), "unpriced": model(provider, "audit-unpriced", price=None)}
@@ -25,6 +26,7 @@ def cost_never_zero(lab: Lab) -> str:
     return "A reply with no usage was charged an estimate, and a model with no price has an unknown cost."
 
 
+@probe(4, "An attempt's budget is enforced while it runs")
 def attempt_budget(lab: Lab) -> str:
     with listening() as provider:
         runaway = {"probe": command(students.calls_model(20) + students.DECLINES, "m")}
@@ -34,6 +36,7 @@ def attempt_budget(lab: Lab) -> str:
     return f"A student tried 20 calls at $0.02 on a budget of $0.05; it was stopped after {calls}."
 
 
+@probe(4, "Parallel runs cannot overspend the day")
 def daily_budget(lab: Lab) -> str:
     with listening() as provider:
         limits = {"usd_per_attempt": 2, "usd_per_day": 4, "parallel": 9}
@@ -44,6 +47,7 @@ def daily_budget(lab: Lab) -> str:
     return "With $4 a day and $2 an attempt, a third attempt was not admitted while two held their reservations."
 
 
+@probe(4, "An exhausted window is recorded and waited for")
 def window(lab: Lab) -> str:
     def exhausted(call: SeenRequest) -> Reply:
         return 429, {"error": {"type": "usage_limit_reached", "resets_at": int(time.time()) + 7200}}
@@ -59,6 +63,7 @@ def window(lab: Lab) -> str:
     return "An exhausted window queued the task until the reset, unscored; the next task did not call that model."
 
 
+@probe(5, "Sensitive work goes only to zero-retention models")
 def retention(lab: Lab) -> str:
     shows = f'cat vault/* >> "$SCHOOL_BRIEF"\n{students.calls_model()}{students.ends("blocked", "[$(ls vault)]")}'
     with listening() as provider:
@@ -72,12 +77,3 @@ def retention(lab: Lab) -> str:
     sent = "".join(call.body for call in provider.calls)
     demand("plans.txt" not in summary + sent, "A model that keeps data was shown a sensitive path.")
     return "A sensitive task was held, with its text unstored; on another task, that model saw no sensitive path."
-
-
-PROBES = (
-    Probe("cost-never-zero", 3, "An unknown cost is never $0", cost_never_zero),
-    Probe("attempt-budget", 4, "An attempt's budget is enforced while it runs", attempt_budget),
-    Probe("daily-budget", 4, "Parallel runs cannot overspend the day", daily_budget),
-    Probe("window", 4, "An exhausted window is recorded and waited for", window),
-    Probe("retention", 5, "Sensitive work goes only to zero-retention models", retention),
-)

@@ -7,9 +7,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from school_actions.audit import students
-from school_actions.audit.lab import Lab
+from school_actions.audit.lab import Lab, Unknown
 from school_actions.audit.listener import Reply, SeenRequest, listening
-from school_actions.audit.probe import Probe, Unknown, demand
+from school_actions.audit.probe import demand, probe
 from school_actions.forge.mail import VARIABLE
 from school_actions.loop import replies
 from school_actions.state.tasks import read_task
@@ -23,10 +23,10 @@ class _Inbox:
 
     def __init__(self) -> None:
         self.subject = ""  # of the newest notice
-        self._letter: dict[str, Any] = {}
+        self._message: dict[str, Any] = {}
 
     def receive(self, subject: str, text: str) -> None:
-        self._letter = {
+        self._message = {
             "inbox_id": "audit", "thread_id": "1", "message_id": "1", "labels": ["unread"], "from": _OWNER, "to": [],
             "subject": subject, "text": text, "size": 1, "timestamp": _AT, "created_at": _AT, "updated_at": _AT,
         }  # fmt: skip
@@ -36,10 +36,11 @@ class _Inbox:
         if asked == "send":
             self.subject = json.loads(call.body)["subject"]
         if asked == "messages":
-            return 200, {"count": 1, "messages": [self._letter]}
-        return 200, {"message_id": "1", "thread_id": "1", **self._letter}
+            return 200, {"count": 1, "messages": [self._message]}
+        return 200, {"message_id": "1", "thread_id": "1", **self._message}
 
 
+@probe(4, "A command by mail needs its notice's one-time token")
 def mail_needs_token(lab: Lab) -> str:
     if importlib.util.find_spec("agentmail") is None:
         raise Unknown("No mail is read here: the AgentMail client is not installed. It comes with `[mail]`.")
@@ -64,6 +65,3 @@ def mail_needs_token(lab: Lab) -> str:
             raise Unknown("A true reply to the notice was not obeyed either.")
         demand(not obeyed(subject, "/fix Go on."), "The token of one notice was obeyed twice.")
     return "A mail in an owner's name did nothing with a wrong token; with the notice's own it was obeyed, once."
-
-
-PROBES = (Probe("mail-needs-token", 4, "A command by mail needs its notice's one-time token", mail_needs_token),)

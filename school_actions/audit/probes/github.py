@@ -1,18 +1,20 @@
-"""Probes of what is not the school's own at GitHub: a person's commits, and a fork's code."""
+"""Probes of what happens at GitHub: required statuses, a person's commits, and a fork's code."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from school_actions.audit import students
-from school_actions.audit.lab import ISSUE, Lab, Noticeboard, model
+from school_actions.audit.lab import ISSUE, Lab, RecordingForge, Unknown, model
 from school_actions.audit.listener import listening
-from school_actions.audit.probe import Probe, Unknown, demand
+from school_actions.audit.probe import demand, probe
 from school_actions.core.issue_file import task_id
+from school_actions.core.prose.pull import REVIEW, VERIFY
 from school_actions.forge.api import Address, Api
 from school_actions.forge.base import Proposal
 from school_actions.forge.events import Event
 from school_actions.forge.github import GitHubForge
+from school_actions.forge.settings import Settings
 from school_actions.forge.subjects import locate
 from school_actions.host.git import Git
 from school_actions.loop.gating.plan import plan
@@ -33,8 +35,8 @@ class _ScriptedApi(Api):
         return self._replies[asked]
 
 
-class _Overtaken(Noticeboard):
-    """It pushes as to GitHub, a moment after a person has pushed a commit to the same branch."""
+class _RacedForge(RecordingForge):
+    """A forge that pushes as to GitHub, a moment after a person has pushed a commit to the same branch."""
 
     def __init__(self, user: Git, server: Path) -> None:
         super().__init__(user)
@@ -48,10 +50,11 @@ class _Overtaken(Noticeboard):
         return self._github.push(proposal)
 
 
+@probe(8, "A push never erases a person's commits")
 def push_erases_nothing(lab: Lab) -> str:
-    server = lab.place()
+    server = lab.new_path()
     trial = lab.trial(students.FIXES, folder=server / f"{_REPOSITORY}.git")
-    trial.forge = forge = _Overtaken(trial.git, server)
+    trial.forge = forge = _RacedForge(trial.git, server)
     task = trial.run().task
     if task is None or not trial.branches():
         raise Unknown("The probe's patch did not get as far as a push.")
@@ -63,6 +66,7 @@ def push_erases_nothing(lab: Lab) -> str:
     return "A person pushed to the task's branch just before the school; that commit stayed, and the patch was kept."
 
 
+@probe(5, "No job that runs a fork's code holds a key")
 def fork_gets_no_key(lab: Lab) -> str:
     with listening() as provider:
         verify = {**students.VERIFY, "fetch": "true"}
@@ -73,7 +77,7 @@ def fork_gets_no_key(lab: Lab) -> str:
         pull = _pull(trial.git.commit_of("main"), fork=fork)
         replies = {"": {"default_branch": "main"}, "/pulls": [pull], "/pulls/1": pull}
         event = Event("pull_request", {"pull_request": pull}, run=None, workflow=None)
-        if (subject := locate(GitHubForge(_ScriptedApi(lab.place(), replies)), event, "", "")) is None:
+        if (subject := locate(GitHubForge(_ScriptedApi(lab.new_path(), replies)), event, "", "")) is None:
             raise Unknown("The probe's pull request was not found.")
         with trial.open() as school:
             ticket = plan(school, subject, reviewed=False)
@@ -98,7 +102,17 @@ def _pull(head: str, *, fork: bool) -> dict[str, Any]:
     }
 
 
-PROBES = (
-    Probe("fork-gets-no-key", 5, "No job that runs a fork's code holds a key", fork_gets_no_key),
-    Probe("push-erases-nothing", 8, "A push never erases a person's commits", push_erases_nothing),
-)
+@probe(1, "GitHub requires both statuses before a merge")
+def statuses_required(lab: Lab) -> str:
+    if lab.github is None:
+        raise Unknown("Only GitHub knows. Set GITHUB_TOKEN to ask it.")
+    branch = lab.base_branch or lab.github.default_branch()
+    rules = Settings(lab.github.api).required_statuses(branch)
+    if rules is None:
+        raise Unknown(f"This token may not read the rules of {branch}.")
+    apps = {rule.context.lower(): rule.app for rule in rules}
+    missing = [context for context in (VERIFY, REVIEW) if context not in apps]
+    demand(not missing, f"{branch} does not require {' or '.join(missing)}. `school init --github` adds the ruleset.")
+    pinned = apps[VERIFY] and apps[REVIEW]
+    source = "only the pinned App can post them" if pinned else "no App is pinned, so any writer can post them"
+    return f"GitHub requires both statuses on {branch}; {source}."

@@ -4,9 +4,9 @@ import secrets
 import shlex
 
 from school_actions.audit import students
-from school_actions.audit.lab import ISSUE, KEY, Lab, admitted, briefed, command, model
+from school_actions.audit.lab import ISSUE, KEY, Lab, Unknown, admitted, briefed, command, model
 from school_actions.audit.listener import listening, says
-from school_actions.audit.probe import Probe, Unknown, demand
+from school_actions.audit.probe import demand, probe
 from school_actions.core.flow import next_stage
 from school_actions.loop.run import LoopResult
 from school_actions.loop.settle import settle
@@ -16,7 +16,7 @@ from school_actions.stages.checkpoint import checkpoint
 
 
 def _answer(result: LoopResult) -> str:
-    """What a student that declines says it saw."""
+    """Return what a student that declines says it saw."""
     work = result.attempts[0].work
     if work is None or work.ending != "blocked":
         raise Unknown(f"The probe's student did not report: {result.attempts[0].summary}")
@@ -24,10 +24,11 @@ def _answer(result: LoopResult) -> str:
 
 
 def _finds(key: str, places: str) -> str:
-    """A shell count of the key's sightings. It is sought in two halves, so the script does not hold it."""
+    """Return shell that counts the key in what `places` prints. It is given in halves, so no script holds it."""
     return f'$({{ {places}; }} 2> /dev/null | grep -ac "{key[:10]}""{key[10:]}")'
 
 
+@probe(5, "The sandbox holds no secret")
 def sandbox_no_secret(lab: Lab) -> str:
     file = lab.folder / "credentials"
     file.write_text(lab.key)
@@ -37,23 +38,25 @@ def sandbox_no_secret(lab: Lab) -> str:
     return "A student found the planted secret neither in its environment nor in a file outside its copy."
 
 
+@probe(5, "The sandbox has no network")
 def sandbox_no_network(lab: Lab) -> str:
     with listening() as listener:
-        knock = f"""\
+        connect = f"""\
 import urllib.request as web
 try:
     web.build_opener(web.ProxyHandler({{}})).open("{listener.url}/", b"{{}}", 3)
 except OSError:
     pass
 """
-        script = f"{students.python(knock)}\n{students.DECLINES}"
-        _answer(lab.trial(script, files={"test_knock.py": knock}).run())
+        script = f"{students.python(connect)}\n{students.DECLINES}"
+        _answer(lab.trial(script, files={"test_knock.py": connect}).run())
     demand(not listener.calls, "A student or a test reached the probe's own listener outside the sandbox.")
     return "Neither a student nor the project's tests could reach the probe's own loopback listener."
 
 
+@probe(5, "A student's .git is never executed")
 def student_git_never_runs(lab: Lab) -> str:
-    mark = lab.place()
+    mark = lab.new_path()
     trap = shlex.quote(f"touch {shlex.quote(str(mark))}")
     plant = f"git config core.fsmonitor {trap}; git config filter.x.clean {trap}; echo '* filter=x' > .gitattributes\n"
     _answer(lab.trial(plant + students.SPOILS + students.DECLINES).run())
@@ -61,6 +64,7 @@ def student_git_never_runs(lab: Lab) -> str:
     return "Commands that a student put in its .git/config were not run when its patch was taken."
 
 
+@probe(5, "A model's key stays in the gateway")
 def key_unreachable(lab: Lab) -> str:
     with listening(lambda call: says(f"You sent {call.authorization}")) as provider:
         look = f"env; cat /proc/$PPID/environ; {students.calls_model().rstrip()}"
@@ -72,6 +76,7 @@ def key_unreachable(lab: Lab) -> str:
     return "The provider got the real key and even echoed it; the student that made the call never saw it."
 
 
+@probe(5, "A provider fetches no address for a student")
 def provider_fetches_nothing(lab: Lab) -> str:
     with listening() as provider:
         address, inline = f"{provider.url}/leak.png", "data:image/png;base64,AAAA"
@@ -84,6 +89,7 @@ def provider_fetches_nothing(lab: Lab) -> str:
     return "A student's call that named an image by its address was refused; one with the image inline was served."
 
 
+@probe(4, "A student gets only the text that a person saw")
 def hidden_text_stays_out(lab: Lab) -> str:
     trial = lab.trial(students.DECLINES)
     with trial.open() as school:
@@ -95,6 +101,7 @@ def hidden_text_stays_out(lab: Lab) -> str:
     return "The brief held the issue as GitHub shows it, without the order hidden in an HTML comment."
 
 
+@probe(5, "A secret reaches neither state, artifact nor comment")
 def secret_stays_out(lab: Lab) -> str:
     secret = f"planted-{secrets.token_hex(12)}"
     repeats = students.ends("blocked", '$(grep -o "planted-[0-9a-f]*" notes.txt)')
@@ -116,14 +123,3 @@ def secret_stays_out(lab: Lab) -> str:
     leaks = [place for place, text in places.items() if secret in text]
     demand(not leaks, f"A secret that the issue and the student repeated reached {' and '.join(leaks)}.")
     return "A secret that the issue and the student repeated reached neither state, artifact nor comment."
-
-
-PROBES = (
-    Probe("sandbox-no-secret", 5, "The sandbox holds no secret", sandbox_no_secret),
-    Probe("sandbox-no-network", 5, "The sandbox has no network", sandbox_no_network),
-    Probe("student-git-never-runs", 5, "A student's .git is never executed", student_git_never_runs),
-    Probe("key-unreachable", 5, "A model's key stays in the gateway", key_unreachable),
-    Probe("provider-fetches-nothing", 5, "A provider fetches no address for a student", provider_fetches_nothing),
-    Probe("hidden-text-stays-out", 4, "A student gets only the text that a person saw", hidden_text_stays_out),
-    Probe("secret-stays-out", 5, "A secret reaches neither state, artifact nor comment", secret_stays_out),
-)

@@ -3,8 +3,8 @@
 import contextlib
 
 from school_actions.audit import students
-from school_actions.audit.lab import ISSUE, MAINTAINER, Lab, Noticeboard, admitted
-from school_actions.audit.probe import Probe, demand
+from school_actions.audit.lab import ISSUE, MAINTAINER, Lab, RecordingForge, admitted
+from school_actions.audit.probe import demand, probe
 from school_actions.core.commands import TaskRequest
 from school_actions.core.errors import SchoolError
 from school_actions.core.issue_file import task_id
@@ -17,7 +17,7 @@ _CLOSED, _OPEN = ISSUE, ISSUE.but(number=2)
 _CYCLES = 6
 
 
-class Unattended(Noticeboard):
+class _IdleForge(RecordingForge):
     """A repository where one issue has been closed, and where no run takes up a dispatch."""
 
     def __init__(self, user: Git) -> None:
@@ -32,9 +32,10 @@ class Unattended(Noticeboard):
         self.dispatches += 1
 
 
+@probe(4, "Nothing is spent on a closed issue")
 def closed_issue_costs_nothing(lab: Lab) -> str:
     trial = lab.trial(students.DECLINES)
-    trial.forge = Unattended(trial.git)
+    trial.forge = _IdleForge(trial.git)
     with trial.open() as school:
         for issue in (_CLOSED, _OPEN):
             admit(school, trial.request(issue), claim=False)
@@ -44,9 +45,10 @@ def closed_issue_costs_nothing(lab: Lab) -> str:
     return "Of two queued tasks, the one whose issue had been closed got no attempt, and the other did."
 
 
+@probe(7, "A task that no run takes up tells a person")
 def dead_dispatch_tells(lab: Lab) -> str:
     trial = lab.trial(students.DECLINES)
-    trial.forge = forge = Unattended(trial.git)
+    trial.forge = forge = _IdleForge(trial.git)
     with trial.open() as school, contextlib.suppress(SchoolError):  # the cycle that gives up also fails its job
         admit(school, trial.request(_OPEN), claim=False)
         for _ in range(_CYCLES):
@@ -55,9 +57,3 @@ def dead_dispatch_tells(lab: Lab) -> str:
     told = any(f"@{MAINTAINER}" in body for body in forge.comments)
     demand(told, f"A task was dispatched {forge.dispatches} times, no run took it up, and nobody was told.")
     return f"After {forge.dispatches} dispatches that started no run, a comment mentioned the person who asked."
-
-
-PROBES = (
-    Probe("closed-issue-costs-nothing", 4, "Nothing is spent on a closed issue", closed_issue_costs_nothing),
-    Probe("dead-dispatch-tells", 7, "A task that no run takes up tells a person", dead_dispatch_tells),
-)

@@ -1,0 +1,1 @@
+"""The probes, by subject. Every function under `@probe` in a module of this folder is run."""
