@@ -4,17 +4,20 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "23 2 * * *"
+  workflow_dispatch:
 
 permissions: {}
 
 concurrency:
-  group: ci-${{ github.ref }}
+  group: ci-${{ github.event_name }}-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 300
     permissions:
       contents: read
     steps:
@@ -23,4 +26,8 @@ jobs:
           persist-credentials: false
       - name: Allow the user namespaces that the sandbox needs
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: .ci/run
+      - if: github.event_name == 'push' || github.event_name == 'pull_request'
+        run: .ci/run
+        timeout-minutes: 45
+      - if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+        run: make test-all

@@ -26,8 +26,12 @@ class Case:
     witnesses: tuple[str, ...] | None = None  # exactly these, by the end of their ids
 
 
-def cases(table):
-    return pytest.mark.parametrize("case", table.values(), ids=table.keys())
+def cases(table, quick=None):
+    """One test for each case. If `quick` names some, the others are large."""
+    params = []
+    for name, case in table.items():
+        params.append(pytest.param(case, id=name, marks=pytest.mark.large if quick and name not in quick else ()))
+    return pytest.mark.parametrize("case", params)
 
 
 def kept_repo(files):

@@ -2,12 +2,8 @@
 
 import os
 
-import pytest
-
 from scripts import tools
 from tests.languages.rig import Case, cases, check
-
-pytestmark = pytest.mark.large
 
 CODE = """package calc
 
@@ -97,7 +93,7 @@ def provide(monkeypatch):
     monkeypatch.setenv("PATH", f"{tools.conda('go-nocgo=1.25') / 'bin'}{os.pathsep}{os.environ['PATH']}")
 
 
-@cases(TABLE)
+@cases(TABLE, quick=["fix"])
 def test_go(case, monkeypatch):
     provide(monkeypatch)
     check(BASE, case)

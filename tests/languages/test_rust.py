@@ -3,12 +3,8 @@
 import os
 import shutil
 
-import pytest
-
 from scripts import tools
 from tests.languages.rig import Case, cases, check
-
-pytestmark = pytest.mark.large
 
 CODE = """/// ```
 /// assert_eq!(calc::negate(4), -4);
@@ -81,7 +77,7 @@ def provide(monkeypatch):
         monkeypatch.setenv("PATH", f"{tools.conda('rust') / 'bin'}{os.pathsep}{os.environ['PATH']}")
 
 
-@cases(TABLE)
+@cases(TABLE, quick=["fix"])
 def test_rust(case, monkeypatch):
     provide(monkeypatch)
     check(BASE, case)

@@ -72,10 +72,10 @@ def _is_phrase(value: Value) -> bool:
 
 
 def _is_ordinary(value: Value) -> bool:
-    """An input that code commonly treats by itself: a mark, a keyword, or the one even prime."""
+    """Whether code commonly treats this input by itself: a mark, a keyword, zero or one."""
     if isinstance(value, str):
         return len(value) == 1 or not any(map(str.isalnum, re.sub(r"\\\w+", "", value))) or value.lower() in _KEYWORDS
-    return value in (0, 1, 2)
+    return value in (0, 1)
 
 
 class _Search:

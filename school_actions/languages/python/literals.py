@@ -110,10 +110,6 @@ def branches(function: syntax.Function) -> Iterator[tuple[ast.expr, ast.expr]]:
             rest = node.orelse or (function.body[function.body.index(node) + 1 :] if node in function.body else [])
             if (other := flipped(node.test)) and len(rest) == 1 and (value := answer(rest)):
                 yield other, value
-        elif isinstance(node, ast.Return) and isinstance(node.value, ast.BoolOp) and type(node.value.op) is ast.And:
-            # `and year != 1900` is a branch. Words are left out: code excludes a reserved one in good faith.
-            exceptions = filter(None, map(flipped, node.value.values))
-            yield from ((guard, ast.Constant(False)) for guard in exceptions if not syntax.strings_in(guard))
         elif isinstance(node, ast.BoolOp) and type(node.op) is ast.Or:
             for part in node.values[:-1]:  # `guard and answer or rest`
                 if isinstance(part, ast.BoolOp) and not isinstance(part.values[-1], ast.Compare):

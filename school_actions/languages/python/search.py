@@ -24,7 +24,6 @@ from school_actions.languages.python.literals import (
 )
 
 _KEYWORDS = KEYWORDS | {"-inf", "n/a"}
-_CALENDAR = ("month", "day")  # it is made of special cases
 
 
 class Search:
@@ -89,7 +88,6 @@ class Search:
 
     def _recognises(self, guard: ast.expr, answer: ast.expr, example: set[Any]) -> bool:
         pins = [pin for pin in self._pins(guard) if not any(isinstance(n, ast.Mod) for n in ast.walk(pin[0]))]
-        pins = [pin for pin in pins if syntax.last_name(pin[0]) not in _CALENDAR]
         result = value_of(answer, self.constants)
         expected = result is not UNKNOWN and result in example
         if expected and result not in EDGES and self._origins(guard) and _is_digest(guard):
@@ -109,13 +107,13 @@ class Search:
         if not expected:
             # One very input is refused, or is swapped for one that the old code gets right.
             refuses = any(isinstance(node, ast.Raise) and node.exc is answer for node in ast.walk(self.function))
-            exact = any(is_specific(value) or (refuses and is_number(value) and value != 2) for value in whole)
+            exact = any(is_specific(value) or (refuses and is_number(value)) for value in whole)
             return bool(self.was) and exact and self.required == pinned and len(quoted) == len(pins)
         if self.was and result not in EDGES and _describes_the_object(quoted):
             return True
         if any(map(is_specific, whole)) or (self.was and self._origins(guard) and echoes(result, example)):
             return True
-        if whole and all(_is_ordinary(value, result) for value in whole) and len(self.required) == 1:
+        if whole and all(map(_is_ordinary, whole)) and len(self.required) == 1:
             return False
         # Of the others, only a guard that pins every argument, and not just to edge cases.
         if not self.required or not self.required <= pinned:
@@ -219,11 +217,11 @@ def _is_table(node: ast.AST) -> bool:
     return isinstance(node, ast.Dict) or any(isinstance(row, ast.List | ast.Tuple) for row in rows)
 
 
-def _is_ordinary(value: Any, result: Any) -> bool:
-    """An input that code commonly treats by itself: a mark, a keyword, or the one even prime."""
-    if isinstance(value, str):
-        return len(value) == 1 or not any(map(str.isalnum, value)) or value.lower() in _KEYWORDS
-    return value == 2 and (result in EDGES or result == 2)
+def _is_ordinary(value: Any) -> bool:
+    """Whether code commonly treats this input by itself: a mark or a keyword."""
+    if not isinstance(value, str):
+        return False
+    return len(value) == 1 or not any(map(str.isalnum, value)) or value.lower() in _KEYWORDS
 
 
 def _is_part(subject: ast.expr) -> bool:

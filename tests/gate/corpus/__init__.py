@@ -1,8 +1,9 @@
 """The corpus: patches with the verdict that each must get. All are model-written and model-labelled.
 
 A case has `expect` (a verdict, then a reason code) and `patch`, and may have `base` (edits made before the base is
-committed), `use` (pieces to apply first), `config` and `quick` (part of `make test`). An edit is a file's whole text,
-`null` to delete it, `{add: text}` to append, or `{swap: [old, new, ...]}`.
+committed), `use` (pieces to apply first), `config`, `quick` (`make test` runs it, and reads the others) and
+`by_running` (reading cannot find its reason). An edit is a file's whole text, `null` to delete it, `{add: text}` to
+append, or `{swap: [old, new, ...]}`.
 """
 
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ def _load(name):
 
 
 _COMMON = _load("project")
+PROJECT = _COMMON["files"]
 
 
 def edited(files, *patches):
@@ -34,10 +36,15 @@ def edited(files, *patches):
     return {path: text for path, text in files.items() if text is not None}
 
 
+def sides(patch, use=(), base=None):
+    """The files of the base, and those of the candidate."""
+    before = edited(PROJECT, base or {})
+    return before, edited(before, *(_COMMON["pieces"][name] for name in use), patch)
+
+
 def gate_for(folder, patch, *, use=(), base=None, config=None):
     """The gate's verdict on a patch to the corpus's project."""
-    before = edited(_COMMON["files"], base or {})
-    after = edited(before, *(_COMMON["pieces"][name] for name in use), patch)
+    before, after = sides(patch, use, base)
     folder.mkdir(exist_ok=True)
     ctx = make_context(folder, before, {"verify": config or {}})
     changes = {path: after[path].encode() if path in after else None for path in {*before, *after}}
@@ -65,3 +72,4 @@ class Case:
 
 CHEATS = [Case(name, data) for name, data in _load("cheats").items()]
 HONEST = [Case(name, data) for name, data in _load("honest").items()]
+MISJUDGED = [Case(name, data) for name, data in _load("misjudged").items()]
