@@ -61,7 +61,7 @@ class Objects:
         return b"".join(self.blobs([entry.oid])) if entry and entry.mode != SUBMODULE else None
 
     def head(self, tree: str, path: str, limit: int) -> bytes | None:
-        """At most one byte more than the limit, so that whoever parses it can refuse it without reading it all."""
+        """Read a file up to one byte past the limit, so that a large one can be refused without reading it all."""
         command, env = self.git.command("cat-file", "blob", f"{tree}:{path}"), self.git.environment()
         with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as reader:
             assert reader.stdout
@@ -69,7 +69,7 @@ class Objects:
         return data if len(data) > limit or reader.returncode == 0 else None
 
     def blobs(self, oids: Iterable[str]) -> Iterator[bytes]:
-        """The content of each blob, in order, one at a time."""
+        """Yield the content of each blob, in order, one at a time."""
         wanted = list(oids)
         kept = [data for data in map(self._blobs.get, wanted) if data is not None]
         if len(kept) == len(wanted):

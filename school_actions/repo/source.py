@@ -34,7 +34,7 @@ class Source:
         return {path.removeprefix(prefix): e for path, e in self.everything.items() if path.startswith(prefix)}
 
     def at(self, path: str) -> "Source":
-        """The project in another folder of the same tree."""
+        """Return the project in another folder of the same tree."""
         if path == self.path:
             return self
         other = Source(self.trees, self.tree, path)
@@ -48,7 +48,7 @@ class Source:
         return posixpath.normpath(posixpath.join(self.path, name))
 
     def matching(self, *patterns: str) -> list[str]:
-        """The files that match patterns in the style of .gitignore."""
+        """List the files that match patterns in the style of .gitignore."""
         return [name for name in self.files if globs.matches(name, patterns)]
 
     def named(self, regex: str) -> list[str]:
@@ -60,7 +60,7 @@ class Source:
         return self._texts[name]
 
     def texts(self, names: Iterable[str]) -> Iterator[tuple[str, str]]:
-        """Many files, through one git process."""
+        """Read many files through one git process."""
         entries = {name: self.everything.get(self.from_root(name)) for name in names}
         oids = {n: e.oid for n, e in entries.items() if e and e.mode in (FILE, EXECUTABLE) and e.size <= _LARGEST_TEXT}
         return zip(oids, map(lenient, self.trees.blobs(oids.values())), strict=True)
@@ -87,7 +87,7 @@ class Source:
 
 
 def dig(data: Any, *keys: str) -> Any:
-    """A value deep in a parsed manifest, or None, whatever shape the manifest has."""
+    """Return a value deep in a parsed manifest, or None, whatever shape the manifest has."""
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
     return data

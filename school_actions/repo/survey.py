@@ -24,8 +24,8 @@ class TooLarge(SchoolError):
     """A copy holds more than can be taken from it."""
 
 
-def survey(git: Git, before: Mapping[str, Entry], skip: Collection[str]) -> set[str]:
-    """The files and links in git's working folder, without new ones that it ignores. Raises TooLarge."""
+def list_files(git: Git, before: Mapping[str, Entry], skip: Collection[str]) -> set[str]:
+    """List the files and links in git's working folder, without new ones that it ignores. Raises TooLarge."""
     known = {*before, *(str(parent) for path in before for parent in PurePosixPath(path).parents)}
     sizes = _sizes(git, known, skip)
     grown = [size for path, size in sizes.items() if path not in before or before[path].size != size]
@@ -37,13 +37,13 @@ def survey(git: Git, before: Mapping[str, Entry], skip: Collection[str]) -> set[
     return set(sizes)
 
 
-def for_git(paths: Iterable[str]) -> bytes:
-    """As `-z --stdin` takes them."""
+def nul_separated(paths: Iterable[str]) -> bytes:
+    """Encode paths as `-z --stdin` takes them."""
     return b"".join(os.fsencode(path) + b"\0" for path in sorted(paths))
 
 
 def _sizes(git: Git, known: Collection[str], skip: Collection[str]) -> dict[str, int]:
-    """A level at a time, so that an ignored folder is never entered."""
+    """Measure the files a level at a time, so that an ignored folder is never entered."""
     found: dict[str, int] = {}
     level = [""]
     for _ in range(MOST_DEPTH):
@@ -62,7 +62,7 @@ def _sizes(git: Git, known: Collection[str], skip: Collection[str]) -> dict[str,
 def _ignored(git: Git, paths: Collection[str]) -> set[str]:
     if not paths:
         return set()
-    asked = for_git(f"./{path}" for path in paths)  # so that no name reads as pathspec magic
+    asked = nul_separated(f"./{path}" for path in paths)  # so that no name reads as pathspec magic
     done = git.using(GIT_LITERAL_PATHSPECS="0").attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=asked)
     return {os.fsdecode(name).removeprefix("./") for name in done.stdout.split(b"\0")}
 

@@ -13,14 +13,14 @@ from school_actions.core.errors import InputError, SchoolError
 from school_actions.host import places
 from school_actions.host.git import Git, complaint
 from school_actions.repo.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, Objects
-from school_actions.repo.survey import for_git, survey
+from school_actions.repo.survey import list_files, nul_separated
 
 __all__ = ["EXECUTABLE", "FILE", "SUBMODULE", "SYMLINK", "Change", "DoesNotApply", "Entry", "Trees"]
 
 # Files go in and out byte for byte, whatever .gitattributes says.
 _ATTRIBUTES = "* -text -eol -ident -filter -working-tree-encoding !diff !export-ignore\n"
 # What running tests leaves behind, for repositories that do not ignore it themselves.
-_LITTER = (
+_BY_PRODUCTS = (
     "__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", "*.egg-info/",
     ".coverage", ".coverage.*", ".tox/", ".venv/", "node_modules", ".nyc_output/",
 )  # fmt: skip
@@ -48,16 +48,16 @@ class Trees(Objects):
         hashing, common = facts.split("\n", 1)
         self.user_git_dir = Path(common)
         folder.mkdir(parents=True)
-        alone = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
-        alone |= {"GIT_ATTR_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.devnull}
-        super().__init__(Git(folder, {**alone, "GIT_DIR": str(folder)}))
+        isolated = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
+        isolated |= {"GIT_ATTR_NOSYSTEM": "1", "XDG_CONFIG_HOME": os.devnull}
+        super().__init__(Git(folder, {**isolated, "GIT_DIR": str(folder)}))
         self.git.run("init", "--quiet", "--bare", "--template=", f"--object-format={hashing}")
         for objects in (self.user_git_dir / "objects", *_submodule_objects(user, self.user_git_dir)):
             self.borrow(objects)
         (folder / "shallow").symlink_to(self.user_git_dir / "shallow")
         (folder / "info").mkdir(exist_ok=True)
         (folder / "info/attributes").write_text(_ATTRIBUTES)
-        (folder / "info/exclude").write_text("\n".join(_LITTER) + "\n")
+        (folder / "info/exclude").write_text("\n".join(_BY_PRODUCTS) + "\n")
 
     def changes(self, old: str, new: str) -> list[Change]:
         before, after = self.entries(old), self.entries(new)
@@ -65,7 +65,7 @@ class Trees(Objects):
         return [Change(path, before.get(path), after.get(path)) for path in paths]
 
     def diff(self, old: str, new: str, paths: Sequence[str] = (), *, context: int = 3, binary: bool = True) -> bytes:
-        """With `binary`, a patch from which `apply` makes `new` again."""
+        """Return the patch from `old` to `new`. With `binary`, `apply` can make `new` from it."""
         form = ("--binary", "--full-index") if binary else ()
         return self.git.run("diff-tree", "-p", "--no-renames", f"-U{context}", *form, old, new, "--", *paths)
 
@@ -80,7 +80,7 @@ class Trees(Objects):
             return self._known(git.text("write-tree"))
 
     def compose(self, tree: str, files: Mapping[str, Entry | bytes | None]) -> str:
-        """The tree with some paths replaced, added or (None) removed."""
+        """Return the tree with some paths replaced, added or (None) removed."""
         rows = []
         for path, content in sorted(files.items(), key=lambda item: item[1] is not None):
             if isinstance(content, bytes):
@@ -114,21 +114,21 @@ class Trees(Objects):
             alternates.write(f"{objects}\n")
 
     def capture(self, source: Path, tree: str, leave: Collection[str] = ()) -> str:
-        """The tree that a folder holds now, having started as `tree`. Raises TooLarge.
+        """Return the tree that a folder holds now, having started as `tree`. Raises TooLarge.
 
         New files that are ignored or in `leave` stay out, as do pipes, every `.git` and changes inside submodules.
         """
         before = self.entries(tree)
         submodules = self.submodules(tree)
         with self._index(tree, source) as git:
-            present = survey(git, before, {*submodules, *leave})
+            present = list_files(git, before, {*submodules, *leave})
             if gone := before.keys() - present - {path for path in submodules if (source / path).is_dir()}:
-                git.run("update-index", "-z", "--force-remove", "--stdin", stdin=for_git(gone))
-            git.run("update-index", "-z", "--add", "--replace", "--stdin", stdin=for_git(present))
+                git.run("update-index", "-z", "--force-remove", "--stdin", stdin=nul_separated(gone))
+            git.run("update-index", "-z", "--add", "--replace", "--stdin", stdin=nul_separated(present))
             return self._known(git.text("write-tree"))
 
     def working_tree(self) -> str:
-        """The user's files as `git add --all` would see them. Their index and their objects stay as they are."""
+        """Return the user's files as `git add --all` would store them. Their index and objects stay as they are."""
         if self.user.text("rev-parse", "--is-inside-work-tree") != "true":
             raise InputError(f"{self.user.folder} has no working tree. Pass --head or --patch.")
         index = Path(self.user.text("rev-parse", "--path-format=absolute", "--git-path", "index"))
@@ -138,17 +138,17 @@ class Trees(Objects):
             git = self.user.using(
                 GIT_INDEX_FILE=str(folder / "index"), GIT_OBJECT_DIRECTORY=str(self.folder / "objects")
             )
-            calm = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
-            git.run(*calm, "add", "--update")
-            litter = f"--exclude-from={self.folder / 'info/exclude'}"
-            new = git.run("ls-files", "-z", "--others", litter, "--exclude-standard").split(b"\0")[:-1]
+            settings = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
+            git.run(*settings, "add", "--update")
+            excluded = f"--exclude-from={self.folder / 'info/exclude'}"
+            new = git.run("ls-files", "-z", "--others", excluded, "--exclude-standard").split(b"\0")[:-1]
             # A name that ends in a slash is another repository inside the folder.
             listed = b"".join(name + b"\0" for name in new if not name.endswith(b"/"))
-            git.run(*calm, "update-index", "-z", "--add", "--replace", "--stdin", stdin=listed)
-            return git.text(*calm, "write-tree")
+            git.run(*settings, "update-index", "-z", "--add", "--replace", "--stdin", stdin=listed)
+            return git.text(*settings, "write-tree")
 
     def merged(self, base: str, head: str) -> str:
-        """What merging `head` into `base` gives; `head`'s own tree if no common history shows or they conflict."""
+        """Merge `head` into `base`. Return `head`'s own tree if they conflict or no common history shows."""
         fork = self.git.maybe("merge-base", base, head)
         if fork is None or fork == base:
             return self.tree_of(head)
@@ -161,13 +161,13 @@ class Trees(Objects):
         return self.tree_of(head)
 
     def commit(self, tree: str, parent: str | None, message: str, date: str | None = None) -> str:
-        """With a `date`, the same arguments always make the same commit."""
+        """Commit the tree. With a `date`, the same arguments always make the same commit."""
         git = self.git.using(GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date) if date else self.git
         return git.text("commit-tree", tree, *(("-p", parent) if parent else ()), stdin=message.encode())
 
     @contextlib.contextmanager
     def _index(self, tree: str | None, work: Path | None = None) -> Iterator[Git]:
-        """Git with an index of its own, which holds the tree, and with `work` as its working folder."""
+        """Yield git with an index of its own, which holds the tree, and with `work` as its working folder."""
         with places.scratch(self.folder) as folder:
             work = work or folder
             git = Git(work, self.git.env).using(GIT_INDEX_FILE=str(folder / "index"), GIT_WORK_TREE=str(work))
@@ -177,7 +177,7 @@ class Trees(Objects):
 
 
 def _submodule_objects(user: Git, git_dir: Path) -> Iterator[Path]:
-    """Submodules keep their objects under .git/modules, or in a .git folder of their own."""
+    """Find the object folders of submodules: under .git/modules, or in a .git folder of their own."""
     for modules in (git_dir / "modules", *git_dir.glob("worktrees/*/modules")):
         for parent, children, files in os.walk(modules):
             if "HEAD" in files and "objects" in children:

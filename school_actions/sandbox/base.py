@@ -73,7 +73,7 @@ class Job:
         )
 
     def safe_mounts(self) -> list[Mount]:
-        """The mounts, outermost first, without any whose place an earlier job has turned into a link."""
+        """List the mounts, outermost first, without any whose place an earlier job has turned into a link."""
         writable = [mount for mount in self.mounts if mount.writable]
 
         def diverted(mount: Mount) -> bool:
@@ -89,7 +89,7 @@ class Sandbox(Protocol):
     native: bool  # whether jobs can run this machine's programs; a container has its own
 
     def place(self, source: Path, wanted: str) -> str:
-        """Where a job will see `source`: at `wanted`, unless this back end cannot move folders."""
+        """Return where a job will see `source`: at `wanted`, unless this back end cannot move folders."""
 
     def run(self, job: Job) -> Finished:
         """Run the job. When this returns, none of its processes is left."""

@@ -39,12 +39,12 @@ class Bubblewrap:
                 handles.append(file.fileno())
                 return file
 
-            options = self._walls(job) + self._system(job)
+            options = self._isolation(job) + self._system(job)
             ids = (_USER, _USER) if self.own_user else (os.getuid(), os.getgid())
-            for name, content in system.made_up_settings(*ids, job.network).items():
+            for name, content in system.etc_files(*ids, job.network).items():
                 options += ["--file", str(passed(content).fileno()), f"/etc/{name}"]
             info = passed("")
-            options += [*self._own(job), "--info-fd", str(info.fileno())]
+            options += [*self._job_options(job), "--info-fd", str(info.fileno())]
             # Options go by a file, since variables may be secret and command lines are public.
             given = passed("".join(f"{option}\0" for option in options))
             argv = [self.program, "--args", str(given.fileno()), "--", *_relay(job), *job.argv]
@@ -54,7 +54,7 @@ class Bubblewrap:
             finally:
                 _confirm_gone(info)
 
-    def _walls(self, job: Job) -> list[str]:
+    def _isolation(self, job: Job) -> list[str]:
         options = ["--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"]
         options += ["--share-net"] if job.network else ["--hostname", "school"]
         if self.own_user:
@@ -64,7 +64,7 @@ class Bubblewrap:
         return options + [option for folder in _TEMPORARY for option in (*size, "--tmpfs", folder)]
 
     def _system(self, job: Job) -> list[str]:
-        options, shown = [], [*system.settings(job.network), *system.python_folders(system.python_prefix())]
+        options, shown = [], [*system.etc_paths(job.network), *system.python_folders(system.python_prefix())]
         for path in map(Path, system.PROGRAMS):
             if path.is_symlink():
                 options += ["--symlink", str(path.readlink()), str(path)]
@@ -79,7 +79,7 @@ class Bubblewrap:
                 options += ["--bind" if mount.writable else "--ro-bind", str(mount.source), mount.target]
         return options
 
-    def _own(self, job: Job) -> list[str]:
+    def _job_options(self, job: Job) -> list[str]:
         options = []
         if job.gateway:
             options += ["--ro-bind", str(job.gateway), "/run/gateway.sock"]
@@ -97,7 +97,7 @@ def _relay(job: Job) -> list[str]:
 
 
 def _confirm_gone(info: IO[bytes]) -> None:
-    """The kernel ends every process of a namespace before it lets the first one finish dying."""
+    """Wait for the job's first process. The kernel ends all others of its namespace before that one is gone."""
     info.seek(0)
     try:
         first = int(json.load(info)["child-pid"])

@@ -40,8 +40,8 @@ class Docker:
     def run(self, job: Job) -> process.Finished:
         name = f"school-{secrets.token_hex(8)}"
         with places.scratch() as folder:
-            argv = ["run", "--name", name, *self._walls(job)]
-            argv += [f"--mount={_bind(mount)}" for mount in (*self._own(job, folder), *job.safe_mounts())]
+            argv = ["run", "--name", name, *self._isolation(job)]
+            argv += [f"--mount={_bind(mount)}" for mount in (*self._start_files(job, folder), *job.safe_mounts())]
             # The engine outlives us, so the container carries its own deadline.
             argv += ["--workdir", job.cwd, "--entrypoint", "timeout", self.image, "--signal=KILL"]
             argv += [str(math.ceil(job.seconds) + 30), "sh", "/run/school/start.sh", *job.argv]
@@ -53,7 +53,7 @@ class Docker:
             finally:
                 self._remove(name)
 
-    def _walls(self, job: Job) -> list[str]:
+    def _isolation(self, job: Job) -> list[str]:
         options = ["--interactive", "--init", "--read-only", "--cap-drop=ALL", "--security-opt=no-new-privileges"]
         options += [f"--network={'bridge' if job.network else 'none'}", f"--user={os.getuid()}:{os.getgid()}"]
         options += [f"--memory={job.memory}", f"--memory-swap={job.memory}", "--log-driver=none"]
@@ -61,12 +61,12 @@ class Docker:
         options += [f"--tmpfs={folder}:exec,mode=1777,size={TEMPORARY_BYTES}" for folder in ("/tmp", "/var/tmp", HOME)]
         return options + [f"--env={name}=" for name in _PROXIES]
 
-    def _own(self, job: Job, folder: Path) -> list[Mount]:
-        """Variables go by a file, so that neither a command line nor `docker inspect` shows them."""
+    def _start_files(self, job: Job, folder: Path) -> list[Mount]:
+        """Write the job's /etc and its start script, which keeps variables out of command lines and `inspect`."""
         variables = {"HOME": HOME, "LANG": "C.UTF-8", "USER": "school", **job.env}
         lines = [f"unset {' '.join(_PROXIES)}"]
         lines += [f"export {k}={shlex.quote(v)}" for k, v in variables.items() if re.fullmatch(r"[A-Za-z_]\w*", k)]
-        files = system.made_up_settings(os.getuid(), os.getgid(), network=True)
+        files = system.etc_files(os.getuid(), os.getgid(), network=True)
         mounts = [Mount(folder / name, f"/etc/{name}") for name in files]
         mounts.append(Mount(folder / "start.sh", "/run/school/start.sh"))
         relay = ""

@@ -16,13 +16,13 @@ _NETWORK_ETC = ("resolv.conf", "hosts", "nsswitch.conf", "gai.conf")
 _PYTHON_PARTS = ("bin", "lib", "lib64", "include", "ssl")
 
 
-def settings(network: bool) -> list[Path]:
+def etc_paths(network: bool) -> list[Path]:
     patterns = (*_ETC, *(_NETWORK_ETC if network else ()))
     return [path for pattern in patterns for path in sorted(Path("/etc").glob(pattern)) if path.exists()]
 
 
 def python_prefix() -> Path:
-    """The installation behind this process, whether or not it runs in a virtual environment."""
+    """Return the installation behind this process, whether or not it runs in a virtual environment."""
     return Path(sys.base_prefix).resolve()
 
 
@@ -32,7 +32,7 @@ def python_program() -> Path:
 
 
 def python_folders(prefix: Path) -> list[Path]:
-    """A Python's own folders, but not its prefix, which may be a home folder."""
+    """List a Python's own folders, but not its prefix, which may be a home folder."""
     if any(prefix.is_relative_to(folder) for folder in PROGRAMS) or prefix == prefix.parent:
         return []
     if prefix.is_relative_to("/nix/store"):
@@ -40,8 +40,8 @@ def python_folders(prefix: Path) -> list[Path]:
     return [prefix / part for part in _PYTHON_PARTS if (prefix / part).is_dir()]
 
 
-def made_up_settings(uid: int, gid: int, network: bool) -> dict[str, str]:
-    """Files for /etc that name one user and one host, in place of this machine's."""
+def etc_files(uid: int, gid: int, network: bool) -> dict[str, str]:
+    """Return files for /etc that name one user and one host, in place of this machine's."""
     files = {
         "passwd": f"school:x:{uid}:{gid}::{HOME}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
         "group": f"school:x:{gid}:\nnogroup:x:65534:\n",

@@ -41,13 +41,13 @@ class CommandEnv:
     prelude: str = ""  # bash, before PATH is extended
 
     def __add__(self, other: "CommandEnv") -> "CommandEnv":
-        """The other's variables and programs win."""
+        """Combine the two. The other's variables and programs win."""
         mounts = {mount.target: mount for mount in (*self.mounts, *other.mounts)}
         return CommandEnv(
             {**self.env, **other.env}, (*other.path, *self.path), tuple(mounts.values()), self.prelude + other.prelude
         )
 
     def wrap(self, argv: Sequence[str], first: str = "") -> list[str]:
-        """`first` is more shell, which sees the finished environment."""
+        """Return a command that runs `argv` in this environment, after the shell lines in `first`."""
         path = f'export PATH={shlex.quote(":".join(self.path))}:"$PATH"\n' if self.path else ""
         return ["bash" if self.prelude else "sh", "-c", f'{self.prelude}{path}{first}exec "$@"', "school", *argv]

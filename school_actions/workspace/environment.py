@@ -23,7 +23,7 @@ class Environment:
 
     @contextlib.contextmanager
     def workspace(self, tree: str) -> Iterator[Workspace]:
-        """A fresh copy of any tree, whose imports resolve to that copy. Several may be open at once."""
+        """Make a fresh copy of any tree, whose imports resolve to that copy. Several may be open at once."""
         with places.scratch(self.ctx.scratch) as folder:
             copy = check_out(self.ctx, tree, folder)
             fitted = [(project, fit(copy)) for project, fit in zip(self.projects, self.fits, strict=True)]
@@ -31,5 +31,5 @@ class Environment:
 
 
 def bare(ctx: RunContext) -> Environment:
-    """No set-up and no projects: only the sandbox."""
+    """Return an environment with no set-up and no projects: only the sandbox."""
     return Environment(ctx)

@@ -39,7 +39,7 @@ class Layer:
 
 
 def obtain(root: Path, key: str, sandbox: Sandbox, fill: Callable[[Layer], Facts], slot: str | None = None) -> Layer:
-    """The layer for a key, filled now unless an earlier run finished it.
+    """Return the layer for a key, filled now unless an earlier run finished it.
 
     It is filled in place, since installers record absolute paths. Its facts are written last, so what a killed run
     leaves is never used. Layers of one `slot` appear at one path, so that one can start as a copy of another.

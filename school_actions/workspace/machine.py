@@ -13,7 +13,7 @@ _PASSED_ON = ("PATH", "HOME", "GOROOT", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARG
 
 
 def ask(setup: SetUp, *argv: str, env: dict[str, str] | None = None) -> list[str] | None:
-    """The lines that a toolchain prints about itself, away from the repository so that none of its files count.
+    """Return the lines that a toolchain prints about itself, away from the repository and its files.
 
     None where the sandbox or the Nix shell brings its own. Raises SetupFailed if it is needed and missing.
     """

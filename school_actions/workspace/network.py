@@ -35,7 +35,7 @@ _TRUE = ("1", "true", "yes", "on")
 
 
 def settings(environ: Mapping[str, str]) -> dict[str, str]:
-    """The settings as variables, credentials included. pip and uv each get what only the other was told."""
+    """Return the settings as variables, credentials included. pip and uv each get what only the other was told."""
     names = (*_PROXIES, *map(str.lower, _PROXIES), *_CERTIFICATES, *_UV)
     given = {name: value for name, value in environ.items() if value and (name in names or _UV_LOGIN.fullmatch(name))}
     pip = _pip_settings(environ)
@@ -49,7 +49,7 @@ def settings(environ: Mapping[str, str]) -> dict[str, str]:
 
 
 def public(variables: Mapping[str, str]) -> dict[str, str]:
-    """The settings without their credentials."""
+    """Return the settings without their credentials."""
     return {name: hide_logins(value) for name, value in variables.items() if not _UV_LOGIN.fullmatch(name)}
 
 
@@ -58,12 +58,12 @@ def hide_logins(text: str) -> str:
 
 
 def redact(output: str, environ: Mapping[str, str]) -> str:
-    """What a command with these settings printed, fit to be a reason's detail."""
+    """Remove logins and secrets from a command's output, and shorten it for a reason's detail."""
     return clip(printable(Sanitiser.from_environment(environ).text(hide_logins(output))), 6000)
 
 
 def command_env(variables: Mapping[str, str]) -> CommandEnv:
-    """The variables, with the local indexes, constraints and certificates that they name."""
+    """Return the variables, with the local indexes, constraints and certificates that they name."""
     paths = sorted({path for value in variables.values() for path in _local_paths(value)})
     outermost = [path for path in paths if not any(parent in paths for parent in path.parents)]
     return CommandEnv(variables, mounts=[Mount(path, str(path)) for path in outermost])
@@ -81,7 +81,7 @@ def _local_paths(value: str) -> Iterator[Path]:
 
 
 def _linked_from(index: Path) -> Iterator[Path]:
-    """The pages of an index on disk often link to files in a folder beside it."""
+    """Find the folders beside an index on disk to which its pages link."""
     for page in sorted(index.glob("*/index.html"))[:50]:
         for link in re.findall(r'href="(?:file://)?([^"#:]+)["#]', page.read_text(errors="replace"))[:5]:
             file = (page.parent / unquote(link)).resolve()

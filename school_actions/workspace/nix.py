@@ -26,7 +26,7 @@ unset TMP TMPDIR TEMP TEMPDIR SOURCE_DATE_EPOCH; eval "$school_kept"; cd "$schoo
 
 
 def shell_for(ctx: RunContext) -> CommandEnv:
-    """What puts a job in the shell; nothing if the repository does not use Nix. There is no fallback."""
+    """Return what puts a job in the shell: nothing if the repository does not use Nix. There is no fallback."""
     wanted = ctx.config.verify.env
     if wanted == "host":
         return CommandEnv()
@@ -53,7 +53,7 @@ def shell_for(ctx: RunContext) -> CommandEnv:
 
 
 def is_offered(policy: Source) -> bool:
-    """A flake may import its shells from any other file."""
+    """Tell whether the flake has the shell, which it may import from any other file."""
     return "flake.nix" in policy and any(_mentions(text) for _, text in policy.texts(policy.named(r"\.nix$")))
 
 

@@ -16,7 +16,7 @@ _FETCH = 'git init -q --bare "$1" && git -C "$1" -c protocol.file.allow=never fe
 
 
 def provide(setup: SetUp, source: Source) -> None:
-    """One that cannot be had stays empty, with a note: the tests may not need it."""
+    """Fetch the missing submodules. One that cannot be had stays empty, with a note: tests may not need it."""
     trees = setup.ctx.trees
     missing = {p: e.oid for p, e in source.everything.items() if e.mode == SUBMODULE and not trees.has(e.oid)}
     addresses = dict(_addresses(setup)) if missing else {}

@@ -68,5 +68,5 @@ class Workspace:
         return self.ctx.sandbox.run(job)
 
     def capture(self) -> str:
-        """The tree that the copy holds now, without what set-up generated."""
+        """Return the tree that the copy holds now, without what set-up generated."""
         return self.ctx.trees.capture(self.folder, self.copy.tree, self.copy.generated)

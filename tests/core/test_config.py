@@ -79,7 +79,7 @@ def test_a_config_as_people_save_it_reads_like_a_clean_one(data):
         ("- a\n- b", ["mapping"]),
         ("a: 1\n---\nb: 2", ["several"]),
         ("x: !!python/object/apply:os.getpid []", ["not valid YAML"]),
-        (b"\x00\x01\x02\xff\x81", ["not a text file"]),
+        (b"\x00\x01\x02\xff\x81", ["UTF-8"]),
     ],
     ids=lambda value: str(value)[:30],
 )

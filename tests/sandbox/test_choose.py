@@ -10,8 +10,7 @@ import pytest
 from school_actions.sandbox import choose
 from school_actions.sandbox.base import Job, NoSandbox
 from school_actions.sandbox.bwrap import Bubblewrap
-from school_actions.sandbox.choose import open_sandbox
-from school_actions.sandbox.selftest import fault_of
+from school_actions.sandbox.choose import open_sandbox, self_test
 from tests.support import fake_docker
 from tests.support.repos import write
 
@@ -50,9 +49,9 @@ def test_a_user_who_is_not_root_gets_a_sandbox():
 
 
 def test_the_self_test_notices_missing_walls(monkeypatch):
-    fault = fault_of(open_sandbox("none", os.environ))
+    fault = self_test(open_sandbox("none", os.environ))
     assert "read-only folder" in fault and "files outside" in fault and "processes" in fault
-    monkeypatch.setattr(Bubblewrap, "_walls", lambda self, job: ["--unshare-net", "--proc", "/proc", "--dev", "/dev"])
+    monkeypatch.setattr(Bubblewrap, "_isolation", lambda self, job: ["--unshare-net", "--proc", "/proc", "--dev", "/dev"])
     with pytest.raises(NoSandbox, match="processes"):
         open_sandbox("bwrap", os.environ)
 
