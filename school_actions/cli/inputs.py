@@ -14,7 +14,8 @@ from school_actions.core.text import decode, storable
 from school_actions.repo.trees import DoesNotApply, Trees
 from school_actions.runtime.school import School
 
-_FOR_DISPLAY = re.compile(rb"(?m)\A\x1b\[|^diff --git (\S+) \1$")  # from --color or --no-prefix
+# A header that git would not apply: from --color or --no-prefix, or with white space that an editor put at its end.
+_ALTERED = re.compile(rb"(?m)\A\x1b\[|^diff --git (\S+) \1$|^diff --git .*(\r|[ \t]$)")
 # Editors and chats strip blank lines of context from a patch's end. git takes those that the last hunk lacks.
 _BLANK_CONTEXT = b"\n" * 20
 
@@ -44,7 +45,7 @@ def read_patch(trees: Trees, base: str, path: Path) -> bytes:
     try:
         trees.apply(base, patch + _BLANK_CONTEXT)
     except DoesNotApply as error:
-        if patch != saved or _FOR_DISPLAY.search(patch):
+        if patch != saved or _ALTERED.search(patch):
             raise InputError(
                 f"The patch {path} does not apply ({error}), and it is not as git saves one: its encoding, line "
                 "endings, colours or prefixes differ. Write it with `git diff --binary --no-color "

@@ -75,7 +75,14 @@ def test_a_patch_as_people_save_it_applies_like_a_clean_one(tmp_path):
     for saved in (windows, windows.decode().encode("utf-16"), b"\xef\xbb\xbf" + clean, clean[:-1]):
         (tmp_path / "saved.diff").write_bytes(saved)
         assert ctx.trees.apply(ctx.base, read_patch(ctx.trees, ctx.base, tmp_path / "saved.diff")) == tree
-    for saved in (bare, coloured, windows.replace(b"\n-", b"\n-other"), windows.decode().encode("utf-16")[:-1]):
+    edited = (clean.replace(b"\n", b"\r"), clean.replace(b"\n", b" \n"))
+    for saved in (
+        bare,
+        coloured,
+        *edited,
+        windows.replace(b"\n-", b"\n-other"),
+        windows.decode().encode("utf-16")[:-1],
+    ):
         (tmp_path / "saved.diff").write_bytes(saved)
         with pytest.raises(InputError, match=r"saved\.diff"):
             read_patch(ctx.trees, ctx.base, tmp_path / "saved.diff")

@@ -51,7 +51,9 @@ def test_a_user_who_is_not_root_gets_a_sandbox():
 def test_the_self_test_notices_missing_walls(monkeypatch):
     fault = self_test(open_sandbox("none", os.environ))
     assert "read-only folder" in fault and "files outside" in fault and "processes" in fault
-    monkeypatch.setattr(Bubblewrap, "_isolation", lambda self, job: ["--unshare-net", "--proc", "/proc", "--dev", "/dev"])
+    monkeypatch.setattr(
+        Bubblewrap, "_isolation", lambda self, job: ["--unshare-net", "--proc", "/proc", "--dev", "/dev"]
+    )
     with pytest.raises(NoSandbox, match="processes"):
         open_sandbox("bwrap", os.environ)
 
