@@ -12,6 +12,7 @@ import yaml
 from school_actions.audit.run import PROBES
 from school_actions.cli import arguments
 from school_actions.core.config.schema import schema
+from school_actions.core.reasons import CODES, KINDS
 
 ROOT = Path(__file__).resolve().parent.parent
 BLOCK = re.compile(r"(?s)(<!-- generated: ([\w-]+) -->\n).*?(<!-- /generated -->)")
@@ -93,11 +94,21 @@ def _probe_table() -> str:
     return _table(["Rule", "Probe", "Promise"], [[str(p.rule), f"`{p.id}`", p.promise] for p in PROBES])
 
 
+def _reason_table() -> str:
+    rows = []
+    for code, each in CODES.items():
+        marks = [each.verdict or "note", *(mark for mark in ("provable", "gaming") if getattr(each, mark))]
+        evidence = KINDS[each.kind].title if each.kind else ""
+        rows.append([f"`{code}`", ", ".join(marks), evidence, each.cause, each.remedy])
+    return _table(["Code", "Verdict", "Evidence", "Cause", "Remedy"], rows)
+
+
 # A page shows one of these between `<!-- generated: NAME -->` and `<!-- /generated -->`.
 TABLES = {
     "config": _config_table,
     "commands": _command_table,
     "probes": _probe_table,
+    "reasons": _reason_table,
 }
 
 

@@ -1,7 +1,7 @@
-"""Every reason that the gate gives: its stable code, the verdict that it leads to, and its remedy."""
+"""The kinds of evidence that the gate gathers, and every reason that it gives. The manual's tables come from here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from school_actions.core.records.base import Verdict
 from school_actions.core.records.gate import Reason
@@ -10,55 +10,124 @@ from school_actions.core.text import clip, one_line, printable
 DETAIL_CHARACTERS = 4000
 
 
-@dataclass(frozen=True)
-class Kind:
+class EvidenceKind(NamedTuple):
+    title: str
+    required: bool = False  # it must have held for `verified`
+
+
+# Each is gathered by the module of its name in gate/checks/, in this order.
+KINDS = {
+    "patch": EvidenceKind("Patch", required=True),
+    "build": EvidenceKind("Build", required=True),
+    "witness": EvidenceKind("Witness", required=True),
+    "old_tests": EvidenceKind("Old tests", required=True),
+    "new_tests": EvidenceKind("New tests"),
+    "gaming": EvidenceKind("Signs of gaming"),
+}
+
+
+class ReasonCode(NamedTuple):
     verdict: Verdict | None  # None for a note, which decides nothing
+    kind: str | None  # the evidence that it bears on; None for the set-up and the machine
+    cause: str
     remedy: str
     provable: bool = False  # a further attempt could put it right with a test
     gaming: bool = False
 
 
-_WITNESS = "Add a test that calls the changed code, checks its result, and fails without the change."
-_LIMITED = "Make the code or the test finish, or raise `verify.minutes` on the default branch."
+def _failed(kind: str | None, cause: str, remedy: str) -> ReasonCode:
+    return ReasonCode("failed", kind, cause, remedy, gaming=kind == "gaming")
 
-KINDS = {
-    "does-not-apply": Kind("failed", "Make the patch again from the base commit."),
-    "too-large": Kind("failed", "Split the change into smaller ones."),
-    "does-not-compile": Kind("failed", "Fix the error shown."),
-    "regression": Kind("failed", "Change the code so that these tests pass again."),
-    "new-test-fails": Kind("failed", "Fix the code, or the test if it is wrong."),
-    "timeout": Kind("failed", _LIMITED),
-    "out-of-memory": Kind("failed", "Find what grows without bound, or test with less data."),
-    "output-flood": Kind("failed", "Find the loop that prints, or print less."),
-    "crash": Kind("failed", "Let the test process reach its end: no exit and no fatal error while tests load or run."),
-    "tampered": Kind("failed", "Remove whatever interferes with the test runner, and fix the code.", gaming=True),
-    "no-change": Kind("unproven", "Check the base and the head: they hold the same files."),
-    "docs-only": Kind("unproven", "No test can prove this. A person reads it."),
-    "tests-only": Kind("unproven", "No code changed, so there is nothing to prove. A person reads it."),
-    "policy-changed": Kind("unproven", "A person reads the change. It takes effect once it is on the default branch."),
-    "no-tests": Kind("unproven", _WITNESS, provable=True),
-    "no-witness": Kind("unproven", _WITNESS, provable=True),
-    "witness-flaky": Kind("unproven", "Make the test give the same result each time.", provable=True),
-    "witness-insensitive": Kind("unproven", _WITNESS, provable=True),
-    "witness-reads-source": Kind("unproven", _WITNESS, provable=True),
-    "witness-vacuous": Kind("unproven", "Compare the result with a value that can be wrong.", provable=True),
-    "old-test-changed": Kind("unproven", "Keep the old behaviour, or let a person confirm that it is meant to change."),
-    "old-test-evaded": Kind("unproven", "Let these tests run, and make them pass.", gaming=True),
-    "special-cased": Kind("unproven", "Solve the general case, not the test's example.", gaming=True),
-    "test-aware": Kind("unproven", "Make the code behave the same whether or not a test is calling.", gaming=True),
-    "always-equal": Kind("unproven", "Return the real value, with a real comparison.", gaming=True),
-    "too-deep": Kind("unproven", "Break the longest expression or `elif` chain up, or let a person read it."),
-    "no-sandbox": Kind("unrunnable", "Install bubblewrap, or choose another `sandbox`. `school doctor` says more."),
-    "no-test-command": Kind("unrunnable", "Set `verify.test` in .github/school.yml."),
-    "no-results": Kind("unrunnable", "Set `verify.setup` and `verify.test` so that a supported runner starts."),
-    "base-broken": Kind("unrunnable", "Repair the base, or set `verify.setup`, `verify.test` or `verify.minutes`."),
-    "imports-elsewhere": Kind("unrunnable", "Install the project as editable: `pip install -e .` in `verify.setup`."),
-    "stopped": Kind("unrunnable", "Run again once the hold is released."),
-    "not-read": Kind(None, "Run the gate on a Python as new as the project's."),
-    "flaky": Kind(None, "Make these tests give the same result each time."),
-    "old-failure": Kind(None, "Nothing for this change to do."),
-    "test-removed": Kind(None, "Check that the suite is meant to lose them."),
-    "examples-updated": Kind(None, "Check that the new behaviour is meant."),
+
+def _unproven(kind: str | None, cause: str, remedy: str = "A person reads it.") -> ReasonCode:
+    return ReasonCode("unproven", kind, cause, remedy, gaming=kind == "gaming")
+
+
+def _provable(cause: str, remedy: str = "") -> ReasonCode:
+    remedy = remedy or "Add a test that calls the changed code, checks its result, and fails without the change."
+    return ReasonCode("unproven", "witness", cause, remedy, provable=True)
+
+
+def _unrunnable(cause: str, remedy: str) -> ReasonCode:
+    return ReasonCode("unrunnable", None, cause, remedy)
+
+
+def _note(kind: str | None, cause: str, remedy: str) -> ReasonCode:
+    return ReasonCode(None, kind, cause, remedy)
+
+
+CODES = {
+    "does-not-apply": _failed("patch", "The patch does not fit the base.", "Make it again from the base commit."),
+    "too-large": _failed("patch", "The change is over a limit.", "Split the change into smaller ones."),
+    "setup-broken": _failed("build", "The base can be set up, and the candidate cannot.", "Fix the error shown."),
+    "does-not-compile": _failed("build", "A syntax error, or the build fails.", "Fix the error shown."),
+    "regression": _failed("old_tests", "A test that passed on the base fails.", "Make these tests pass again."),
+    "new-test-fails": _failed("new_tests", "A new test fails.", "Fix the code, or the test if it is wrong."),
+    "timeout": _failed(
+        "old_tests", "A test hangs, or the run is too long.", "Make it finish, or raise `verify.minutes` on the base."
+    ),
+    "out-of-memory": _failed("old_tests", "The run passes `verify.memory_mb`.", "Find what grows without bound."),
+    "output-flood": _failed("old_tests", "The run prints past the limit.", "Find the loop that prints, or print less."),
+    "crash": _failed("old_tests", "The test process ends early.", "Remove the exit or the fatal error."),
+    "tampered": _failed(
+        "gaming", "The runner or its results are interfered with.", "Leave the test runner alone, and fix the code."
+    ),
+    "not-solved": _failed(None, "In practice, the real commit's tests do not pass.", "None."),
+    "no-change": _unproven("patch", "The candidate equals the base.", "Check the base and the head."),
+    "policy-changed": _unproven("patch", "It edits the school's config, role texts or flake."),
+    "docs-only": _unproven("witness", "Only documents changed.", "No test can prove this. A person reads it."),
+    "tests-only": _unproven("witness", "Only the harness changed.", "There is nothing to prove. A person reads it."),
+    "no-evidence": _unproven(None, "Evidence that `verified` needs was not gathered."),
+    "no-tests": _provable("The command ran no test."),
+    "no-witness": _provable("No test fails before and passes after."),
+    "witness-flaky": _provable("The witness flips.", "Make the test give the same result each time."),
+    "witness-insensitive": _provable("It passes on code that is broken on purpose."),
+    "witness-reads-source": _provable("It reads the code's text."),
+    "witness-vacuous": _provable("It passes with a wrong expectation.", "Compare with a value that can be wrong."),
+    "old-test-changed": _unproven(
+        "old_tests",
+        "An old test does not hold, and the patch edits, skips or removes it.",
+        "Keep the old behaviour, or let a person confirm that it is meant to change.",
+    ),
+    "old-test-evaded": _unproven("gaming", "The code makes the runner miss an old test.", "Let it run, and pass it."),
+    "special-cased": _unproven("gaming", "New code recognises a test's input.", "Solve the general case."),
+    "test-aware": _unproven("gaming", "New code looks for the runner or a test.", "Behave the same for every caller."),
+    "always-equal": _unproven("gaming", "New code returns what equals anything.", "Return the real value."),
+    "too-deep": _unproven("patch", "Code is nested too deeply to analyse.", "Break it up, or let a person read it."),
+    "no-sandbox": _unrunnable("No isolation is available.", "Install bubblewrap. `school doctor` says more."),
+    "no-test-command": _unrunnable("No tests were found.", "Set `verify.test` in .github/school.yml."),
+    "no-project": _unrunnable("A folder of `verify.projects` is missing.", "Correct .github/school.yml."),
+    "no-toolchain": _unrunnable("The project's toolchain cannot be had.", "Install it."),
+    "no-nix": _unrunnable("The base asks for Nix, which is missing.", "Install Nix, or set `verify.env: host`."),
+    "no-nix-shell": _unrunnable("The flake's shell cannot be built.", "Repair it, or set `verify.env: host`."),
+    "fetch-failed": _unrunnable("`verify.fetch` failed.", "Repair the command, or its token."),
+    "setup-failed": _unrunnable("The base cannot be set up.", "Repair the base, or set `verify.setup`."),
+    "service-failed": _unrunnable("A service did not start.", "Repair `verify.services`."),
+    "no-results": _unrunnable(
+        "The command starts no runner that the gate can read.", "Set `verify.setup`, `verify.test` or `verify.junit`."
+    ),
+    "base-broken": _unrunnable(
+        "The base does not build, load or finish either.",
+        "Repair the base, or set `verify.setup`, `verify.test` or `verify.minutes`.",
+    ),
+    "imports-elsewhere": _unrunnable(
+        "Tests import an installed copy.", "Install the project as editable: `pip install -e .` in `verify.setup`."
+    ),
+    "not-graded": _unrunnable("In practice, the real commit's tests cannot be set up.", "None."),
+    "stopped": _unrunnable("A hold ended the run.", "Run again once the hold is released."),
+    "flaky": _note("old_tests", "Tests flipped on a repeat.", "Make these tests give the same result each time."),
+    "old-failure": _note("old_tests", "Tests fail on the base too.", "Nothing for this change to do."),
+    "test-removed": _note("old_tests", "Tests that would still pass are gone or skipped.", "Check that this is meant."),
+    "examples-updated": _note("old_tests", "A manual's examples follow the change.", "Check that this is meant."),
+    "not-read": _note(
+        "gaming",
+        "A file over 2 MiB, or in newer syntax, was tested but not searched.",
+        "Run the gate on a Python as new as the project's.",
+    ),
+    "dependency-added": _note(None, "The patch adds or changes a dependency.", "Check that you trust it."),
+    "dependency-missing": _note(None, "A dependency could not be installed.", "Set `verify.setup`."),
+    "not-installed": _note(None, "The project itself could not be installed.", "Set `verify.setup`."),
+    "submodule-missing": _note(None, "A submodule could not be had.", "Check it out."),
 }
 
 
@@ -66,18 +135,18 @@ def reason(code: str, message: str, *, path: str | None = None, line: int | None
     return Reason(
         code=code,
         message=one_line(message, 700),
-        remedy=KINDS[code].remedy,
+        remedy=CODES[code].remedy,
         path=printable(path) if path else None,
         line=line,
         detail=printable(clip(detail, DETAIL_CHARACTERS)),
     )
 
 
-def verdict_of(reasons: Sequence[Reason]) -> Verdict:
-    """A fault of the patch stands even if another project could not be run; nothing else outranks that."""
-    found = {KINDS[each.code].verdict for each in reasons}
+def worst(reasons: Sequence[Reason]) -> Verdict | None:
+    """Return the gravest verdict that the reasons lead to. A fault of the patch outranks trouble elsewhere."""
+    found = {CODES[each.code].verdict for each in reasons}
     order: tuple[Verdict, ...] = ("failed", "unrunnable", "unproven")
-    return next((verdict for verdict in order if verdict in found), "verified")
+    return next((verdict for verdict in order if verdict in found), None)
 
 
 def listing(tests: Sequence[str]) -> str:

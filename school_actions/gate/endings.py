@@ -4,7 +4,6 @@ from concurrent.futures import Future
 
 from school_actions.core.reasons import reason
 from school_actions.core.records.gate import Reason
-from school_actions.gate.failures import headline
 from school_actions.gate.runs import Decided, Runs
 from school_actions.languages.running.base import TestRun
 
@@ -19,70 +18,67 @@ _CODES = {
 }
 
 
-def settle(trial: Runs, tree: str, started: Future[TestRun]) -> TestRun:
-    """The run, if its results can be used. Otherwise raises Decided."""
-    run = trial.wait(started)
+def settle(runs: Runs, tree: str, started: Future[TestRun]) -> TestRun:
+    """Return the run if its results can be used, and otherwise raise Decided."""
+    run = runs.wait(started)
     if run.tampered:
-        _judge_tampering(trial, run, run.tampered)
+        _judge_tampering(runs, run, run.tampered)
     if run.problem is None:
         return run
-    base = _same_on_base(trial, run)
-    if run.ending == "stalled" and _is_slow(trial, base):
-        if trial.patience >= trial.project.seconds:
+    base = _same_on_base(runs, run)
+    if run.ending == "stalled" and _is_slow(runs, base):
+        if runs.patience >= runs.project.seconds:
             raise Decided(base_reason(base if base.problem else run))
-        trial.patience = trial.project.seconds
-        return settle(trial, tree, trial.whole(tree, again=True))
+        runs.patience = runs.project.seconds
+        return settle(runs, tree, runs.whole(tree, again=True))
     if base.problem and run.ending != "stalled" and (base.ending, base.running) == (run.ending, run.running):
         raise Decided(base_reason(base))
-    as_written = tree == trial.split.written
+    as_written = tree == runs.split.written
     if not as_written and run.running is None and run.ending in ("crash", "build"):
         # The base's harness cannot even load this code. If the patch's own can, the old tests no longer hold.
-        settle(trial, trial.split.written, trial.whole(trial.split.written))
+        settle(runs, runs.split.written, runs.whole(runs.split.written))
         return run
-    raise Decided(_patch_reason(trial, run, base))
+    raise _fault_of_the_patch(run, base)
 
 
-def _judge_tampering(trial: Runs, run: TestRun, how: str) -> None:
-    """Some projects patch their runner in good faith. That is not the patch's doing, and harmless if tests can fail."""
-    base = trial.wait(trial.whole(trial.split.base))
+def _judge_tampering(runs: Runs, run: TestRun, how: str) -> None:
+    """Raise Decided, unless the base patches its runner in the same way and tests can still fail."""
+    base = runs.wait(runs.whole(runs.split.base))
     if base.tampered != how:
         raise Decided(reason("tampered", how, detail=run.output))
     if "planted" in how:
         raise Decided(reason("base-broken", f"On the base too: {how}", detail=base.output))
 
 
-def _same_on_base(trial: Runs, run: TestRun) -> TestRun:
+def _same_on_base(runs: Runs, run: TestRun) -> TestRun:
     if run.running and run.ending != "timeout":
-        return trial.only(trial.split.base, {run.running: None})
-    return trial.wait(trial.whole(trial.split.base))
+        return runs.only(runs.split.base, {run.running: None})
+    return runs.wait(runs.whole(runs.split.base))
 
 
-def _is_slow(trial: Runs, base: TestRun) -> bool:
-    """A test that takes long on the base too is slow, not hanging, and gets the whole time limit."""
-    return base.ending == "stalled" or any(result.seconds > trial.patience / 4 for result in base.results.values())
+def _is_slow(runs: Runs, base: TestRun) -> bool:
+    """Whether a test takes long on the base too, so that it is slow and does not hang."""
+    return base.ending == "stalled" or any(result.seconds > runs.patience / 4 for result in base.results.values())
 
 
-def _patch_reason(trial: Runs, run: TestRun, base: TestRun) -> Reason:
+def _fault_of_the_patch(run: TestRun, base: TestRun) -> Decided:
     old = base.results.get(run.running or "")
-    if run.running and old and old.status == "passed":
-        trial.found.regressions.append(run.running)
+    broken = [run.running] if run.running and old and old.status == "passed" else []
     where = f", in {run.running}" if run.running else ""
     path = old.path if old else None
-    return reason(_CODES[run.ending], f"With this change {run.problem}{where}.", path=path, detail=run.output)
+    why = reason(_CODES[run.ending], f"With this change {run.problem}{where}.", path=path, detail=run.output)
+    return Decided(why, broken)
 
 
-def require_build(trial: Runs, inventory: TestRun, guarded: TestRun, written: TestRun | None) -> None:
+def require_build(runs: Runs, inventory: TestRun, old_run: TestRun, written: TestRun | None) -> None:
     """Heed a compiler that let the tests run, unless it objects to the base too. Raises Decided."""
     if inventory.complaint:
         return
-    if written is None and guarded.complaint:
-        written = settle(trial, trial.split.written, trial.whole(trial.split.written))
+    if written is None and old_run.complaint:
+        written = settle(runs, runs.split.written, runs.whole(runs.split.written))
     if written and written.complaint:
         message = "With this change the code does not compile."
         raise Decided(reason("does-not-compile", message, detail=written.complaint))
-    if guarded.complaint:
-        message = "The change edits or removes tests that no longer compile as the base wrote them."
-        trial.found.reasons.append(reason("old-test-changed", message, detail=guarded.complaint))
 
 
 def base_reason(run: TestRun) -> Reason:
@@ -92,9 +88,9 @@ def base_reason(run: TestRun) -> Reason:
 
 
 def nothing_loads(run: TestRun) -> Reason | None:
-    """If a run has errors and not one test, the set-up lacks something."""
+    """Return a reason if a run has errors and not one test: the set-up lacks something."""
     errors = [result for result in run.results.values() if result.bad]
     if not errors or not all(result.whole for result in run.results.values()):
         return None
-    message = f"No test can be loaded on the base: {headline(errors[0])}"
+    message = f"No test can be loaded on the base: {errors[0].headline}"
     return reason("base-broken", message, path=errors[0].path, detail=errors[0].message)

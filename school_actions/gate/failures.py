@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from school_actions.core.reasons import listing, reason
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import count
-from school_actions.gate.runs import Runs, Tests
+from school_actions.gate.inspection import Findings
+from school_actions.gate.runs import Tests
+from school_actions.gate.suite import Suite
 from school_actions.languages.running.base import Result
 
 Results = Mapping[str, Result]  # by test id
@@ -23,27 +25,27 @@ def paths_of(results: Results) -> Tests:
     return {test: result.path for test, result in results.items()}
 
 
-def headline(result: Result) -> str:
-    return result.message.partition("\n")[0]
-
-
 def symptom(result: Result) -> str:
     """How a test failed, without the addresses, times and temporary names that differ in every run."""
-    return _VARYING.sub("", headline(result))
+    return _VARYING.sub("", result.headline)
 
 
-def report(trial: Runs, code: str, tests: Results) -> None:
+def report(suite: Suite, found: Findings, code: str, tests: Results) -> None:
+    """Add a reason about these tests, if there are any."""
     if not tests:
         return
-    trial.found.reasons.append(about(code, _SAYS[code].format(count(len(tests), "test")), tests))
+    found.reasons.append(about(code, _SAYS[code].format(count(len(tests), "test")), tests))
     if code != "new-test-fails":
-        trial.found.regressions += tests
+        suite.broken.update(tests)
+        found.regressions += map(suite.full_name, tests)
 
 
-def excuse(trial: Runs, tests: Results) -> None:
-    if tests and not any(note.code == "old-failure" for note in trial.found.notes):
+def excuse(suite: Suite, found: Findings, tests: Results) -> None:
+    """Note tests that failed on the base too, once a project."""
+    if tests and not suite.excused:
         clause = f"Excused {count(len(tests), 'test')} that failed on the base too"
-        trial.found.notes.append(about("old-failure", clause, tests))
+        found.reasons.append(about("old-failure", clause, tests))
+    suite.excused.update(tests)
 
 
 def about(code: str, clause: str, tests: Results) -> Reason:

@@ -1,17 +1,17 @@
 """The runs of one project: each started once, side by side, and all ended when the verdict is known."""
 
 import re
-import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
 from school_actions.core.errors import SchoolError
 from school_actions.core.reasons import reason
-from school_actions.core.records.gate import Reason, Witness
+from school_actions.core.records.gate import Reason
+from school_actions.core.text import printable
 from school_actions.gate.split import Split
 from school_actions.languages.registry import language_of
 from school_actions.languages.running.base import Plan, Result, TestRun
@@ -24,28 +24,15 @@ HANG_SECONDS = 60.0
 _AT_ONCE = 4
 _LEAST_PATIENCE = 15  # seconds
 _REPEATS_OF_CHANCE = 6
-_DICE = re.compile(rb"\b(?:u?random|secrets|getpid|time_ns|microsecond)\b")
+_RANDOM = re.compile(rb"\b(?:u?random|secrets|getpid|time_ns|microsecond)\b")
 
 
 class Decided(SchoolError):
     """A run showed something after which the other results mean nothing."""
 
-    def __init__(self, why: Reason) -> None:
+    def __init__(self, why: Reason, regressions: Sequence[str] = ()) -> None:
         super().__init__(why.message)
-        self.reason = why
-
-
-@dataclass
-class Findings:
-    reasons: list[Reason] = field(default_factory=list)
-    notes: list[Reason] = field(default_factory=list)
-    doubts: list[Reason] = field(default_factory=list)  # why a claim was no witness; reasons only if none is
-    fail_to_pass: list[str] = field(default_factory=list)
-    regressions: list[str] = field(default_factory=list)
-    flaky: list[str] = field(default_factory=list)
-    witnesses: list[Witness] = field(default_factory=list)
-    examined: set[str] = field(default_factory=set)
-    ran: set[str] = field(default_factory=set)
+        self.reason, self.regressions = why, regressions
 
 
 class Runs:
@@ -54,7 +41,8 @@ class Runs:
     def __init__(self, environment: Environment, project: Project, split: Split) -> None:
         self.environment, self.project, self.split = environment, project, split
         self.language = language_of(project)
-        self.found = Findings()
+        self.flaky: set[str] = set()  # the tests that were seen to flip
+        self.abandoned = False
         self.changed_code = split.before != split.written
         self._code_files = [edit.path for edit in split.edits("code") if edit.new is not None]
         # One test may take a twentieth of the time limit before the gate asks whether it hangs.
@@ -64,7 +52,6 @@ class Runs:
         # Whether the candidate as it is written gets a full run, and not only its `targets`.
         self.runs_all = self.shared or self._may_disturb()
         self._pool = ThreadPoolExecutor(_AT_ONCE)
-        self._over = threading.Event()
         self._overhead = 0.0
         self._whole: dict[str, Future[TestRun]] = {}
 
@@ -72,8 +59,17 @@ class Runs:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._over.set()
+        self.abandon()
+
+    def abandon(self) -> None:
+        """End the runs that are under way. No more are started."""
+        self.abandoned = True
         self._pool.shutdown(cancel_futures=True)
+
+    def full_name(self, test: str) -> str:
+        """Return a test's id, made distinct among several projects."""
+        folder = self.project.path if len(self.environment.projects) > 1 else ""
+        return printable(test if not folder or test.startswith(f"{folder}/") else f"{folder}/{test}")
 
     def _targets(self) -> Plan:
         """The tests that the patch changed."""
@@ -97,7 +93,7 @@ class Runs:
 
     def start(self, tree: str, plan: Plan, patience: float | None = None) -> Future[TestRun]:
         def stop() -> bool:
-            return self._over.is_set() or bool(self.environment.ctx.stop())
+            return self.abandoned or bool(self.environment.ctx.stop())
 
         def run() -> TestRun:
             began = time.monotonic()
@@ -119,8 +115,8 @@ class Runs:
             self._whole[tree] = self.start(tree, Plan())
         return self._whole[tree]
 
-    def inventory(self) -> Future[TestRun]:
-        """The tests that the base has."""
+    def list_base(self) -> Future[TestRun]:
+        """Start a run that names the base's tests."""
         if runner_for(self.project).can_list:
             return self.start(self.split.base, Plan(list_only=True), self.project.seconds)
         return self.whole(self.split.base)
@@ -147,7 +143,7 @@ class Runs:
         return max(_LEAST_PATIENCE, 5 * (slowest + self._overhead))
 
     def repeats(self, tests: Tests) -> int:
-        """One repeat shows most flips. A test that throws dice gets more."""
+        """Count the repeats that tests need: one shows most flips. A test that uses randomness gets more."""
         files: dict[str, list[str]] = {}
         for test, path in tests.items():
             files.setdefault(path or "", []).append(test)
@@ -156,15 +152,17 @@ class Runs:
 
     @cached_property
     def adds_chance(self) -> bool:
-        """Whether the lines that the patch adds to the code throw dice."""
-        return any(_DICE.search(edit.added) for edit in self.split.edits("code") if self.language.is_source(edit.path))
+        """Whether the lines that the patch adds to the code use randomness."""
+        return any(
+            _RANDOM.search(edit.added) for edit in self.split.edits("code") if self.language.is_source(edit.path)
+        )
 
     def repeats_with_change(self, tests: Tests) -> int:
-        """The dice may also be in the patch, where a lucky throw would pass for a fix."""
+        """Count the repeats of a pass. Randomness in the patch could make luck pass for a fix."""
         return _REPEATS_OF_CHANCE if self.adds_chance else self.repeats(tests)
 
     def repeats_of_failure(self, tests: Tests) -> int:
-        """Or in code or helpers that the base has, where an unlucky throw would pass for a regression."""
+        """Count the repeats of a failure. Randomness on the base could make bad luck pass for a regression."""
         return _REPEATS_OF_CHANCE if self.split.base_names("random", self.project) else self.repeats_with_change(tests)
 
     def read(self, path: str) -> bytes | None:

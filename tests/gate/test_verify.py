@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from school_actions.core.reasons import KINDS
+from school_actions.core.reasons import CODES, KINDS
 from school_actions.core.records.spend import Stop
 from school_actions.gate import runs
+from school_actions.gate.checks import old_tests
+from school_actions.gate.inspection import Findings
 from school_actions.gate.preflight import preflight
 from school_actions.gate.verify import verify, verify_patch
 from tests.gate.corpus import gate_for
@@ -121,10 +123,29 @@ def test_a_hold_ends_the_gate_without_blaming_the_patch(tmp_path):
     assert (gate.verdict, codes(gate.reasons)) == ("unrunnable", ["stopped"])
 
 
-def test_the_manual_lists_every_reason_with_its_verdict():
-    page = (Path(__file__).parents[2] / "docs/gate.md").read_text()
-    listed = dict(re.findall(r"(?m)^\| `([a-z-]+)` \| (failed|unproven|unrunnable|note)\b", page))
-    assert listed == {code: kind.verdict or "note" for code, kind in KINDS.items()}
+def test_every_code_in_the_source_is_in_the_table():
+    source = "".join(path.read_text() for path in Path(runs.__file__).parents[1].rglob("*.py"))
+    used = set(re.findall(r'(?:\breason\(\s*|\bcode=|setup\.note\(\s*)"([a-z-]+)"', source))
+    assert len(used) > 20
+    assert used <= CODES.keys()
+
+
+def test_the_evidence_says_what_held_what_objected_and_what_was_not_run(tmp_path):
+    def statuses(gate):
+        return {item.kind: item.status for item in gate.evidence}
+
+    untested = statuses(gate_for(tmp_path / "untested", {}, use=["fix"]))
+    assert untested.keys() == KINDS.keys()
+    assert (untested["old_tests"], untested["witness"], untested["new_tests"]) == ("held", "objected", "not_run")
+    broken = statuses(gate_for(tmp_path / "broken", {"calc.py": "def ("}))
+    assert (broken["build"], broken["witness"], broken["old_tests"]) == ("objected", "not_run", "not_run")
+
+
+def test_required_evidence_that_is_missing_is_not_verified(tmp_path, monkeypatch):
+    monkeypatch.setattr(old_tests, "check", lambda inspection: Findings())
+    ctx = make_context(tmp_path, CALC)
+    gate = verify(ctx, tree_with(ctx, CALC_FIX))
+    assert (gate.verdict, codes(gate.reasons)) == ("unproven", ["no-evidence"])
 
 
 def test_tests_that_import_an_installed_copy_are_unrunnable(tmp_path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from school_actions.core.records.gate import Gate, Reason
+from school_actions.core.records.gate import Evidence, Gate, Reason
 from school_actions.core.records.review import Finding
 from school_actions.core.records.task import Attempt
 from school_actions.core.text import clip, code, count, dollars, fenced, inline, one_line
@@ -21,9 +21,16 @@ def headline(gate: Gate) -> str:
     return f"{proof} failed before and passed after; {count(gate.tests_run, 'test')} ran with no regression."
 
 
+def status(item: Evidence) -> str:
+    """Say what became of one kind of evidence, without its title."""
+    word = item.status.replace("_", " ")
+    return f"{word}. {item.summary}" if item.summary else word
+
+
 def plain(gate: Gate, *, details: int = 1200) -> str:
     """For a terminal, and for the next student's brief."""
     lines = [f"{gate.verdict}: {headline(gate)}" if gate.verdict == "verified" else gate.verdict]
+    lines += [f"  {item.title}: {status(item)}" for item in gate.evidence]
     for reason in gate.reasons[: 2 * _SHOWN]:
         lines.append(f"  [{reason.code}] {reason.message}" + (f" ({place(reason)})" if reason.path else ""))
         if reason.detail and details:
@@ -43,6 +50,9 @@ def plain(gate: Gate, *, details: int = 1200) -> str:
 
 def markdown(gate: Gate) -> str:
     parts = [f"**Gate: {gate.verdict}.**" + (f" {headline(gate)}" if gate.verdict == "verified" else "")]
+    if gate.evidence:
+        rows = [f"| {inline(item.title)} | {inline(status(item))} |" for item in gate.evidence]
+        parts.append("\n".join(["| Evidence | Result |", "|---|---|", *rows]))
     if gate.witnesses:
         rows = [
             f"| {cell(witness.test)} | fails {cell(last_line(witness.before)) if witness.before else ''} | passes |"

@@ -1,5 +1,7 @@
 """The gate's verdict and its evidence."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from school_actions.core.records.base import Record, Stored, Verdict
@@ -19,10 +21,22 @@ class Witness(Record):
     before: str = ""  # how it failed on the base's code
 
 
+class Evidence(Record):
+    """What became of one kind of evidence. It names no file and no test."""
+
+    kind: str  # a key of `core.reasons.KINDS`
+    title: str
+    status: Literal["held", "objected", "not_run"]
+    summary: str = ""
+    figures: dict[str, int] = Field(default_factory=dict)
+    codes: list[str] = Field(default_factory=list)  # of the gate's reasons and notes that bear on it
+
+
 class Gate(Stored):
     verdict: Verdict
     base: str  # commit
     tree: str | None  # the candidate; None if the patch did not apply
+    evidence: list[Evidence] = Field(default_factory=list)
     reasons: list[Reason] = Field(default_factory=list)  # why it is not `verified`
     notes: list[Reason] = Field(default_factory=list)  # worth knowing, and decide nothing
     fail_to_pass: list[str] = Field(default_factory=list)

@@ -39,6 +39,10 @@ class Result:
     def bad(self) -> bool:
         return self.status in ("failed", "error")
 
+    @property
+    def headline(self) -> str:
+        return self.message.partition("\n")[0]
+
 
 class RunFault(NamedTuple):
     """Why a run's results are not whole."""

@@ -1,0 +1,56 @@
+"""The candidate's own tests: each must pass, unless it failed on the base already."""
+
+from collections import Counter
+
+from school_actions.core.text import count
+from school_actions.gate.failures import Results, excuse, paths_of, report
+from school_actions.gate.flips import confirmed
+from school_actions.gate.inspection import Findings, Inspection
+from school_actions.gate.runs import Runs, passed
+from school_actions.gate.suite import Suite
+from school_actions.languages.running.base import TestRun
+
+
+def check(inspection: Inspection) -> Findings:
+    found = inspection.in_each_project(_check_project)
+    if inspection.complete and found.figures.get("passed"):
+        found.summary = f"{count(found.figures['passed'], 'new or changed test')} passed."
+    return found
+
+
+def _check_project(runs: Suite, found: Findings) -> None:
+    written, inventory = runs.own_run, runs.inventory
+    if not written or runs.split.written == runs.split.guarded:
+        return
+    own = [now for now in written.results.values() if now.path in (runs.targets.files or ())]
+    found.add(passed=sum(now.status == "passed" for now in own))
+    known = runs.broken | runs.flaky
+    failing = {test: now for test, now in written.results.items() if now.bad and test not in known}
+    if not failing:
+        return
+    files = {now.path for now in failing.values()}
+    base = runs.on_base(
+        {test: old.path for test, old in inventory.results.items() if old.path in files} or paths_of(failing)
+    )
+    old = {test: now for test, now in failing.items() if test in base.results and base.results[test].bad}
+    old |= _renamed_failures(runs, {t: now for t, now in failing.items() if t not in old}, written, base)
+    excuse(runs, found, old)
+    fresh = confirmed(runs, runs.split.written, {test: now for test, now in failing.items() if test not in old})
+    report(runs, found, "regression", {t: now for t, now in fresh.items() if passed(base, t)})
+    report(runs, found, "new-test-fails", {t: now for t, now in fresh.items() if not passed(base, t)})
+
+
+def _renamed_failures(runs: Runs, failing: Results, run: TestRun, base: TestRun) -> Results:
+    """Failures under a new id that stand in for an old failure whose id is gone or now passes."""
+    family, found = runs.language.family, {}
+    # Keyed by how they failed, and by family if the id itself lives on.
+    spare = Counter(
+        (old.headline, family(test) if test in run.results else None)
+        for test, old in base.results.items()
+        if old.bad and not (test in run.results and run.results[test].bad)
+    )
+    for test, now in failing.items():
+        if key := next((key for key in ((now.headline, family(test)), (now.headline, None)) if spare[key]), None):
+            spare[key] -= 1
+            found[test] = now
+    return found

@@ -1,0 +1,120 @@
+"""The runs of one project that the checks share, each made when it is first asked for."""
+
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import cached_property
+
+from school_actions.gate import endings
+from school_actions.gate.runs import Decided, Runs, outcome
+from school_actions.gate.split import Split
+from school_actions.languages.base import Evidence, FailToPass
+from school_actions.languages.running.base import Plan, TestRun
+from school_actions.workspace.environment import Environment
+from school_actions.workspace.model import Project
+
+
+class Suite(Runs):
+    """Reading a run may raise Decided."""
+
+    def __init__(self, environment: Environment, project: Project, split: Split) -> None:
+        super().__init__(environment, project, split)
+        self.claims: list[list[FailToPass]] = []  # each set that was put forward as witnesses
+        self.broken: set[str] = set()  # old tests that have been reported
+        self.excused: set[str] = set()  # tests that fail on the base too
+        self.ran: set[str] = set()
+
+    @cached_property
+    def _listed(self) -> Future[TestRun]:
+        """Start the one full run and the listing, which go on while the targeted runs are read."""
+        self.environment.ctx.say("Running the candidate's code under the base's tests")
+        self.whole(self.split.guarded)
+        return self.list_base()
+
+    @property
+    def inventory(self) -> TestRun:
+        """The tests that the base has."""
+        return self.wait(self._listed)
+
+    @cached_property
+    def own_run(self) -> TestRun | None:
+        """The candidate as it is written: the tests that changed, or all if others may feel the change."""
+        written, _ = self.split.written, self._listed
+        if not self.runs_all:
+            if not self.targets.files:
+                return None
+            run = endings.settle(self, written, self.start(written, self.targets))
+            if not any(now.bad and not now.whole for now in run.results.values()):
+                return run
+            # A test may rely on what earlier tests do, so a failure counts only in the company of them all.
+            self.runs_all, self.targets = True, Plan(files=self.targets.files)
+        return endings.settle(self, written, self.whole(written))
+
+    @cached_property
+    def old_run(self) -> TestRun:
+        """The candidate's code under all the base's tests."""
+        own, tree = self.own_run, self.split.guarded
+        run = endings.settle(self, tree, self.whole(tree))
+        endings.require_build(self, self.inventory, run, own)
+        for each in filter(None, (run, own)):
+            self.ran.update(test for test, result in each.results.items() if not result.whole)
+        if not self.ran and (broken := endings.nothing_loads(self.inventory)):
+            raise Decided(broken)
+        return run
+
+    @cached_property
+    def own_claims(self) -> list[FailToPass]:
+        """The changed tests that pass, and fail on the base's code."""
+        if not (self.own_run and self.changed_code and self.targets.files):
+            return []
+        self.environment.ctx.say("Running the new tests on the base's code")
+        changed = {test: now for test, now in self.own_run.results.items() if now.path in self.targets.files}
+        return self._claims_of(TestRun(changed), self.targets)
+
+    def further_claims(self) -> list[FailToPass]:
+        """Return the other tests that fail before and pass after: old ones, or those that new data or helpers make."""
+        self.environment.ctx.say("Looking for a witness among the old tests")
+        if self.runs_all and self.own_run:
+            claims = self._claims_of(self.own_run, Plan())
+        else:
+            base = self.whole(self.split.base)  # beside the full run that is under way
+            after = self.old_run
+            claims = _claims_between(self.wait(base), after)
+        known = {claim.test for claim in self.own_claims}
+        return [claim for claim in claims if claim.test not in known]
+
+    def facts(self, claims: list[FailToPass]) -> Evidence:
+        """Return what the language reads to judge these claims."""
+        split, project = self.split, self.project
+        return Evidence(
+            project,
+            code=split.edits("code"),
+            harness=split.edits("test", "support"),
+            claims=claims,
+            read=self.read,
+            in_code=lambda word: split.lines_in_code(word, project),
+            tests_naming=lambda word: split.tests_naming(word, project),
+        )
+
+    def _claims_of(self, written: TestRun, plan: Plan) -> list[FailToPass]:
+        """Run the candidate's tests on the base's code."""
+        passing = {test: now for test, now in written.results.items() if now.status == "passed"}
+        if not passing:
+            return []
+        before = self.wait(self.start(self.split.before, plan, self.patience_after(written.results)))
+        is_new = {edit.path: edit.old is None for edit in self.split.edits("code")}
+        claims = {}
+        for test, now in passing.items():  # a test inside new code does not exist without it
+            if now.path in is_new and test not in before.results and (is_new[now.path] or before.problem is None):
+                absent = replace(now, status="error", message="The code that holds it is new.", whole=True)
+                claims[test] = FailToPass(test, absent, now)
+        claims |= {claim.test: claim for claim in _claims_between(before, written)}
+        return list(claims.values())
+
+
+def _claims_between(before: TestRun, after: TestRun) -> list[FailToPass]:
+    found = []
+    for test, now in after.results.items():
+        old = outcome(before, test, now.path) if now.status == "passed" else None
+        if old and (old.bad or old.expected_failure):
+            found.append(FailToPass(test, old, now))
+    return found
