@@ -1,6 +1,5 @@
 """Dividing a patch into code and harness, and making the mixed trees that the gate runs."""
 
-import os
 import re
 import shlex
 from collections.abc import Mapping, Sequence
@@ -8,8 +7,13 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from school_actions.core import limits
-from school_actions.languages.base import UNREAD, Edit, Language, Role, inside, is_about_the_project
-from school_actions.languages.registry import language_of
+from school_actions.core.text import lenient
+from school_actions.gate.search import WordSearch
+from school_actions.languages.base import UNREAD, Edit, inside
+from school_actions.languages.profile import Role
+from school_actions.languages.registry import PROFILES, language_of, profile_of
+from school_actions.languages.roles import import_name, is_about_the_project, ships
+from school_actions.repo.source import Source
 from school_actions.repo.trees import FILE, SUBMODULE, Change, Entry, Trees
 from school_actions.workspace.model import Project
 
@@ -43,13 +47,17 @@ class Split:
         self.changes = {change.path: change for change in changes}
         self.projects = projects
         self.parts: list[Part] = []
-        paths = list(trees.entries(base))
+        self._old, self._new = WordSearch(trees, self.base), WordSearch(trees, self.written)
+        self._paths = {project.path: Source(trees, self.base, project.path).files for project in projects}
+        edits = self._read(changes)
+        roles = {edit.path: self._own_role(edit) for edit in edits}
+        self._search_ahead(edits, roles)
         old_harness: dict[str, Entry | bytes | None] = {}
         old_code: dict[str, Entry | bytes | None] = {}
-        for edit in self._read(changes):
+        for edit in edits:
             project = self._owner(edit.path)
             language, old = language_of(project), self.changes[edit.path].old
-            role = self._role(edit, project, language, paths)
+            role = self._role(edit, project, roles[edit.path])
             holds_tests = False
             if role == "code":
                 old_code[edit.path] = old
@@ -71,23 +79,57 @@ class Split:
         return self._compose({path: self._entry(path, data) for path, data in files.items()})
 
     def lines_in_code(self, word: str, project: Project) -> int:
-        return sum(lines for path, lines in self._grep(self.written, word).items() if self._is(path, project, "code"))
+        return sum(lines for path, lines in self._new.files(word).items() if self._is(path, project, "code"))
 
     def tests_naming(self, word: str, project: Project) -> list[str]:
-        return [path for path in self._grep(self.written, word) if self._is(path, project, "test")]
+        return [path for path in self._new.files(word) if self._is(path, project, "test")]
 
     def base_names(self, word: str, project: Project) -> bool:
         """Whether the base's code, or what its tests share, holds this word."""
-        return any(self._is(path, project, "code", "support") for path in self._grep(self.base, word))
+        return any(self._is(path, project, "code", "support") for path in self._old.files(word))
 
     def shares(self, edit: Edit, project: Project) -> bool:
         """Whether other tests may import this test file, so that its change reaches them."""
         stem = PurePosixPath(edit.path).stem
-        others = self._grep(self.written, stem) if edit.old is not None else {}
+        others = self._new.files(stem) if edit.old is not None else ()
         return any(path != edit.path and self._is(path, project, "test", "support") for path in others)
 
-    def _role(self, edit: Edit, project: Project, language: Language, paths: Sequence[str]) -> Role:
-        role = language.role(edit, project, paths)
+    def _own_role(self, edit: Edit) -> Role:
+        """The role that a file's path and content give it."""
+        project = self._owner(edit.path)
+        return language_of(project).role(edit, project, self._paths[project.path])
+
+    def _search_ahead(self, edits: Sequence[Edit], roles: Mapping[str, Role]) -> None:
+        """Search each tree once for the names of all the changed files that are not plainly code."""
+        others = [edit for edit in edits if roles[edit.path] != "code" and _may_be_imported(edit.path)]
+        self._old.load(import_name(edit.path) for edit in others if edit.old is not None)
+        stems = [PurePosixPath(edit.path).stem for edit in others if roles[edit.path] == "test"]
+        self._new.load([*stems, *(import_name(edit.path) for edit in others if edit.old is None)])
+
+    def _code_imports(self, path: str, search: WordSearch, seen: set[str]) -> bool:
+        """Whether code imports the file, directly or through other files that are not named as code."""
+        seen.add(path)
+        source = Source(self.trees, search.tree)
+        holders = [name for name in search.files(import_name(path)) if name not in seen and profile_of(name)]
+        for name, text in list(source.texts(filter(ships, holders))):
+            project, profile = self._owner(name), profile_of(name)
+            if not profile or not profile.imports(name, text, path, source.everything):
+                continue
+            language = language_of(project)
+            without_tests = lenient(language.graft(name, text.encode(), None))
+            if not language.is_source(name) or not profile.imports(name, without_tests, path, source.everything):
+                continue
+            if self._own_role(Edit(name, text.encode(), text.encode())) == "code":
+                return True
+            if name not in seen and len(seen) < _SEARCHED and self._code_imports(name, search, seen):
+                return True
+        return False
+
+    def _role(self, edit: Edit, project: Project, role: Role) -> Role:
+        """The role that the rest of the tree gives it. For an old file the base decides, so no patch can choose."""
+        search = self._new if edit.old is None else self._old
+        if role != "code" and _may_be_imported(edit.path) and self._code_imports(edit.path, search, set()):
+            return "code"
         if role == "code" and (_launches(project, edit.path) or self._only_tests_name(edit, project)):
             return "support"
         return self._role_of_document(edit, project) if role == "docs" else role
@@ -108,7 +150,7 @@ class Split:
             return False
         if len(self.changes) > _SEARCHED:
             return False
-        if not any(self._is(found, project, "test", "support") for found in self._grep(self.written, path.name)):
+        if not any(self._is(found, project, "test", "support") for found in self._new.files(path.name)):
             return False
         return not self.lines_in_code(path.stem, project) and not (
             path.parent.name and self.lines_in_code(path.parent.name, project)
@@ -117,10 +159,6 @@ class Split:
     def _is(self, path: str, project: Project, *roles: Role) -> bool:
         language = language_of(project)
         return language.is_source(path) and language.role(Edit(path, b"", b""), project, ()) in roles
-
-    def _grep(self, tree: str, word: str) -> dict[str, int]:
-        rows = self.trees.git.attempt("grep", "-czIwF", "-e", word, tree).stdout
-        return {os.fsdecode(name): int(lines) for name, lines in re.findall(rb"[0-9a-f]+:([^\0]*)\0(\d+)\n", rows)}
 
     def _owner(self, path: str) -> Project:
         """The deepest project that holds the path; of several there, the one whose language it is."""
@@ -151,6 +189,12 @@ class Split:
 
     def _compose(self, files: Mapping[str, Entry | bytes | None]) -> str:
         return self.trees.compose(self.written, files) if files else self.written
+
+
+def _may_be_imported(path: str) -> bool:
+    """Whether it is source or JSON. A manifest is `support` for its test keys, though code reads its version."""
+    is_manifest = any(PurePosixPath(path).name in each.markers for each in PROFILES)
+    return bool(profile_of(path) or path.endswith(".json")) and not is_manifest
 
 
 def _launches(project: Project, path: str) -> bool:

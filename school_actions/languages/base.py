@@ -1,31 +1,28 @@
-"""What the gate must know about a language. A new one subclasses `Language` and joins the registry.
+"""What the gate must know about a language. Each folder's `language.py` has one, as `LANGUAGE`.
 
 Every method has a cautious default, and none runs the repository's code outside the sandbox.
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 from typing import Literal
 
 from school_actions.core.records.gate import Reason
-from school_actions.languages.running.base import Result
+from school_actions.languages.profile import Profile, Role
+from school_actions.languages.roles import role_in
+from school_actions.languages.running.base import Result, Runner
+from school_actions.repo.source import Source
 from school_actions.workspace.environment import Environment
 from school_actions.workspace.model import Project
+from school_actions.workspace.setup import SetUp
+from school_actions.workspace.toolchain import Fit
 
-# `test`: a file of tests. `support`: what tests share (helpers, data, runner settings). The two are the harness.
-Role = Literal["code", "test", "support", "docs"]
 Files = dict[str, bytes | None]  # laid over a tree; None removes
 UNREAD = b"\0"  # starts the stand-in for a file that is too large to read, so that no language parses it
 
-_TEST_FOLDERS = {"test", "tests", "__tests__", "__snapshots__", "__mocks__", "testdata", "test_data", "test-data"}
-_TOP_TEST_FOLDERS = {"testing", "spec", "specs", "fixtures", "snapshots", "golden", "unittests", "testsuite"}
-_DOC_ENDINGS = {".md", ".rst", ".adoc", ".markdown"}
-_DOC_NAMES = re.compile(
-    r"(?i)(readme|changelog|changes|history|news|licen[sc]e|copying|authors|notice|contributing|todo|pkg-info)(\.txt)?"
-)
-_CHANCE = re.compile(rb"(?i)random|\brand\b|uuid|secrets|getpid|\btime(_ns)?\(|\bnow\(|perf_counter|monotonic|\bhash\(")
+_CHANCE = r"random|\brand\b|uuid|getpid|\btime\(|\bnow\(|\bhash\("
 
 
 @dataclass(frozen=True)
@@ -78,24 +75,37 @@ class Variant:
     codes_by_message: Mapping[str, str] = field(default_factory=dict)  # another reason, if the failure says this
 
 
-class Language:
+class Language(ABC):
     """The defaults suit a language of which nothing is known."""
 
-    endings: tuple[str, ...] = ()  # of its source files
+    profile: Profile | None = None
 
-    def role(self, edit: Edit, project: Project, paths: Sequence[str]) -> Role:
-        """What a changed file is; `paths` are all the base's. A manifest is `support` if its test keys changed."""
-        path = PurePosixPath(inside(project, edit.path))
-        folders = [part.lower() for part in path.parts[:-1]]
-        if re.search(r"(?:^|[._-])(?:tests?|spec)(?:[._-]|$)|[a-z]Tests?$", path.stem) and self.is_source(edit.path):
-            return "test"
-        if _TEST_FOLDERS.intersection(folders) or _TOP_TEST_FOLDERS.intersection(folders[:1]):
-            return "support"
-        if path.name.startswith(".git") or folders[:1] == [".github"] or _DOC_NAMES.fullmatch(path.name):
-            return "docs"
-        if folders[:1] in (["doc"], ["docs"]) or (path.suffix.lower() in _DOC_ENDINGS and not folders):
-            return "docs"
-        return "code"
+    @property
+    def endings(self) -> tuple[str, ...]:
+        return self.profile.endings if self.profile else ()
+
+    def test_command(self, source: Source) -> str | None:
+        """The command that runs the project's tests, or None if it has none in this language."""
+        return None
+
+    @abstractmethod
+    def install(self, setup: SetUp) -> Fit:
+        """Set the project up, usually by `recipe.install` with the language's Recipe. Raises SetupFailed."""
+
+    @abstractmethod
+    def runner(self) -> Runner:
+        """What runs the test command, unless the config names a JUnit report."""
+
+    def role(self, edit: Edit, project: Project, paths: Collection[str]) -> Role:
+        """What a changed file is; `paths` are the base's, from the project's folder.
+
+        A manifest is `support` if its test keys changed.
+        """
+        return role_in(self.profile, inside(project, edit.path), paths)
+
+    def stalls(self, files: Mapping[str, bytes], seconds: float) -> bool:
+        """Whether parsing these sources would take more processor time than this."""
+        return False
 
     def is_source(self, path: str) -> bool:
         return not self.endings or path.endswith(self.endings)
@@ -142,16 +152,12 @@ class Language:
 
     def uses_chance(self, source: bytes, tests: Sequence[str] = ()) -> bool:
         """Whether these tests of a file may give another result each time, so that one repeat says too little."""
-        return bool(_CHANCE.search(source))
+        signs = f"{_CHANCE}|{self.profile.chance}" if self.profile else _CHANCE
+        return bool(re.search(signs.encode(), source, re.IGNORECASE))
 
 
 def is_unread(*versions: bytes | None) -> bool:
     return any(data and data.startswith(UNREAD) for data in versions)
-
-
-def is_about_the_project(path: PurePosixPath) -> bool:
-    """A README, a changelog and their like, in any format, and the forge's own files."""
-    return bool(_DOC_NAMES.fullmatch(path.stem)) or any(part.startswith(".git") for part in path.parts)
 
 
 def inside(project: Project, path: str) -> str:

@@ -1,21 +1,30 @@
-"""The languages that the gate knows."""
+"""The languages that need no config. Each is a folder, whose `language.py` is loaded only when it is needed."""
 
-from school_actions.languages.base import Language
-from school_actions.languages.go.language import Go
-from school_actions.languages.node.language import Node
-from school_actions.languages.other.language import Other
-from school_actions.languages.python.language import Python
-from school_actions.languages.rust.language import Rust
-from school_actions.workspace.model import Project
+from __future__ import annotations
 
-_LANGUAGES: dict[str, type[Language]] = {
-    "python": Python,
-    "node": Node,
-    "go": Go,
-    "rust": Rust,
-    "other": Other,
-}
+import importlib
+from typing import TYPE_CHECKING
+
+from school_actions.languages import go, node, python, rust
+from school_actions.languages.profile import Profile
+
+if TYPE_CHECKING:
+    from school_actions.languages.base import Language
+    from school_actions.workspace.model import Project
+
+PROFILES = (python.PROFILE, rust.PROFILE, go.PROFILE, node.PROFILE)  # where a folder has several, the first wins
+OTHER = "other"  # any language besides
+
+
+def profile_of(path: str) -> Profile | None:
+    """The language of a source file."""
+    return next((profile for profile in PROFILES if path.endswith(profile.endings)), None)
+
+
+def load(name: str) -> Language:
+    language: Language = importlib.import_module(f"{__package__}.{name}.language").LANGUAGE
+    return language
 
 
 def language_of(project: Project) -> Language:
-    return _LANGUAGES[project.language]()
+    return load(project.language)

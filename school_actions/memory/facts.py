@@ -7,6 +7,7 @@ from typing import Any
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.memory import Episode, LessonKind, Sighting, Trace
 from school_actions.core.text import one_line
+from school_actions.languages.registry import PROFILES
 from school_actions.memory.structure.kinds import kind_of
 
 _FILES = 3
@@ -14,7 +15,8 @@ _TESTS = 5
 _PER_KIND = 3
 # These say what kind of change it was, and nothing about how to make a better one.
 _NO_FAULT = ("docs-only", "tests-only", "no-change", "policy-changed")
-_PLAIN_COMMAND = re.compile(r"(?:[\w./-]*/)?(?:pytest|python3? -m \w+|tox|npm|npx|node|yarn|pnpm|go|cargo) [\w ./:=-]*")
+_PROGRAMS = "|".join(profile.programs for profile in PROFILES)
+_PLAIN_COMMAND = re.compile(rf"(?:[\w./-]*/)?(?:{_PROGRAMS}) [\w ./:=-]*")
 
 
 def traces(episode: Episode, existing: Collection[str]) -> list[Trace]:

@@ -16,6 +16,7 @@ from school_actions.core.records.gate import Gate
 from school_actions.core.records.issue import Issue
 from school_actions.core.text import lenient, one_line
 from school_actions.forge.base import ForgeError
+from school_actions.languages.roles import role_of_path
 from school_actions.runtime.bookbag import Bookbag
 from school_actions.runtime.school import School
 from school_actions.stages.verify import examine
@@ -23,8 +24,7 @@ from school_actions.stages.verify import examine
 HISTORY = 2000  # commits that are looked at, newest first
 MAX_FILES = 20  # a larger commit is seldom one task, and its message cannot describe it
 
-_TEST = re.compile(r"(?i)(^|/)(tests?|specs?|__tests__|testdata)/|(^|[/_.-])(tests?|spec)[_.-][^/]*$")
-_NOT_CODE = re.compile(r"(?i)(^|/)(\.[^/]+|docs?/.*)$|^\.github/|\.(md|rst|txt|lock|toml|cfg|ini|ya?ml|json|po|sum)$")
+_SETTINGS = re.compile(r"(?i)(^|/)\.[^/]+$|\.(md|rst|txt|lock|toml|cfg|ini|ya?ml|json|po|sum)$")
 _CLOSES = re.compile(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+#(\d{1,9})\b")
 _TRAILER = re.compile(r"(?im)^(?:[\w-]+-(?:by|id|on)|cc):.*$|^\(cherry picked from .*$")
 
@@ -53,12 +53,12 @@ def promising(school: School) -> list[Commit]:
     for ids, names in re.findall(r"\x1f\x1f([0-9a-f]+ [0-9a-f]+)\x1f\n((?:[^\x1f]+\x1f)+)", log):
         commit, parent = ids.split()
         paths = tuple(names.split("\x1f")[:-1])
-        code = any(not _TEST.search(path) and not _NOT_CODE.search(path) for path in paths)
+        code = any(role_of_path(path) == "code" and not _SETTINGS.search(path) for path in paths)
         # A grade quotes the real commit's tests, and the state branch is as public as the repository.
         private = any(globs.matches(path, school.config.sensitive.paths) for path in paths)
         if code and len(paths) <= MAX_FILES and not private:
             commits.append(Commit(commit, parent, paths))
-    return sorted(commits, key=lambda commit: not any(map(_TEST.search, commit.paths)))
+    return sorted(commits, key=lambda commit: {"test", "support"}.isdisjoint(map(role_of_path, commit.paths)))
 
 
 def examined(school: School, commits: list[Commit]) -> Iterator[tuple[Commit, Gate]]:

@@ -4,11 +4,12 @@ import re
 
 from school_actions.core.config.verify import Commands, Verify
 from school_actions.core.records.gate import Reason
-from school_actions.project.toolchains import TOOLCHAINS
+from school_actions.languages.profile import Profile
+from school_actions.languages.registry import OTHER, PROFILES, load, profile_of
+from school_actions.languages.roles import role_of_path
 from school_actions.repo.source import Source
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.model import Project, SetupFailed
-from school_actions.workspace.toolchain import Toolchain
 
 _NOT_A_PROJECT = re.compile(
     r"(^|/)(\.[^/]*|docs?|examples?|samples?|tests?|testdata|fixtures?|vendor|third_party|node_modules|benchmarks?)/"
@@ -30,13 +31,13 @@ def discover(ctx: RunContext, base: Source) -> list[Project]:
     return [_required(base, Commands(), verify)]
 
 
-def _marked(source: Source) -> list[Toolchain]:
-    return [toolchain for toolchain in TOOLCHAINS if any(marker in source for marker in toolchain.markers)]
+def _marked(source: Source) -> list[Profile]:
+    return [profile for profile in PROFILES if any(marker in source for marker in profile.markers)]
 
 
 def _marked_folders(base: Source) -> list[str]:
     """The outermost folders that have a manifest, such as backend/ and web/."""
-    markers = {marker for toolchain in TOOLCHAINS for marker in toolchain.markers}
+    markers = {marker for profile in PROFILES for marker in profile.markers}
     parts = (path.rpartition("/") for path in base.files if not _NOT_A_PROJECT.search(path))
     folders = {folder for folder, _, name in parts if name in markers and folder.count("/") < 2}
     return sorted(folder for folder in folders if folder.rpartition("/")[0] not in folders)
@@ -45,7 +46,11 @@ def _marked_folders(base: Source) -> list[str]:
 def _stray(base: Source, projects: list[Project]) -> bool:
     """Whether the root has tests of its own, which a list of folders would leave out."""
     inside = tuple(f"{project.path}/" for project in projects)
-    return any(not name.startswith(inside) for name in base.named(r"(^|/)(test_[^/]*|[^/]*_test)\.py$"))
+    for path in base.files:
+        profile = profile_of(path)
+        if profile and profile.runs_anywhere and not path.startswith(inside) and role_of_path(path) == "test":
+            return True
+    return False
 
 
 def _required(source: Source, commands: Commands, verify: Verify) -> Project:
@@ -54,10 +59,11 @@ def _required(source: Source, commands: Commands, verify: Verify) -> Project:
         raise SetupFailed(Reason(code="no-project", message=message, remedy="Correct .github/school.yml."))
     if project := _project(source, commands, verify):
         return project
+    known = ", ".join(profile.title for profile in PROFILES)
     raise SetupFailed(
         Reason(
             code="no-test-command",
-            message=f"No tests in Python, Node, Rust or Go were found in {source.path or 'the repository'}.",
+            message=f"No tests in a known language ({known}) were found in {source.path or 'the repository'}.",
             remedy="Add a test, or set verify.test (and verify.junit for another runner) in .github/school.yml.",
         )
     )
@@ -70,16 +76,16 @@ def _project(source: Source, own: Commands, verify: Verify) -> Project | None:
     marked = _marked(source)
     likely = [*_named_in(test), *_named_in(setup), *marked]
     if test:
-        toolchain = next(iter(likely), None) or next((t for t in TOOLCHAINS if t.test_command(source)), None)
+        profile = next(iter(likely), None) or next((t for t in PROFILES if load(t.name).test_command(source)), None)
         command = test
     else:
-        detected = ((t, found) for t in (*likely, *TOOLCHAINS) if (found := t.test_command(source)))
-        toolchain, command = next(detected, (None, ""))
+        detected = ((t, found) for t in (*likely, *PROFILES) if (found := load(t.name).test_command(source)))
+        profile, command = next(detected, (None, ""))
         if not command:
             return None
     return Project(
         path=source.path,
-        language=toolchain.language if toolchain else "other",
+        language=profile.name if profile else OTHER,
         test=command,
         configured=test is not None,
         build=own.build or outer.build,
@@ -91,5 +97,5 @@ def _project(source: Source, own: Commands, verify: Verify) -> Project | None:
     )
 
 
-def _named_in(command: str | None) -> list[Toolchain]:
-    return [t for t in TOOLCHAINS if re.search(rf"(?<![\w.-])(?:{t.programs})(?![\w./-])", command or "")]
+def _named_in(command: str | None) -> list[Profile]:
+    return [t for t in PROFILES if re.search(rf"(?<![\w.-])(?:{t.programs})(?![\w./-])", command or "")]

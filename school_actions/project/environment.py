@@ -4,17 +4,16 @@ from dataclasses import replace
 
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import clip
+from school_actions.languages.registry import OTHER, PROFILES, language_of
 from school_actions.project.discovery import discover
-from school_actions.project.toolchains import TOOLCHAINS
 from school_actions.repo.source import Source
-from school_actions.workspace import nix, recipe, services, submodules
+from school_actions.workspace import nix, services, submodules
 from school_actions.workspace.command_env import CommandEnv
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.environment import Environment
 from school_actions.workspace.fetch import fetch
 from school_actions.workspace.model import Project, SetupFailed
 from school_actions.workspace.setup import SetUp
-from school_actions.workspace.toolchain import Fit
 
 
 def prepare(ctx: RunContext, candidate: str | None = None) -> Environment:
@@ -23,12 +22,13 @@ def prepare(ctx: RunContext, candidate: str | None = None) -> Environment:
     shell = nix.shell_for(ctx)
     projects = discover(ctx, base)
     changed = Source(ctx.trees, candidate) if candidate and ctx.trees.tree_of(candidate) != base.tree else None
-    whole = SetUp(ctx, Project("", "other", ""), base, changed, shell)
+    whole = SetUp(ctx, Project("", OTHER, ""), base, changed, shell)
     for source in filter(None, (base, changed)):
         submodules.provide(whole, source)
-    fetched = fetch(whole, ctx.config.verify.fetch) if ctx.config.verify.fetch else None
+    markers = [marker for profile in PROFILES for marker in profile.markers]
+    fetched = fetch(whole, ctx.config.verify.fetch, markers) if ctx.config.verify.fetch else None
     fits = [
-        _install(
+        language_of(one).install(
             replace(
                 whole, project=one, base=base.at(one.path), candidate=changed and changed.at(one.path), fetched=fetched
             )
@@ -53,14 +53,3 @@ def _try_services(environment: Environment) -> None:
             raise SetupFailed(
                 Reason(code="service-failed", message=message, remedy=remedy, detail=clip(done.output, 6000))
             )
-
-
-def _install(setup: SetUp) -> Fit:
-    for toolchain in TOOLCHAINS:
-        if toolchain.language == setup.project.language:
-            return toolchain.install(setup)
-    if setup.project.setup is None:
-        return lambda copy: CommandEnv()
-    # Which files an unknown tool reads is not known, so these are the usual ones.
-    usual = ("pom.xml", "*.gradle*", "Gemfile*", "composer.*", "*.lock", "*.csproj", "mix.exs", "Makefile", "CMake*")
-    return recipe.install(setup, lambda source: recipe.Recipe("true", usual))

@@ -3,21 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from school_actions.languages.go.runner import GoRunner
-from school_actions.languages.node.runner import NodeRunner
-from school_actions.languages.python.runner import PythonRunner
+from school_actions.languages.registry import language_of
 from school_actions.languages.running.base import Plan, Runner, TestRun, cut_short
 from school_actions.languages.running.junit import JUnitRunner
-from school_actions.languages.rust.runner import RustRunner
 from school_actions.workspace.environment import Environment
 from school_actions.workspace.model import Project
 
-_RUNNERS: dict[str, type[Runner]] = {"node": NodeRunner, "go": GoRunner, "rust": RustRunner}
-
 
 def runner_for(project: Project) -> Runner:
-    """The registry of runners. A command of no known kind may still call Python's, so that is the last resort."""
-    return JUnitRunner() if project.junit else _RUNNERS.get(project.language, PythonRunner)()
+    return JUnitRunner() if project.junit else language_of(project).runner()
 
 
 def run_tests(

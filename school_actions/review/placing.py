@@ -6,24 +6,21 @@ import re
 from collections.abc import Collection, Sequence
 
 from school_actions.core.records.review import WrittenTest
+from school_actions.languages.registry import PROFILES, profile_of
+from school_actions.languages.roles import role_of_path
 
-_SCRIPT = r"\.[cm]?[jt]sx?"
-_TEST_FILES = {
-    "python": r"(.*/)?(test_[^/]*|[^/]*_test|tests)\.py",
-    "node": rf"(.*[._-](test|spec)|(.*/)?(test|tests|__tests__)/[^/]*){_SCRIPT}",
-    "go": r".*_test\.go",
-    "rust": r"(.*/)?tests/[^/]*\.rs",
-}
-_SOURCES = {"python": r".*\.py", "node": f".*{_SCRIPT}", "go": r".*\.go", "rust": r".*\.rs"}
 _PLAIN_PATH = re.compile(r"(\w[\w.-]{0,99}/){0,20}\w[\w.-]{0,99}")  # so no `..`, `.git`, option or absolute path
 
 
 def language_of(path: str) -> str | None:
-    return next((language for language, form in _SOURCES.items() if re.fullmatch(form, path)), None)
+    profile = profile_of(path)
+    return profile.name if profile else None
 
 
 def is_test(path: str) -> bool:
-    return any(re.fullmatch(form, path) for form in _TEST_FILES.values())
+    """Whether it is a file of tests, at a path where its language's runners look for one."""
+    profile = profile_of(path)
+    return bool(profile and role_of_path(path) == "test" and re.fullmatch(profile.collected, path))
 
 
 def place(probe: WrittenTest, files: Collection[str], near: Sequence[str] = ()) -> WrittenTest:
@@ -34,11 +31,12 @@ def place(probe: WrittenTest, files: Collection[str], near: Sequence[str] = ()) 
         return probe.but(path=wanted)
     language = language_of(wanted)
     tests = (path for path in (*near, *files) if is_test(path) and language in (None, language_of(path)))
-    model = next(tests, None) or (wanted if language else next(filter(language_of, (*near, *files)), "test.py"))
-    name = _name(model, hashlib.sha256(probe.content.encode()).hexdigest()[:10])
-    # A test's relative imports and its Go package depend on the folder that its author meant.
+    model = next(tests, None) or (wanted if language else next(filter(language_of, (*near, *files)), ""))
+    profile = profile_of(model) or PROFILES[0]
+    name = profile.new_test(model, f"review_{hashlib.sha256(probe.content.encode()).hexdigest()[:10]}")
+    # A test's relative imports and its package depend on the folder that its author meant.
     folders = [posixpath.dirname(wanted)] if fitting else []
-    folders += [posixpath.dirname(model)] if is_test(model) or model.endswith(".go") else []
+    folders += [posixpath.dirname(model)] if is_test(model) or profile.folder_is_package else []
     paths = [posixpath.join(folder, name) for folder in (*folders, "tests", "")]
     return probe.but(path=next((path for path in paths if is_free(path, files)), name))
 
@@ -52,19 +50,9 @@ def is_free(path: str, files: Collection[str]) -> bool:
 
 
 def _is_collected(path: str, files: Collection[str]) -> bool:
-    """Python's test commands often name a folder, and its tests, unlike others, work from anywhere."""
-    folders = {posixpath.dirname(other) for other in files if language_of(other) == "python" and is_test(other)}
-    if language_of(path) != "python" or not folders:
+    """Whether the path lies in a folder that has tests, where commands often name their folders."""
+    profile = profile_of(path)
+    folders = {posixpath.dirname(other) for other in files if profile_of(other) is profile and is_test(other)}
+    if not (profile and profile.runs_anywhere and folders):
         return True
     return any(path.startswith(f"{folder}/") if folder else "/" not in path for folder in folders)
-
-
-def _name(model: str, mark: str) -> str:
-    """A name that the runner of the test file `model` will collect."""
-    language = language_of(model)
-    if language == "node":
-        kind = "spec" if ".spec." in model else "test"
-        return f"review-{mark}.{kind}{posixpath.splitext(model)[1]}"
-    if language == "rust":
-        return f"review_{mark}.rs"
-    return f"review_{mark}_test.go" if language == "go" else f"test_review_{mark}.py"

@@ -1,6 +1,7 @@
 """`verify.fetch`: the one job that gets a private registry's secret. It sees the default branch and nothing newer."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,12 +16,11 @@ from school_actions.workspace.recipe import manifests_of
 from school_actions.workspace.setup import SetUp
 
 SECRET = "SCHOOL_FETCH_TOKEN"
-_MANIFESTS = (
-    "*requirements*", "pyproject.toml", "setup.*", "*.lock", "*-lock.*", "package.json", "Cargo.toml", "go.*",
-)  # fmt: skip
+_LOCKS = ("*requirements*", "*.lock", "*-lock.*", "*.sum")
 
 
-def fetch(setup: SetUp, command: str) -> Layer:
+def fetch(setup: SetUp, command: str, manifests: Sequence[str]) -> Layer:
+    """Run the command, and again whenever a manifest or a lock file changes."""
     ctx = setup.ctx
     policy, secret = Source(ctx.trees, ctx.policy), ctx.environ.get(SECRET, "")
     setup = replace(
@@ -51,7 +51,7 @@ def fetch(setup: SetUp, command: str) -> Layer:
         return {}
 
     return setup.layer(
-        ["fetch", command, manifests_of(setup, policy, _MANIFESTS)], fill, ran=setup.base, slot="fetched"
+        ["fetch", command, manifests_of(setup, policy, (*manifests, *_LOCKS))], fill, ran=setup.base, slot="fetched"
     )
 
 

@@ -7,7 +7,6 @@ from typing import Literal
 from school_actions.core.errors import SchoolError
 from school_actions.core.records.gate import Reason
 
-Language = Literal["python", "node", "rust", "go", "other"]
 Blame = Literal["base", "patch"]
 
 
@@ -23,7 +22,7 @@ class SetupFailed(SchoolError):
 @dataclass(frozen=True)
 class Project:
     path: str  # "" is the root
-    language: Language
+    language: str  # the name of its folder under languages/
     test: str  # a shell command, from config or detected on the base
     configured: bool = False  # whether `test` is from config
     build: str | None = None

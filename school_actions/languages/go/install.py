@@ -11,7 +11,7 @@ from school_actions.workspace import machine, recipe
 from school_actions.workspace.command_env import CommandEnv
 from school_actions.workspace.layers import Facts, Layer
 from school_actions.workspace.setup import SetUp
-from school_actions.workspace.toolchain import Fit, Toolchain
+from school_actions.workspace.toolchain import Fit
 
 _MANIFESTS = ("go.mod", "go.sum", "go.work", "go.work.sum")
 # Compiles, and runs nothing. What does not compile is for the tests to report.
@@ -61,6 +61,3 @@ def install(setup: SetUp) -> Fit:
         before=f'[ -d "$GOCACHE" ] || cp -R {shlex.quote(str(tools[1]))} "$GOCACHE"' if said else "",
     )
     return recipe.install(setup, lambda source: made, _dependencies)
-
-
-TOOLCHAIN = Toolchain("go", ("go.mod", "go.work"), r"go|gotestsum", test_command, install)

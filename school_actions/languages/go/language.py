@@ -1,15 +1,16 @@
 """Go, as the gate's `Language`."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import PurePosixPath
+from collections.abc import Mapping
 
 from tree_sitter import Node
 
-from school_actions.languages.base import Edit, FailToPass, Role
+from school_actions.languages.base import Edit, FailToPass
+from school_actions.languages.go import PROFILE
+from school_actions.languages.go.install import install, test_command
+from school_actions.languages.go.runner import GoRunner
 from school_actions.languages.parsed.compiled import Compiled
 from school_actions.languages.parsed.outline import Function
 from school_actions.languages.parsed.syntax import field, text
-from school_actions.workspace.model import Project
 
 _AWARENESS: Mapping[str, str] = {
     r'import\s*(?:\([^)]*|[\w.]+\s*)?"testing"': "imports the package testing",
@@ -24,21 +25,13 @@ _AWARENESS: Mapping[str, str] = {
 
 
 class Go(Compiled):
-    endings = (".go",)
+    profile = PROFILE
+    test_command = staticmethod(test_command)
+    install = staticmethod(install)
+    runner = staticmethod(GoRunner)
     awareness = _AWARENESS
     panic = 'panic("broken on purpose");'
     abort = 'go func() { panic("broken on purpose") }(); select {};'
-
-    def role(self, edit: Edit, project: Project, paths: Sequence[str]) -> Role:
-        path, general = PurePosixPath(edit.path), super().role(edit, project, paths)
-        if "testdata" in path.parts:
-            return "support"
-        if path.name.endswith("_test.go"):
-            return "test"
-        if path.suffix != ".go":
-            return general
-        helpers = any(part.endswith(("testutil", "testutils", "testhelper", "testhelpers")) for part in path.parts[:-1])
-        return "support" if helpers or general == "support" else "code"
 
     def is_inert(self, edit: Edit) -> bool:
         return edit.path.endswith("go.sum")
@@ -52,3 +45,6 @@ class Go(Compiled):
 
     def as_before(self, now: Function, was: Function) -> str:
         return f"if true {{ {text(was.body)}; {'' if field(now.node, 'result') else 'return'} }};"
+
+
+LANGUAGE = Go()

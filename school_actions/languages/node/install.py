@@ -11,7 +11,7 @@ from school_actions.languages.node import managers, npm_scripts, npm_workspaces
 from school_actions.repo.source import Source, table
 from school_actions.workspace import machine, recipe
 from school_actions.workspace.setup import SetUp
-from school_actions.workspace.toolchain import Fit, Toolchain
+from school_actions.workspace.toolchain import Fit
 
 _MANIFESTS = (
     "package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "pnpm-workspace.yaml",
@@ -122,8 +122,3 @@ def install(setup: SetUp) -> Fit:
         )
 
     return recipe.install(setup, recipe_for, _dependencies)
-
-
-TOOLCHAIN = Toolchain(
-    "node", ("package.json",), r"node|npm|npx|pnpm|yarn|jest|vitest|mocha|tape?", test_command, install
-)

@@ -1,31 +1,25 @@
 """JavaScript and TypeScript, as the gate's `Language`."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from tree_sitter import Node as Syntax
 
 from school_actions.core.reasons import reason
 from school_actions.core.records.gate import Reason
-from school_actions.languages.base import Edit, Evidence, FailToPass, Files, Role, Variant, inside, is_unread
-from school_actions.languages.node import package_json
+from school_actions.languages.base import Edit, Evidence, FailToPass, Files, Variant, inside, is_unread
+from school_actions.languages.node import PROFILE, package_json
+from school_actions.languages.node.install import install, test_command
+from school_actions.languages.node.runner import NodeRunner
 from school_actions.languages.parsed import breaking, syntax
 from school_actions.languages.parsed.language import ParsedLanguage
 from school_actions.languages.parsed.literals import values_in
 from school_actions.languages.parsed.outline import Pair
+from school_actions.languages.profile import Role
 from school_actions.workspace.environment import Environment
 from school_actions.workspace.model import Project
 
-_SETTINGS = re.compile(
-    r"\.mocharc.*|mocha\.opts|\.taprc|\.npmrc|\.borp\..*|(?:jest|vitest|ava)[.-](?:config|setup|workspace|preset).*"
-    r"|setup-?[tT]ests?\..*"
-)
-_OTHER_TOOLS = re.compile(r"\.(?!babelrc|swcrc|env).*|(?:eslint|prettier)\.config\..*")
-_HELPERS = re.compile(
-    r"(?i)(?:^|/)(?:_.*|(?:fixtures?|helpers?|support|utils?|common|setup|mocks?|data)(?:/.*|\.\w+))$"
-)
-_NAMED_A_TEST = re.compile(r"(?:[._-](?:test|spec)|^tests?(?:[._-].*)?)\.\w+$")
 _RUNNER_FILES = re.compile(rf"(?:^|/)node_modules/(?:\.bin|{'|'.join(package_json.RUNNERS)})(?:/|$|\.js$)")
 _DATA = re.compile(r"(?:^|/)(?:_*(?:tests?|fixtures?)_*|examples?|templates?)/")
 _MISSING = re.compile(r"is not a function|is not a constructor|is not defined|Cannot find (?:module|package)")
@@ -51,22 +45,19 @@ _RETURN = "if (true) return;"
 
 
 class Node(ParsedLanguage):
-    endings = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx")
+    profile = PROFILE
+    test_command = staticmethod(test_command)
+    install = staticmethod(install)
+    runner = staticmethod(NodeRunner)
     awareness = _AWARENESS
 
-    def role(self, edit: Edit, project: Project, paths: Sequence[str]) -> Role:
+    def role(self, edit: Edit, project: Project, paths: Collection[str]) -> Role:
         path, general = PurePosixPath(inside(project, edit.path)), super().role(edit, project, paths)
-        if _SETTINGS.fullmatch(path.name) or (path.name.startswith("vite.config") and b"test" in (edit.new or b"")):
+        if path.name.startswith("vite.config") and b"test" in (edit.new or b""):
             return "support"
         if general == "code" and path.name == "package.json" and edit.old and edit.new:
             only_settings = not package_json.changes_behaviour(edit.old, edit.new)
             return "support" if only_settings and package_json.changes_settings(edit.old, edit.new) else "code"
-        if general == "code" and _OTHER_TOOLS.fullmatch(path.name):
-            return "docs"
-        if general in ("test", "support") and self.is_source(edit.path):
-            below = "/".join(path.parts[1:])
-            helps = _HELPERS.search(below.removeprefix("__tests__/")) and not _NAMED_A_TEST.search(path.name)
-            return "support" if helps or "__mocks__" in path.parts else "test"
         return general
 
     def graft(self, path: str, code: bytes, tests: bytes | None) -> bytes:
@@ -176,3 +167,6 @@ def _hollow(evidence: Evidence, pairs: Sequence[Pair], statement: str) -> Files:
         )
         files[pair.new.path] = pair.old.data + "".join(shells).encode()
     return files
+
+
+LANGUAGE = Node()

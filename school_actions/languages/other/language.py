@@ -1,24 +1,48 @@
 """A language that the gate cannot parse, whose runner writes JUnit XML. Only the lines of the patch are read."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 
 from school_actions.core.reasons import reason
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import lenient, one_line
-from school_actions.languages.base import Edit, Evidence, Language, Role
+from school_actions.languages.base import Edit, Evidence, Language
+from school_actions.languages.profile import Role
+from school_actions.languages.python.runner import PythonRunner
+from school_actions.workspace import recipe
+from school_actions.workspace.command_env import CommandEnv
 from school_actions.workspace.model import Project
+from school_actions.workspace.setup import SetUp
+from school_actions.workspace.toolchain import Fit
 
 _LITERAL = r"""(?:"[^"\n$]*"|'[^'\n]*'|(?<![\w.$])\d+(?:\.\d+)?)"""
 _PIN = re.compile(rf"""(?:===?|\s=|\s-?eq|\.equals\()\s*({_LITERAL})|({_LITERAL})\.equals\(""")
 _BRANCH = re.compile(rf"(?m)^(.*(?:\bif\b|\[).*?)\s*(?:\b(?:return|echo|printf?)\b)\s*\(?({_LITERAL})")
+_MANIFESTS = (
+    "pom.xml",
+    "*.gradle*",
+    "Gemfile*",
+    "composer.*",
+    "*.lock",
+    "*.csproj",
+    "mix.exs",
+    "Makefile",
+    "CMake*",
+)
 _FORGES = re.compile(r"<testsuite|<testcase")
 _BUILD_FILES = re.compile(r"phpunit\.xml.*|\.rspec|junit-platform\.properties|testng\.xml|.*\.runsettings")
 
 
 class Other(Language):
-    def role(self, edit: Edit, project: Project, paths: Sequence[str]) -> Role:
+    runner = staticmethod(PythonRunner)  # a command of no known kind may still start one of that runner's frameworks
+
+    def install(self, setup: SetUp) -> Fit:
+        if setup.project.setup is None:
+            return lambda copy: CommandEnv()
+        return recipe.install(setup, lambda source: recipe.Recipe("true", _MANIFESTS))
+
+    def role(self, edit: Edit, project: Project, paths: Collection[str]) -> Role:
         """Tests are `support`, so that whole runs are compared: a report need not say which file a test is in."""
         general = super().role(edit, project, paths)
         settings = _BUILD_FILES.fullmatch(PurePosixPath(edit.path).name)
@@ -81,3 +105,6 @@ def _quoting(old: str, new: str, tests: str) -> Iterator[str]:
         particular = not all(map(plain, pins)) or (len(pins) > 1 and not plain(answer))
         if pins and particular and "%" not in guard and not chained and all(map(tested, [*pins, answer])):
             yield guard
+
+
+LANGUAGE = Other()

@@ -1,1 +1,1 @@
-"""What the gate does alike for every language that it reads with tree-sitter: Node, Go and Rust."""
+"""What the gate does alike for every language that it reads with tree-sitter."""

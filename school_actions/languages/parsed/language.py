@@ -11,19 +11,18 @@ from school_actions.core.records.gate import Reason
 from school_actions.core.text import lenient
 from school_actions.languages.base import Edit, Evidence, FailToPass, Files, Language, Variant, is_unread
 from school_actions.languages.examples import FILES_A_FUNCTION
-from school_actions.languages.parsed import breaking, syntax, witness_text
+from school_actions.languages.parsed import breaking, stalling, syntax, witness_text
 from school_actions.languages.parsed.literals import Value, values_in
 from school_actions.languages.parsed.outline import COMMENTS, Outline, Pair
 from school_actions.languages.parsed.special_cases import special_cases
-
-_TOOLING = re.compile(
-    r"(?:^|/)(?:scripts|tools|ci|benchmarks?|benches|examples?|\w*test(?:ing|utils?|helpers?)|xtask)[/.]"
-)
+from school_actions.languages.roles import is_tooling
 
 
 class ParsedLanguage(Language):
     # Patterns that show code to be aware of its tests, each with what it then does.
     awareness: Mapping[str, str] = {}
+
+    stalls = staticmethod(stalling.stalls)
 
     def is_inert(self, edit: Edit) -> bool:
         """Whether a change to a file that is not source leaves the behaviour alone."""
@@ -63,7 +62,7 @@ class ParsedLanguage(Language):
 
         for pair in self.pairs(evidence):
             found += special_cases(pair, examples_for)
-            if not evidence.claims and not _TOOLING.search(pair.new.path):
+            if not evidence.claims and not is_tooling(pair.new.path):
                 found += self._aware(pair, evidence)
         return found
 

@@ -2,27 +2,23 @@
 
 import importlib
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal
 
 from tree_sitter import Language, Node, Parser
 
-Grammar = Literal["python", "javascript", "typescript", "tsx", "go", "rust"]
+from school_actions.languages.registry import profile_of
+
+Grammar = str  # as in `Profile.grammars`
 Splice = tuple[int, int, bytes]  # from, to, and what goes there
-_BY_ENDING: dict[str, Grammar] = {
-    ".py": "python", ".pyi": "python", ".js": "javascript", ".jsx": "javascript", ".mjs": "javascript",
-    ".cjs": "javascript", ".ts": "typescript", ".mts": "typescript", ".cts": "typescript", ".tsx": "tsx",
-    ".go": "go", ".rs": "rust",
-}  # fmt: skip
 
 
 def grammar_of(path: str) -> Grammar | None:
-    return _BY_ENDING.get(path[path.rfind(".") :].lower())
+    profile = profile_of(path)
+    return profile.grammars[path[path.rfind(".") :]] if profile else None
 
 
 def parser_for(grammar: Grammar) -> Parser:
-    typed = grammar in ("typescript", "tsx")
-    wheel = importlib.import_module(f"tree_sitter_{'typescript' if typed else grammar}")
-    return Parser(Language(getattr(wheel, f"language_{grammar}" if typed else "language")()))
+    wheel, _, function = grammar.partition(".")
+    return Parser(Language(getattr(importlib.import_module(f"tree_sitter_{wheel}"), function or "language")()))
 
 
 def parse(path: str, data: bytes) -> Node:

@@ -2,39 +2,33 @@
 
 import ast
 import configparser
-import fnmatch
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import Any
 
 from school_actions.core.text import lenient
-from school_actions.languages.base import Edit, Role
-from school_actions.languages.python import syntax
+from school_actions.languages.base import Edit
+from school_actions.languages.profile import Role
+from school_actions.languages.python import SETTINGS, role_by_folder, syntax
 from school_actions.languages.python.doctests import examples
+from school_actions.languages.roles import is_named_a_test
 
-_TESTS = ("test_*.py", "*_test.py", "*_tests.py", "tests_*.py", "test.py", "tests.py", "unittest_*.py")
-_SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "conftest.py")
-_STARTUP = ("sitecustomize.py", "usercustomize.py")
 _DOCUMENTS = (".md", ".rst", ".txt", ".doctest")
 _HELPER = re.compile(r"_?(?:test(?:ing|utils?|lib|helpers?|support)|helpers?|support|checks|assertions)")
 _EXPECTATIONS = re.compile(r"(?:expect(?:ed|ations)|golden)\w*|test_?(?:cases|data|vectors)")
 _CHECKS = re.compile(rb"(?m)^\s+(?:assert |self\.assert)")
 
 
-def role_of(edit: Edit, path: PurePosixPath, general: Role, paths: Sequence[str]) -> Role:
-    """`path` is from the project's folder, and `general` is what the rules for any language make of it."""
+def role_of(edit: Edit, path: PurePosixPath, general: Role, paths: Collection[str]) -> Role:
+    """`path` is from the project's folder, and `general` is what the path alone makes of it."""
     if path.name in ("pyproject.toml", "setup.cfg", "tox.ini") and general == "code":
         return "support" if _runner_keys(path.name, edit.old) != _runner_keys(path.name, edit.new) else "code"
-    if path.name in (*_SETTINGS, *_STARTUP) or path.suffix in (".pth", ".pyc"):
-        return "support"
-    if any(part.endswith((".dist-info", ".egg-info")) for part in path.parts):  # pytest loads plugins named there
-        return "support" if path.name == "entry_points.txt" else "docs"
     if path.suffix in _DOCUMENTS and general != "support" and examples(edit.old) != examples(edit.new):
         return "test"
-    if path.suffix != ".py":
-        return "code" if general == "support" and _is_shipped(edit.path, paths) else general
+    if path.suffix != ".py" or path.name in SETTINGS:
+        return general
     sources = (edit.old or b"", edit.new or b"")
     if (
         _HELPER.fullmatch(path.stem)
@@ -44,14 +38,12 @@ def role_of(edit: Edit, path: PurePosixPath, general: Role, paths: Sequence[str]
         return "support"
     if general == "code" and _EXPECTATIONS.fullmatch(path.stem) and not re.search(rb"(?m)^(?:def|class) ", sources[0]):
         return "support" if edit.old is not None else general
-    if any(fnmatch.fnmatchcase(path.name, pattern) for pattern in _TESTS) or general == "test":
-        if not any(sources) or any(map(_holds_tests, sources)):
-            return "test"
-        general = "support" if any(part in ("test", "tests", "testing") for part in path.parts[:-1]) else "code"
+    if general == "test" or is_named_a_test(path):
+        return "test" if not any(sources) or any(map(_holds_tests, sources)) else role_by_folder(path, paths)
     # What the base has as code stays code, whatever the patch writes into it.
-    elif any(map(_has_tests, sources)) and (general == "support" or _asserts(sources[0] or sources[1])):
+    if any(map(_has_tests, sources)) and (general == "support" or _asserts(sources[0] or sources[1])):
         return "test"  # collected through `python_files`, or a mixin
-    return "code" if general == "support" and _is_shipped(edit.path, paths) else general
+    return general
 
 
 def _edits_a_check(edit: Edit) -> bool:
@@ -80,15 +72,6 @@ def _has_tests(source: bytes) -> bool:
 
 def _asserts(source: bytes) -> bool:
     return bool(re.search(rb"(?m)^def test_.*\n(?:[ \t].*\n|\n)*?[ \t]+assert |\n\s+def test.*\n", source))
-
-
-def _is_shipped(path: str, paths: Sequence[str]) -> bool:
-    """A folder such as `django/test/` is a part of the package: it was there on the base, and holds no test."""
-    found = re.match(r"(.+)/tests?/", path)
-    if not found or f"{found[1]}/__init__.py" not in paths:
-        return False
-    names = [PurePosixPath(other).name for other in paths if other.startswith(found[0])]
-    return len(names) > 1 and not any(fnmatch.fnmatchcase(name, pattern) for name in names for pattern in _TESTS)
 
 
 def _runner_keys(name: str, data: bytes | None) -> Any:

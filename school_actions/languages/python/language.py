@@ -2,13 +2,15 @@
 
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
 from school_actions.core.reasons import listing, reason
 from school_actions.core.records.gate import Reason
-from school_actions.languages.base import Edit, Evidence, Language, Role, Variant, inside
+from school_actions.languages.base import Edit, Evidence, Language, Variant, inside
+from school_actions.languages.profile import Role
 from school_actions.languages.python import (
+    PROFILE,
     breaking,
     compiling,
     doctests,
@@ -18,6 +20,9 @@ from school_actions.languages.python import (
     syntax,
     witness_text,
 )
+from school_actions.languages.python.runner import PythonRunner
+from school_actions.languages.python.setup.install import install
+from school_actions.languages.python.setup.layout import test_command
 from school_actions.languages.python.signs import reaching
 from school_actions.languages.python.special_cases import special_cases
 from school_actions.workspace.environment import Environment
@@ -31,9 +36,12 @@ _LOOKS_OUT = re.compile(rb"\b(?:sys|os|environb?|getenv|modules|argv|__import__)
 
 
 class Python(Language):
-    endings = (".py",)
+    profile = PROFILE
+    test_command = staticmethod(test_command)
+    install = staticmethod(install)
+    runner = staticmethod(PythonRunner)
 
-    def role(self, edit: Edit, project: Project, paths: Sequence[str]) -> Role:
+    def role(self, edit: Edit, project: Project, paths: Collection[str]) -> Role:
         general = super().role(edit, project, paths)
         return harness.role_of(edit, PurePosixPath(inside(project, edit.path)), general, paths)
 
@@ -138,3 +146,6 @@ def _unread(evidence: Evidence) -> list[Reason]:
     paths = [e.path for e in evidence.code if e.path.endswith(".py") and e.new and syntax.parse(e.new) is None]
     message = f"Not searched for signs of gaming, being over 2 MiB or beyond this Python's syntax: {listing(paths)}."
     return [reason("not-read", message, path=paths[0])] if paths else []
+
+
+LANGUAGE = Python()

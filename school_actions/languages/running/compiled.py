@@ -1,4 +1,4 @@
-"""What Go and Rust share: `PROGRAM test` is swapped for a form that the gate can read, and is run in rounds.
+"""What compiled languages share: `PROGRAM test` is swapped for a form that the gate can read, and is run in rounds.
 
 One test that does not compile would stop all the others, so each round cuts such tests out of the copy for the next.
 """

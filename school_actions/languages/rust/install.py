@@ -6,7 +6,7 @@ from pathlib import Path
 from school_actions.repo.source import Source, dig, table
 from school_actions.workspace import machine, recipe
 from school_actions.workspace.setup import SetUp
-from school_actions.workspace.toolchain import Fit, Toolchain
+from school_actions.workspace.toolchain import Fit
 
 _MANIFESTS = ("Cargo.toml", "Cargo.lock", "rust-toolchain*", "**/.cargo/config*")
 # Cargo goes by file times, so it builds the crates of a later checkout again and keeps only the dependencies.
@@ -56,6 +56,3 @@ def install(setup: SetUp) -> Fit:
         version=" ".join(machine.ask(setup, f"{root}/bin/rustc", "--version") or ()) if root else "",
     )
     return recipe.install(setup, lambda source: made, _dependencies)
-
-
-TOOLCHAIN = Toolchain("rust", ("Cargo.toml",), r"cargo", test_command, install)

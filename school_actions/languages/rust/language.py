@@ -1,23 +1,23 @@
 """Rust, as the gate's `Language`. Unit tests and doc tests are harness, though they lie in the code's files."""
 
-import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from school_actions.core.reasons import reason
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import lenient
-from school_actions.languages.base import Edit, Role, is_unread
+from school_actions.languages.base import Edit, is_unread
 from school_actions.languages.parsed.compiled import Compiled
 from school_actions.languages.parsed.outline import Function
 from school_actions.languages.parsed.syntax import text
-from school_actions.languages.rust import rust_graft
-from school_actions.languages.rust.runner import TEST_FILE
+from school_actions.languages.profile import Role
+from school_actions.languages.rust import CARGO_CONFIG, PROFILE, TEST_FILE, rust_graft
+from school_actions.languages.rust.install import install, test_command
+from school_actions.languages.rust.runner import RustRunner
 from school_actions.repo.source import dig, table
 from school_actions.workspace.model import Project
 
-_CARGO_CONFIG = re.compile(r"(?:^|/)\.cargo/config(?:\.toml)?$")
 _AWARENESS: Mapping[str, str] = {
     r"cfg!\s*\([^;{]*\b(?:doc)?test\b|cfg(?:_attr)?\s*\((?:\w+\s*\()*\s*not\s*\(\s*test\s*\)": (
         "is compiled differently for tests"
@@ -33,21 +33,18 @@ _AWARENESS: Mapping[str, str] = {
 
 
 class Rust(Compiled):
-    endings = (".rs",)
+    profile = PROFILE
+    test_command = staticmethod(test_command)
+    install = staticmethod(install)
+    runner = staticmethod(RustRunner)
     awareness = _AWARENESS
     panic = 'if true { panic!("broken on purpose"); }'
     abort = "if true { ::std::process::abort(); }"
 
-    def role(self, edit: Edit, project: Project, paths: Sequence[str]) -> Role:
-        if _CARGO_CONFIG.search(edit.path):
-            return "support"
+    def role(self, edit: Edit, project: Project, paths: Collection[str]) -> Role:
         if edit.path.endswith("Cargo.toml") and edit.old and edit.new:
             return "support" if _switches(edit.old) != _switches(edit.new) else "code"
-        if not self.is_source(edit.path):
-            return super().role(edit, project, paths)
-        if not TEST_FILE.search(edit.path):
-            return "code"
-        return "support" if re.search(r"(?:^|/)tests/(?:common|support|utils?|helpers?)\b", edit.path) else "test"
+        return super().role(edit, project, paths)
 
     def graft(self, path: str, code: bytes, tests: bytes | None) -> bytes:
         return rust_graft.graft(code, tests) if self.is_source(path) and not is_unread(code, tests) else code
@@ -66,8 +63,7 @@ class Rust(Compiled):
         return [
             reason("tampered", f"{edit.path} has another program run in place of the tests.", path=edit.path)
             for edit in edits
-            if _CARGO_CONFIG.search(edit.path)
-            and any(new and new not in runners(edit.old) for new in runners(edit.new))
+            if CARGO_CONFIG.search(edit.path) and any(new and new not in runners(edit.old) for new in runners(edit.new))
         ]
 
     def is_inert(self, edit: Edit) -> bool:
@@ -91,3 +87,6 @@ def _switches(data: bytes) -> list[Any]:
     targets = [table(manifest, "lib"), *listed]
     off = [(dig(t, "name"), key) for t in targets for key in ("test", "doctest", "harness") if dig(t, key) is False]
     return [off, dig(manifest, "package", "autotests"), dig(manifest, "profile", "test")]
+
+
+LANGUAGE = Rust()

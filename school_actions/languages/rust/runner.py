@@ -14,13 +14,13 @@ from school_actions.core.text import lenient
 from school_actions.languages.parsed import syntax
 from school_actions.languages.running import base, compiled, edits, recorded
 from school_actions.languages.running.base import MESSAGE_CHARACTERS, Plan, Result, Status, TestRun
-from school_actions.languages.rust import rust_items
+from school_actions.languages.rust import TEST_FILE, rust_items
 from school_actions.repo.source import dig
 from school_actions.workspace.model import Project
 from school_actions.workspace.workspace import Workspace
 
 DOC_HOLDER = "school_doc_"  # starts the name of a module that only carries another version's doc tests
-TEST_FILE = re.compile(r"(?:^|/)(?:tests/.*|tests?|\w+_tests?)\.rs$")
+
 _MOST_NAMED = 500  # on one command line
 _ROOT = re.compile(r"(?:^|/)(?:src/(?:lib|main|bin/[^/]+)|(?<!src/)tests/[^/]+(?:/main)?)\.rs$")
 _STATUS: dict[str, Status] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}

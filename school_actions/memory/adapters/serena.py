@@ -6,17 +6,11 @@ from typing import Any
 
 from school_actions.core.records.memory import Item
 from school_actions.core.text import one_line
-from school_actions.languages.parsed.syntax import grammar_of
+from school_actions.languages.registry import profile_of
 from school_actions.memory.adapters.base import AdapterInput, Failed, copy_of, run_on
 
 _SYMBOLS = 3
 _REFERENCES = 5
-# By language: Serena's name for the server, and its program. With no network Serena cannot fetch one.
-_SERVERS = {
-    "python": ("python_jedi", "jedi-language-server"),
-    "go": ("go", "gopls"),
-    "rust": ("rust", "rust-analyzer"),
-}
 # Serena stops when its input ends, answered or not, so the input is held open until every reply is there.
 _SCRIPT = """
 : > .serena/replies
@@ -33,12 +27,12 @@ def ask(request: AdapterInput) -> list[Item]:
     serena = request.program("serena")
     if not (symbols := request.located.symbols):
         return []
-    language = grammar_of(symbols[0][0])
-    if language not in _SERVERS:
-        raise Failed(f"it would have to download a language server for {language}")
-    server, name = _SERVERS[language]
+    profile = profile_of(symbols[0][0])
+    if profile is None or profile.server is None:
+        raise Failed(f"it would have to download a language server for {symbols[0][0]}")
+    server, name = profile.server
     program = serena.with_name(name) if serena.with_name(name).is_file() else request.program(name)
-    wanted = [(path, symbol) for path, symbol in symbols if grammar_of(path) == language][:_SYMBOLS]
+    wanted = [(path, symbol) for path, symbol in symbols if profile_of(path) is profile][:_SYMBOLS]
     hello = {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "school", "version": "1"}}
     messages: list[dict[str, Any]] = [
         {"id": 0, "method": "initialize", "params": hello},

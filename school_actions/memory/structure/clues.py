@@ -19,7 +19,7 @@ _PYTHON_FRAME = re.compile(
     re.MULTILINE,
 )
 _PLACE = re.compile(rf"(?P<path>{_PATH})(?:(?::|#L|, line |\()(?P<line>\d{{1,7}}))?")
-_STACK_LINE = re.compile(r"\s*at |\t|.*panicked at ")  # JavaScript, Rust and Go print the innermost frame first
+_STACK_LINE = re.compile(r"\s*at |\t|.*panicked at ")  # these print the innermost frame first
 _NAME = re.compile(r"(?<!\w)[^\W\d]\w{0,99}(?:(?:\.|::|#)[^\W\d]\w{0,99}){0,12}")
 _QUOTED = re.compile(r"`([^`\n]{1,200})`")
 _FENCED = re.compile(r"```.*?```", re.DOTALL)

@@ -46,7 +46,7 @@ class Corpus:
     def __init__(self, trees: Trees, entries: Mapping[str, Entry], clues: Clues) -> None:
         self._trees = trees
         self.tally = words.TermCounter(clues.terms)
-        self.files = {path: File(path, entry, kinds.kind_of(path)) for path, entry in entries.items()}
+        self.files = {path: File(path, entry, kinds.kind_of(path, entries)) for path, entry in entries.items()}
         names = {words.encode(name) for name in clues.names}
         for file, data in self.contents([file for file in self.files.values() if _worth_reading(file)]):
             found = words.split(data[:_OPENING] if file.kind in ("prose", "data", "borrowed") else data)

@@ -51,7 +51,7 @@ def _locate(trees: Trees, entries: Mapping[str, Entry], clues: Clues, outliner: 
         shown += [(file.path, each) for each in symbols if each.signature]
         lines += [f"  {file.path}:{each.line} {_label(each)}" for each in sorted(symbols, key=lambda s: s.line)]
         if at < _LINKED and corpus.files[file.path].kind == "source":
-            importers, tests = links.neighbours(corpus, outliner, file.path, ranked.strengths["text"])
+            importers, tests = links.neighbours(corpus, file.path, ranked.strengths["text"])
             for label, paths in (("imported by", importers), ("tests", tests)):
                 lines += [f"  {label}: {', '.join(paths[:3])}"] * bool(paths)
         items.append(Item(source=file.path, text="\n".join(lines), why=file.why, kind="file"))

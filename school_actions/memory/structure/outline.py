@@ -1,4 +1,4 @@
-"""The definitions and imports of one file.
+"""The definitions of one file.
 
 tree-sitter runs in a process of its own, because on some ambiguous code it runs for minutes and cannot be interrupted.
 """
@@ -43,11 +43,7 @@ class Outliner:
         return self._failures >= _FAILURES
 
     def symbols(self, language: Grammar, data: bytes) -> list[Symbol]:
-        return [Symbol(**fields) for fields in self._ask("symbols", language, data)]
-
-    def imports(self, language: Grammar, data: bytes) -> list[str]:
-        """Each with `/` between its parts, and starting with `.` if it is relative to the file's folder."""
-        return self._ask("imports", language, data)
+        return [Symbol(**fields) for fields in self._ask(language, data)]
 
     def close(self) -> None:
         if self._worker:
@@ -55,13 +51,13 @@ class Outliner:
             with contextlib.suppress(BrokenPipeError), self._worker:
                 self._worker = None
 
-    def _ask(self, question: str, language: Grammar, data: bytes) -> list[Any]:
+    def _ask(self, language: Grammar, data: bytes) -> list[Any]:
         if self.gave_up:
             return []
         worker = self._worker = self._worker or _start()
         assert worker.stdin and worker.stdout
         try:
-            worker.stdin.write(f"{question} {language} {len(data)}\n".encode() + data)
+            worker.stdin.write(f"{language} {len(data)}\n".encode() + data)
             worker.stdin.flush()
             return list(json.loads(worker.stdout.readline()))
         except (BrokenPipeError, ValueError):

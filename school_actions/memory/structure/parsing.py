@@ -8,12 +8,11 @@ import resource
 import signal
 import sys
 from collections.abc import Iterator
-from typing import cast
 
 import tree_sitter
 
 from school_actions.core.text import one_line
-from school_actions.languages.parsed.syntax import Grammar, parser_for, text
+from school_actions.languages.parsed.syntax import parser_for, text
 from school_actions.memory.structure.outline import Symbol
 
 _SYMBOLS = 5000
@@ -42,28 +41,16 @@ _NAME = re.compile(r"[\w$#]+")
 
 
 def main() -> None:
-    """Answer each `QUESTION LANGUAGE SIZE` line, and the source after it, with a line of JSON."""
+    """Answer each `GRAMMAR SIZE` line, and the source after it, with a line of JSON."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     parser = functools.cache(parser_for)
     while header := sys.stdin.buffer.readline():
-        question, name, size = header.decode().split()
-        language, data = cast(Grammar, name), sys.stdin.buffer.read(int(size))
+        grammar, size = header.decode().split()
+        data = sys.stdin.buffer.read(int(size))
         signal.setitimer(signal.ITIMER_PROF, _FILE_SECONDS)  # unhandled, the signal ends this process
-        root = parser(language).parse(data).root_node
+        root = parser(grammar).parse(data).root_node
         symbols = itertools.islice(_definitions(root, data, "", 0), _SYMBOLS)
-        print(json.dumps(_imports(root, language) if question == "imports" else list(map(vars, symbols))), flush=True)
-
-
-def _imports(root: tree_sitter.Node, language: Grammar) -> list[str]:
-    found: list[str] = []
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if named := list(_imported(node, language)):
-            found += named
-        else:
-            pending += node.named_children
-    return found
+        print(json.dumps(list(map(vars, symbols))), flush=True)
 
 
 def _definitions(parent: tree_sitter.Node, data: bytes, owner: str, depth: int) -> Iterator[Symbol]:
@@ -98,37 +85,6 @@ def _definitions(parent: tree_sitter.Node, data: bytes, owner: str, depth: int) 
 
 def _signature(head: bytes) -> str:
     return one_line(re.split(r"\s#|\s//|\{\s*\n", head.decode(errors="replace"))[0], 110).rstrip(": ")
-
-
-def _imported(node: tree_sitter.Node, language: Grammar) -> Iterator[str]:
-    field = node.child_by_field_name
-    if language == "python" and node.type in ("import_statement", "import_from_statement"):
-        source = text(field("module_name"))
-        dots = len(source) - len(source.lstrip("."))
-        base = ["."] * bool(dots) + [".."] * (dots - 1) + [part for part in source.split(".") if part]
-        yield from ["/".join(base)] if base else []
-        for name in node.children_by_field_name("name"):
-            yield "/".join([*base, *text(name.child_by_field_name("name") or name).split(".")])
-    elif node.type == "import_spec":
-        yield text(field("path")).strip('"`')
-    elif node.type in ("import_statement", "export_statement") and field("source"):
-        yield text(field("source")).strip("'\"")
-    elif node.type == "call_expression" and text(field("function")) == "require":
-        yield text(field("arguments")).strip("()'\" ")
-    elif node.type == "mod_item":
-        yield f"self/{text(field('name'))}"
-    elif node.type == "use_declaration" and (argument := field("argument")):
-        yield from _used(argument, "", 0)
-
-
-def _used(node: tree_sitter.Node, prefix: str, depth: int) -> Iterator[str]:
-    """Rust's `use a::{b, c::D}`, spelled out."""
-    path = text(node.child_by_field_name("path")).replace("::", "/")
-    if node.type in ("scoped_use_list", "use_list") and depth < _DEPTH:
-        for child in (node.child_by_field_name("list") or node).named_children:
-            yield from _used(child, f"{prefix}{path}/" if path else prefix, depth + 1)
-    else:
-        yield prefix + (path if node.type == "use_as_clause" else text(node).replace("::", "/"))
 
 
 if __name__ == "__main__":

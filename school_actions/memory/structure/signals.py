@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from school_actions.languages.parsed.syntax import grammar_of
+from school_actions.languages.profile import module_of
 from school_actions.memory import words
 from school_actions.memory.structure import kinds
 from school_actions.memory.structure.clues import Clues, Place
@@ -50,7 +51,7 @@ def path_words(corpus: Corpus, clues: Clues) -> Strengths:
         if file.kind == "opaque":
             continue
         found[path] = {}
-        module = kinds.module_of(path)
+        module = module_of(path)
         for part in module:
             if part not in split:
                 split[part] = list(words.terms(part))
@@ -83,12 +84,12 @@ def as_module(corpus: Corpus, clues: Clues) -> Strengths:
     """`shop.cart.Cart` names shop/cart.py."""
     endings = defaultdict(list)
     for path in filter(grammar_of, corpus.files):
-        endings[kinds.module_of(path)[-2:]].append(path)
+        endings[module_of(path)[-2:]].append(path)
     found: Strengths = {}
     for chain in clues.chains:
         for end in range(len(chain), 1, -1):
             fits = endings.get(chain[end - 2 : end], [])
-            if paths := [path for path in fits if kinds.module_of(path)[-end:] == chain[:end]]:
+            if paths := [path for path in fits if module_of(path)[-end:] == chain[:end]]:
                 found |= dict.fromkeys(paths, 1 / len(paths))
                 break
     return _diluted(found)
@@ -121,7 +122,7 @@ def tested(corpus: Corpus, matching: Strengths) -> Strengths:
     tests = {path: strength for path, strength in matching.items() if corpus.files[path].kind == "test"}
     best = {kinds.subject_of(path): tests[path] for path in sorted(tests, key=tests.__getitem__)}
     sources = (path for path, file in corpus.files.items() if file.kind == "source")
-    return {path: best[name] for path in sources if (name := kinds.module_of(path)[-1].lstrip("_")) in best}
+    return {path: best[name] for path in sources if (name := module_of(path)[-1].lstrip("_")) in best}
 
 
 def size(corpus: Corpus) -> Strengths:
