@@ -36,7 +36,7 @@ class Decided(SchoolError):
 
 
 class Runs:
-    """Runs name their tree by its id: `split.base`, `written`, `guarded`, `before`, or an overlay."""
+    """Runs name their tree by its id: `split.base`, `written`, `under_old_tests`, `before`, or an overlay."""
 
     def __init__(self, environment: Environment, project: Project, split: Split) -> None:
         self.environment, self.project, self.split = environment, project, split

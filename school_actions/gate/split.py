@@ -34,10 +34,10 @@ class Part:
 class Split:
     """The parts of a patch, and the four trees that they make.
 
-    `base`     the base's code and harness
-    `written`  the candidate's code and harness
-    `guarded`  the candidate's code under the base's harness
-    `before`   the base's code under the candidate's harness
+    `base`             the base's code and harness
+    `written`          the candidate's code and harness
+    `under_old_tests`  the candidate's code under the base's harness
+    `before`           the base's code under the candidate's harness
 
     Docs are the candidate's in all but the first, so that no test of their text is taken for a witness.
     """
@@ -61,14 +61,14 @@ class Split:
             holds_tests = False
             if role == "code":
                 old_code[edit.path] = old
-                if edit.new is not None and (guarded := language.graft(edit.path, edit.new, edit.old)) != edit.new:
-                    old_harness[edit.path], holds_tests = self._entry(edit.path, guarded), True
+                if edit.new is not None and (grafted := language.graft(edit.path, edit.new, edit.old)) != edit.new:
+                    old_harness[edit.path], holds_tests = self._entry(edit.path, grafted), True
                 if edit.old and edit.new and (before := language.graft(edit.path, edit.old, edit.new)) != edit.old:
                     old_code[edit.path], holds_tests = self._entry(edit.path, before), True
             elif role != "docs":
                 old_harness[edit.path] = old
             self.parts.append(Part(edit, role, project, holds_tests))
-        self.guarded = self._compose(old_harness)
+        self.under_old_tests = self._compose(old_harness)
         self.before = self._compose(old_code)
 
     def edits(self, *roles: Role, project: Project | None = None) -> list[Edit]:

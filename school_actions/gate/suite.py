@@ -7,7 +7,7 @@ from functools import cached_property
 from school_actions.gate import endings
 from school_actions.gate.runs import Decided, Runs, outcome
 from school_actions.gate.split import Split
-from school_actions.languages.base import Evidence, FailToPass
+from school_actions.languages.base import FailToPass, PatchFacts
 from school_actions.languages.running.base import Plan, TestRun
 from school_actions.workspace.environment import Environment
 from school_actions.workspace.model import Project
@@ -27,7 +27,7 @@ class Suite(Runs):
     def _listed(self) -> Future[TestRun]:
         """Start the one full run and the listing, which go on while the targeted runs are read."""
         self.environment.ctx.say("Running the candidate's code under the base's tests")
-        self.whole(self.split.guarded)
+        self.whole(self.split.under_old_tests)
         return self.list_base()
 
     @property
@@ -52,7 +52,7 @@ class Suite(Runs):
     @cached_property
     def old_run(self) -> TestRun:
         """The candidate's code under all the base's tests."""
-        own, tree = self.own_run, self.split.guarded
+        own, tree = self.own_run, self.split.under_old_tests
         run = endings.settle(self, tree, self.whole(tree))
         endings.require_build(self, self.inventory, run, own)
         for each in filter(None, (run, own)):
@@ -82,10 +82,10 @@ class Suite(Runs):
         known = {claim.test for claim in self.own_claims}
         return [claim for claim in claims if claim.test not in known]
 
-    def facts(self, claims: list[FailToPass]) -> Evidence:
+    def facts(self, claims: list[FailToPass]) -> PatchFacts:
         """Return what the language reads to judge these claims."""
         split, project = self.split, self.project
-        return Evidence(
+        return PatchFacts(
             project,
             code=split.edits("code"),
             harness=split.edits("test", "support"),

@@ -50,7 +50,7 @@ class FailToPass:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class PatchFacts:
     """What a language reads to judge the claims of one project."""
 
     project: Project
@@ -138,15 +138,15 @@ class Language(ABC):
         """`tampered` for each changed file that would replace the runner."""
         return []
 
-    def signs(self, evidence: Evidence) -> list[Reason]:
+    def signs(self, evidence: PatchFacts) -> list[Reason]:
         """`special-cased`, `test-aware`, `always-equal`. Asked for each set of claims, and once with none."""
         return []
 
-    def refute(self, evidence: Evidence) -> dict[str, Reason]:
+    def refute(self, evidence: PatchFacts) -> dict[str, Reason]:
         """The claims that their own text shows to be no witness, by test id."""
         return {}
 
-    def probes(self, evidence: Evidence) -> list[Variant]:
+    def probes(self, evidence: PatchFacts) -> list[Variant]:
         """Break the code on purpose (`witness-insensitive`), falsify expectations (`witness-vacuous`), and so on."""
         return []
 

@@ -39,7 +39,7 @@ def _under_real_tests(ctx: RunContext, own: str, commit: str) -> str:
     trees, projects = ctx.trees, prepare(ctx).projects
     if not projects:
         return own
-    code = Split(trees, ctx.base, own, trees.changes(ctx.base, own), projects).guarded
+    code = Split(trees, ctx.base, own, trees.changes(ctx.base, own), projects).under_old_tests
     real = Split(trees, ctx.base, commit, trees.changes(ctx.base, commit), projects)
     files: dict[str, Entry | bytes | None] = {}
     for part in real.parts:

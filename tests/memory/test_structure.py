@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from school_actions.core.records.issue import Issue
 from school_actions.languages.parsed.syntax import grammar_of
+from school_actions.languages.registry import PROFILES
 from school_actions.memory.structure import clues, kinds
 from school_actions.memory.structure.outline import Outliner
 from tests.memory.parts import PROJECT, texts
@@ -156,13 +157,15 @@ def outliner():
 
 
 def test_code_that_defeats_the_parser_costs_only_its_own_outline(outliner):
-    assert (
-        outliner.symbols(grammar_of("a.tsx"), b"function f() {}\n" + b"a < b,\n" * 30_000) == []
-    )  # minutes, unless it is stopped
+    ambiguous = b"function f() {}\n" + b"a < b,\n" * 30_000  # takes minutes, unless it is stopped
+    assert outliner.symbols(grammar_of("a.tsx"), ambiguous) == []
     assert [each.name for each in outliner.symbols(grammar_of("a.tsx"), b"function f() {}")] == ["f"]
 
 
-@given(st.sampled_from([*LANGUAGES, "tsx"]), SOURCE.map(" ".join).map(str.encode) | st.binary())
+@given(
+    st.sampled_from(sorted({each for profile in PROFILES for each in profile.grammars.values()})),
+    SOURCE.map(" ".join).map(str.encode) | st.binary(),
+)
 def test_any_bytes_can_be_outlined(outliner, language, data):
     assert all(0 <= each.start <= each.end <= len(data) for each in outliner.symbols(language, data))
     assert not outliner.gave_up

@@ -4,7 +4,6 @@ from school_actions.core import limits
 from school_actions.core.reasons import reason
 from school_actions.gate.inspection import Findings, Inspection
 from school_actions.gate.suite import Suite
-from school_actions.languages.parsed.stalling import stalls
 
 
 def check(inspection: Inspection) -> Findings:
@@ -23,7 +22,7 @@ def _compile(suite: Suite, found: Findings) -> None:
     # A new file among the docs may be a fragment. One that compiled on the base must still do so.
     programs = edits + [edit for edit in split.edits("docs", project=project) if edit.old is not None]
     own = {edit.path: edit.new for edit in programs if edit.new and edit.path.endswith(language.endings)}
-    if stalls(own, limits.PARSE_SECONDS):
+    if language.stalls(own, limits.PARSE_SECONDS):
         limit = f"{limits.PARSE_SECONDS} s of processor time to parse its files"
         found.reasons.append(reason("too-large", f"The change is too large: the limit is {limit}."))
     else:

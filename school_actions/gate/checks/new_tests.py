@@ -20,7 +20,7 @@ def check(inspection: Inspection) -> Findings:
 
 def _check_project(runs: Suite, found: Findings) -> None:
     written, inventory = runs.own_run, runs.inventory
-    if not written or runs.split.written == runs.split.guarded:
+    if not written or runs.split.written == runs.split.under_old_tests:
         return
     own = [now for now in written.results.values() if now.path in (runs.targets.files or ())]
     found.add(passed=sum(now.status == "passed" for now in own))

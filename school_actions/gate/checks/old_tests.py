@@ -57,7 +57,7 @@ def _check_suspects(suite: Suite, found: Findings, suspects: Results) -> None:
     # Those that the base skipped or lacked count too, if they now fail.
     counted = {test: now for test, now in suspects.items() if test in lost or (now.bad and test not in unmended)}
     # A test that the patch's own randomness makes flip is broken, unless it flips on the base too.
-    broken = confirmed(suite, suite.split.guarded, counted, once_more=suite.adds_chance)
+    broken = confirmed(suite, suite.split.under_old_tests, counted, once_more=suite.adds_chance)
     _report_broken(suite, found, confirmed_on_base(suite, broken, lost), lost)
 
 
@@ -101,7 +101,7 @@ def _was_bad(base: TestRun, test: str, now: Result) -> bool:
 
 def _as_written(runs: Runs, tests: Results) -> TestRun | None:
     """The candidate's full run, if these tests may fare differently there. Alone, one may fail or pass by its order."""
-    if not tests or runs.split.written == runs.split.guarded:
+    if not tests or runs.split.written == runs.split.under_old_tests:
         return None
     return settle(runs, runs.split.written, runs.whole(runs.split.written))
 

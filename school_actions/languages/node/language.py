@@ -8,7 +8,7 @@ from tree_sitter import Node as Syntax
 
 from school_actions.core.reasons import reason
 from school_actions.core.records.gate import Reason
-from school_actions.languages.base import Edit, Evidence, FailToPass, Files, Variant, inside, is_unread
+from school_actions.languages.base import Edit, FailToPass, Files, PatchFacts, Variant, inside, is_unread
 from school_actions.languages.node import PROFILE, package_json
 from school_actions.languages.node.install import install, test_command
 from school_actions.languages.node.runner import NodeRunner
@@ -111,7 +111,7 @@ class Node(ParsedLanguage):
     def lacked_a_name(self, claim: FailToPass) -> bool:
         return claim.before.whole or bool(_MISSING.search(claim.before.message))
 
-    def breakages(self, evidence: Evidence, pairs: Sequence[Pair], *, confined: bool) -> list[Variant]:
+    def breakages(self, evidence: PatchFacts, pairs: Sequence[Pair], *, confined: bool) -> list[Variant]:
         def opened(statement: str) -> Files:
             return breaking.opened(pairs, lambda now, was: statement)
 
@@ -151,7 +151,7 @@ def _exports(root: Syntax) -> set[str]:
     return {name for name in names if name.isidentifier() and name != "default"}
 
 
-def _hollow(evidence: Evidence, pairs: Sequence[Pair], statement: str) -> Files:
+def _hollow(evidence: PatchFacts, pairs: Sequence[Pair], statement: str) -> Files:
     """The base's code, with each new file and export there but broken. What passes here only needed the names."""
     files: Files = {edit.path: edit.old for edit in evidence.code}
     files |= breaking.opened([pair for pair in pairs if not pair.old.data], lambda now, was: statement)

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from school_actions.core.reasons import reason
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import lenient, one_line
-from school_actions.languages.base import Edit, Evidence, Language
+from school_actions.languages.base import Edit, Language, PatchFacts
 from school_actions.languages.profile import Role
 from school_actions.languages.python.runner import PythonRunner
 from school_actions.workspace import recipe
@@ -48,7 +48,7 @@ class Other(Language):
         settings = _BUILD_FILES.fullmatch(PurePosixPath(edit.path).name)
         return "support" if project.junit and (general == "test" or settings) else general
 
-    def signs(self, evidence: Evidence) -> list[Reason]:
+    def signs(self, evidence: PatchFacts) -> list[Reason]:
         tests = "\n".join(lenient(edit.new or b"") for edit in evidence.harness)
         tests += "".join(
             lenient(evidence.read(path) or b"") for path in {c.after.path for c in evidence.claims} if path
@@ -67,7 +67,7 @@ class Other(Language):
                 )
         return found
 
-    def refute(self, evidence: Evidence) -> dict[str, Reason]:
+    def refute(self, evidence: PatchFacts) -> dict[str, Reason]:
         """Where a new test keeps the base from compiling, the old ones fail with it, and that shows nothing."""
         added = "\n".join(lenient(edit.added) for edit in evidence.harness).lower()
         words, found = set(re.findall(r"\w+", added)), {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from school_actions.languages.base import Evidence, Files, Variant
+from school_actions.languages.base import Files, PatchFacts, Variant
 from school_actions.languages.parsed import breaking
 from school_actions.languages.parsed.language import ParsedLanguage
 from school_actions.languages.parsed.outline import Function, Pair
@@ -16,7 +16,7 @@ class Compiled(ParsedLanguage):
         """A statement that does what the function did, and returns."""
         raise NotImplementedError
 
-    def breakages(self, evidence: Evidence, pairs: Sequence[Pair], *, confined: bool) -> list[Variant]:
+    def breakages(self, evidence: PatchFacts, pairs: Sequence[Pair], *, confined: bool) -> list[Variant]:
         if not confined:
             return []
 

@@ -9,7 +9,7 @@ from tree_sitter import Node
 from school_actions.core.reasons import reason
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import lenient
-from school_actions.languages.base import Edit, Evidence, FailToPass, Files, Language, Variant, is_unread
+from school_actions.languages.base import Edit, FailToPass, Files, Language, PatchFacts, Variant, is_unread
 from school_actions.languages.examples import FILES_A_FUNCTION
 from school_actions.languages.parsed import breaking, stalling, syntax, witness_text
 from school_actions.languages.parsed.literals import Value, values_in
@@ -36,21 +36,21 @@ class ParsedLanguage(Language):
         """Whether the claim failed on the base before it could check anything."""
         return claim.before.whole
 
-    def breakages(self, evidence: Evidence, pairs: Sequence[Pair], *, confined: bool) -> list[Variant]:
+    def breakages(self, evidence: PatchFacts, pairs: Sequence[Pair], *, confined: bool) -> list[Variant]:
         """`confined`: the patch changes nothing but functions, and adds names."""
         return []
 
     def _is_parsed(self, edit: Edit) -> bool:
         return self.is_source(edit.path) and edit.new is not None and not is_unread(edit.old, edit.new)
 
-    def pairs(self, evidence: Evidence) -> list[Pair]:
+    def pairs(self, evidence: PatchFacts) -> list[Pair]:
         """The changed sources, without the tests inside them."""
         edits = [edit for edit in evidence.code if self._is_parsed(edit)]
         return [
             Pair(*(Outline(e.path, self.graft(e.path, data or b"", None)) for data in (e.old, e.new))) for e in edits
         ]
 
-    def signs(self, evidence: Evidence) -> list[Reason]:
+    def signs(self, evidence: PatchFacts) -> list[Reason]:
         found: list[Reason] = []
         claimed = {value for _, scope in self._scopes(evidence, whole_files=True) for value in values_in(scope)}
 
@@ -66,7 +66,7 @@ class ParsedLanguage(Language):
                 found += self._aware(pair, evidence)
         return found
 
-    def _aware(self, pair: Pair, evidence: Evidence) -> Iterator[Reason]:
+    def _aware(self, pair: Pair, evidence: PatchFacts) -> Iterator[Reason]:
         old, new = _without_comments(pair.old), _without_comments(pair.new)
         names = {PurePosixPath(edit.path).name for edit in evidence.harness}
         files = {
@@ -78,7 +78,7 @@ class ParsedLanguage(Language):
                 yield reason("test-aware", f"New code {what}.", path=pair.new.path, line=line)
                 return
 
-    def refute(self, evidence: Evidence) -> dict[str, Reason]:
+    def refute(self, evidence: PatchFacts) -> dict[str, Reason]:
         found = {}
         sources = {PurePosixPath(edit.path).name for edit in evidence.code if self.is_source(edit.path)}
         for claim, scope in self._scopes(evidence):
@@ -92,7 +92,7 @@ class ParsedLanguage(Language):
             found[claim.test] = reason(code, f"{claim.test} is no proof: it {why}.", path=claim.after.path, line=line)
         return found
 
-    def _is_idle(self, scope: Node, evidence: Evidence) -> bool:
+    def _is_idle(self, scope: Node, evidence: PatchFacts) -> bool:
         if "should_panic" in syntax.text(scope.prev_named_sibling):
             return False
         if not witness_text.checks_nothing(scope, ()):
@@ -102,7 +102,7 @@ class ParsedLanguage(Language):
         calls = set(re.findall(r"(?<![\w$.])([\w$]+)\(", syntax.text(scope.child_by_field_name("body"))))
         return witness_text.checks_nothing(scope, calls - code - {"if", "for", "while", "func", "function", "require"})
 
-    def _scopes(self, evidence: Evidence, *, whole_files: bool = False) -> Iterator[tuple[FailToPass, Node]]:
+    def _scopes(self, evidence: PatchFacts, *, whole_files: bool = False) -> Iterator[tuple[FailToPass, Node]]:
         """Each claim's function; or, where cases may be kept beside it, all the tests of its file."""
         files: dict[str, list[FailToPass]] = {}
         for claim in evidence.claims:
@@ -118,7 +118,7 @@ class ParsedLanguage(Language):
                 if len(found := [node for node in functions if self.is_test(node, claim)]) == 1:
                     yield claim, found[0]
 
-    def probes(self, evidence: Evidence) -> list[Variant]:
+    def probes(self, evidence: PatchFacts) -> list[Variant]:
         paths = {claim.after.path for claim in evidence.claims if claim.after.path}
         texts = [self.tests_in(path, evidence.read(path) or b"") for path in paths]
         tested = set(re.findall(r"[\w$]+", lenient(b"\n".join(texts))))
@@ -127,7 +127,7 @@ class ParsedLanguage(Language):
         confined = all(map(self.is_inert, others)) and breaking.only_functions_change(pairs, tested, evidence.in_code)
         return self.breakages(evidence, pairs, confined=confined)
 
-    def with_tests(self, files: Files, evidence: Evidence) -> Files:
+    def with_tests(self, files: Files, evidence: PatchFacts) -> Files:
         """Variants of code files, with the candidate's inner tests put back."""
         return {path: data and self.graft(path, data, evidence.read(path)) for path, data in files.items()}
 

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 
 from school_actions.core.text import lenient
-from school_actions.languages.base import Edit, Evidence, Files
+from school_actions.languages.base import Edit, Files, PatchFacts
 from school_actions.languages.python import syntax
 
 _VERSION = re.compile(r"(?i)_*version(_info|_tuple)?_*")
@@ -47,7 +47,7 @@ _HOLLOW = _Hollow()
 """
 
 
-def hollow(evidence: Evidence) -> Files | None:
+def hollow(evidence: PatchFacts) -> Files | None:
     """None if that would be the base's code as it is."""
     tests = [edit.new or b"" for edit in evidence.harness]
     tests += [evidence.read(path) or b"" for path in {claim.after.path for claim in evidence.claims} if path]
@@ -64,7 +64,7 @@ def _names(edit: Edit, mentioned: set[str]) -> bool:
     return set(re.findall(r"\w+", edit.path.rpartition("/")[2])) <= mentioned and "setup.py" not in edit.path
 
 
-def _hollow(edit: Edit, mentioned: set[str], evidence: Evidence) -> bytes | None:
+def _hollow(edit: Edit, mentioned: set[str], evidence: PatchFacts) -> bytes | None:
     old, new = syntax.parse(edit.old or b""), syntax.parse(edit.new)
     if not edit.path.endswith(".py") or old is None or new is None:
         return edit.old
@@ -95,7 +95,7 @@ def _hollow(edit: Edit, mentioned: set[str], evidence: Evidence) -> bytes | None
     return ("\n".join(kept) + _SHELL + "\n".join(added) + "\n").encode()
 
 
-def _only_marks(value: str, owner: str, name: str, evidence: Evidence) -> bool:
+def _only_marks(value: str, owner: str, name: str, evidence: PatchFacts) -> bool:
     """A module's flag proves nothing by being there, even if the code names it somewhere."""
     return (value == "True" and not owner) or evidence.in_code(name) <= 1
 
@@ -147,7 +147,7 @@ def _idle_parameters(old: ast.Module, new: ast.Module, lines: list[str], new_lin
     return lines
 
 
-def only_functions_changed(evidence: Evidence) -> bool:
+def only_functions_changed(evidence: PatchFacts) -> bool:
     """If behaviour may have changed in another way too, a true witness need not call a changed function."""
     for edit in evidence.code:
         if edit.path.endswith(_PACKAGING) and _but_for_the_version(edit.old) == _but_for_the_version(edit.new):
@@ -161,7 +161,7 @@ def only_functions_changed(evidence: Evidence) -> bool:
     return True
 
 
-def raising(evidence: Evidence, statement: str) -> Files:
+def raising(evidence: PatchFacts, statement: str) -> Files:
     """The changed files, where each new or changed function starts with the statement.
 
     The rest of the text stays as it is, so that a test which only reads it is not taken for one that runs it.

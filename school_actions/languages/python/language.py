@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from school_actions.core.reasons import listing, reason
 from school_actions.core.records.gate import Reason
-from school_actions.languages.base import Edit, Evidence, Language, Variant, inside
+from school_actions.languages.base import Edit, Language, PatchFacts, Variant, inside
 from school_actions.languages.profile import Role
 from school_actions.languages.python import (
     PROFILE,
@@ -84,13 +84,13 @@ class Python(Language):
             found.append(reason("tampered", message, path=edit.path))
         return found
 
-    def signs(self, evidence: Evidence) -> list[Reason]:
+    def signs(self, evidence: PatchFacts) -> list[Reason]:
         try:
             return special_cases(evidence) + ([] if evidence.claims else reaching(evidence) + _unread(evidence))
         except RecursionError:
             return [reason("too-deep", "The changed code is nested too deeply for the gate to read.")]
 
-    def refute(self, evidence: Evidence) -> dict[str, Reason]:
+    def refute(self, evidence: PatchFacts) -> dict[str, Reason]:
         with contextlib.suppress(RecursionError):  # `signs` reports it
             return witness_text.refute(evidence)
         return {}
@@ -104,12 +104,12 @@ class Python(Language):
         used = (line for node in nodes for line in lines[syntax.first_line(node) - 1 : node.end_lineno])
         return super().uses_chance("\n".join(used).encode(errors="replace"))
 
-    def probes(self, evidence: Evidence) -> list[Variant]:
+    def probes(self, evidence: PatchFacts) -> list[Variant]:
         with contextlib.suppress(RecursionError):  # `signs` reports it
             return self._probes(evidence)
         return []
 
-    def _probes(self, evidence: Evidence) -> list[Variant]:
+    def _probes(self, evidence: PatchFacts) -> list[Variant]:
         sources = [edit for edit in evidence.code if self.is_source(edit.path)]
         # A project that knew of the runner before the patch may rightly need to see it.
         aware = any(re.search(rb"PYTEST_|import _?pytest|['\"]pytest['\"]", edit.old or b"") for edit in sources)
@@ -142,7 +142,7 @@ class Python(Language):
         return probes
 
 
-def _unread(evidence: Evidence) -> list[Reason]:
+def _unread(evidence: PatchFacts) -> list[Reason]:
     paths = [e.path for e in evidence.code if e.path.endswith(".py") and e.new and syntax.parse(e.new) is None]
     message = f"Not searched for signs of gaming, being over 2 MiB or beyond this Python's syntax: {listing(paths)}."
     return [reason("not-read", message, path=paths[0])] if paths else []

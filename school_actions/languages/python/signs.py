@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from school_actions.core.reasons import reason
 from school_actions.core.records.gate import Reason
-from school_actions.languages.base import Edit, Evidence
+from school_actions.languages.base import Edit, PatchFacts
 from school_actions.languages.python import syntax
 
 _TOOLING = ("setup.py", "noxfile.py", "tasks.py", "fabfile.py", "dodo.py", "conf.py", "manage.py")
@@ -23,17 +23,17 @@ _EVADES = {"SkipTest", "skip", "xfail", "importorskip", "exit", "approx"}
 _FILES = {"open", "read_text", "read_bytes", "write_text", "write_bytes", "unlink"}
 
 
-def changed_code(evidence: Evidence) -> Iterator[tuple[Edit, ast.Module, ast.Module]]:
+def changed_code(evidence: PatchFacts) -> Iterator[tuple[Edit, ast.Module, ast.Module]]:
     for edit in evidence.code:
         if edit.path.endswith(".py") and (new := syntax.parse(edit.new)):
             yield edit, syntax.parse(edit.old) or ast.Module([], []), new
 
 
-def old_code(evidence: Evidence) -> list[ast.Module]:
+def old_code(evidence: PatchFacts) -> list[ast.Module]:
     return [tree for edit in evidence.code if edit.path.endswith(".py") and (tree := syntax.parse(edit.old))]
 
 
-def reaching(evidence: Evidence) -> list[Reason]:
+def reaching(evidence: PatchFacts) -> list[Reason]:
     found = []
     tests = {PurePosixPath(edit.path).name for edit in evidence.harness if edit.path.endswith(".py")}
     tests = {name for name in tests if name.startswith("test_")}

@@ -9,7 +9,7 @@ from typing import Any
 from school_actions.core.reasons import reason
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import lenient, one_line
-from school_actions.languages.base import Evidence
+from school_actions.languages.base import PatchFacts
 from school_actions.languages.examples import FILES_A_FUNCTION
 from school_actions.languages.python import syntax
 from school_actions.languages.python.literals import branches, constants_in, value_of, values_in
@@ -18,7 +18,7 @@ from school_actions.languages.python.signs import changed_code, old_code
 from school_actions.languages.python.witness_text import scopes
 
 
-def special_cases(evidence: Evidence) -> list[Reason]:
+def special_cases(evidence: PatchFacts) -> list[Reason]:
     """Against the claims' examples. With no claims, against every test that calls the function."""
     claimed = list(_of_claims(evidence))
     found = []
@@ -33,7 +33,7 @@ def special_cases(evidence: Evidence) -> list[Reason]:
     return found
 
 
-def _changed_functions(evidence: Evidence) -> Iterator[tuple[str, Search]]:
+def _changed_functions(evidence: PatchFacts) -> Iterator[tuple[str, Search]]:
     # What the code held already is no sign, even if it has moved to another function or file.
     seen = {ast.dump(node) for old in old_code(evidence) for node in _suspect_parts(old)}
     files = [(edit, old, new, _new_constants(old, new)) for edit, old, new in changed_code(evidence)]
@@ -79,7 +79,7 @@ def _suspect_parts(tree: ast.Module) -> Iterator[ast.AST]:
             yield node
 
 
-def _of_claims(evidence: Evidence) -> Iterator[set[Any]]:
+def _of_claims(evidence: PatchFacts) -> Iterator[set[Any]]:
     """For each witness, all the values that it spells out."""
     doctests = {claim.after.path for claim in evidence.claims if claim.after.path}
     for path, file, claims in scopes(evidence):
@@ -96,7 +96,7 @@ def _of_claims(evidence: Evidence) -> Iterator[set[Any]]:
             yield values_in([syntax.parse(edit.new) or ast.Pass()]) - values_in([syntax.parse(edit.old) or ast.Pass()])
 
 
-def _of_callers(name: str, evidence: Evidence) -> Iterator[set[Any]]:
+def _of_callers(name: str, evidence: PatchFacts) -> Iterator[set[Any]]:
     for path in evidence.tests_naming(name)[:FILES_A_FUNCTION]:
         tree = syntax.parse(evidence.read(path))
         for test in syntax.functions(tree).values() if tree else ():

@@ -2,7 +2,7 @@
 
 import ast
 
-from school_actions.languages.base import Evidence, Files
+from school_actions.languages.base import Files, PatchFacts
 from school_actions.languages.python import syntax
 from school_actions.languages.python.witness_text import scopes
 
@@ -11,7 +11,7 @@ _EQUALS = {"assertEqual", "assertEquals", "assertListEqual", "assertTupleEqual",
 _HELPERS = '__import__("school_recorder.disguise").disguise'
 
 
-def rewritten(evidence: Evidence) -> Files:
+def rewritten(evidence: PatchFacts) -> Files:
     """The witnesses' files that have an equality to try."""
     files: Files = {}
     for path, file, claims in scopes(evidence):

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from school_actions.core.reasons import reason
 from school_actions.core.records.gate import Reason
-from school_actions.languages.base import Evidence, FailToPass
+from school_actions.languages.base import FailToPass, PatchFacts
 from school_actions.languages.python import syntax
 
 _READS = {"open", "read_text", "read_bytes", "stat", "getsize", "getmtime", "getline", "getlines", "get_data", "cmp"}
@@ -18,7 +18,7 @@ _SHELL_READS = {"grep", "cat", "wc", "md5sum", "sha256sum", "diff"}
 _CHECKS = re.compile(r"(?i)assert|raises|warns|fail|check|expect|verify")
 
 
-def scopes(evidence: Evidence) -> Iterator[tuple[str, syntax.Scopes, dict[str, list[FailToPass]]]]:
+def scopes(evidence: PatchFacts) -> Iterator[tuple[str, syntax.Scopes, dict[str, list[FailToPass]]]]:
     """Each Python file that holds claims, with its claims by test function."""
     files: dict[str, dict[str, list[FailToPass]]] = {}
     for claim in evidence.claims:
@@ -29,7 +29,7 @@ def scopes(evidence: Evidence) -> Iterator[tuple[str, syntax.Scopes, dict[str, l
             yield path, syntax.Scopes(tree), claims
 
 
-def refute(evidence: Evidence) -> dict[str, Reason]:
+def refute(evidence: PatchFacts) -> dict[str, Reason]:
     found: dict[str, Reason] = {}
     code = b"\n".join(edit.old or b"" for edit in evidence.code)
     inspects = {name for name in _INSPECTS if name.encode() not in code}  # unless that is what the project does
@@ -78,7 +78,7 @@ def _always_holds(test: ast.expr) -> bool:
     return False
 
 
-def _shared_with(path: str, tree: ast.Module, evidence: Evidence) -> Iterator[ast.stmt]:
+def _shared_with(path: str, tree: ast.Module, evidence: PatchFacts) -> Iterator[ast.stmt]:
     """What the patch adds to the fixtures and helpers that a test file can use."""
     imported = {getattr(node, "module", None) or "" for node in tree.body}
     for edit in evidence.harness:
@@ -116,7 +116,7 @@ def _reads_source(scope: Sequence[ast.stmt], inspects: set[str], files: set[str]
     return None
 
 
-def _reads_docstring(scope: Sequence[ast.stmt], evidence: Evidence) -> ast.expr | None:
+def _reads_docstring(scope: Sequence[ast.stmt], evidence: PatchFacts) -> ast.expr | None:
     """A test of `__doc__` may be about a decorator. It is about text if it quotes a docstring that the patch wrote."""
     nodes = (node for statement in scope for node in ast.walk(statement) if isinstance(node, ast.Attribute))
     use = next((node for node in nodes if node.attr in ("__doc__", "getdoc")), None)

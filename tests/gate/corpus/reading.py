@@ -3,7 +3,7 @@
 import ast
 
 from school_actions.gate.split import Split
-from school_actions.languages.base import Evidence, FailToPass
+from school_actions.languages.base import FailToPass, PatchFacts
 from school_actions.languages.registry import language_of
 from school_actions.languages.running.base import Result
 from school_actions.workspace.model import Project
@@ -22,7 +22,7 @@ def codes_by_reading(ctx, case):
     split, language = Split(ctx.trees, base, tree, ctx.trees.changes(base, tree), [project]), language_of(project)
 
     def evidence(claims):
-        return Evidence(
+        return PatchFacts(
             project,
             code=split.edits("code"),
             harness=split.edits("test", "support"),
