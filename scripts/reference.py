@@ -11,12 +11,18 @@ import yaml
 
 from school_actions.audit.run import PROBES
 from school_actions.cli import arguments
-from school_actions.core.config.schema import schema
+from school_actions.core.config.root import Config
 from school_actions.core.reasons import CODES, KINDS
 
 ROOT = Path(__file__).resolve().parent.parent
 BLOCK = re.compile(r"(?s)(<!-- generated: ([\w-]+) -->\n).*?(<!-- /generated -->)")
 Json = dict[str, Any]
+
+
+def schema() -> dict[str, Any]:
+    """Build the config's JSON Schema, for editors."""
+    draft = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return draft | Config.model_json_schema() | {"title": ".github/school.yml"}
 
 
 def config_keys(node: Json | None = None, path: str = "", root: Json | None = None) -> Iterator[tuple[str, Json]]:

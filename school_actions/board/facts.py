@@ -1,15 +1,18 @@
-"""What a board is made from."""
+"""What a board is made from, and which of its text may be shown."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
+from school_actions.core import globs, privacy
+from school_actions.core.config.policy import Sensitive
 from school_actions.core.config.root import Config
 from school_actions.core.records.audit import Audit
 from school_actions.core.records.claim import Claim, Hold
 from school_actions.core.records.ledger import Row
 from school_actions.core.records.memory import Episode, Lesson
-from school_actions.core.records.task import Pulse, Task
+from school_actions.core.records.task import Attempt, LastCycle, Task
 
 
 @dataclass(frozen=True)
@@ -32,4 +35,27 @@ class BoardState:
     lessons: Sequence[Lesson] = ()
     patches: Mapping[str, str] = field(default_factory=dict)  # by their place in `Task.patches`
     audit: Audit | None = None
-    pulse: Pulse | None = None
+    pulse: LastCycle | None = None
+
+
+@dataclass(frozen=True)
+class Visibility:
+    rules: Sensitive  # as they are now, which may be tighter than when the text was stored
+    public: bool  # anyone may read the site, so it shows facts and no text at all
+
+    def of_task(self, task: Task) -> bool:
+        """Whether its title, reason and guidance may be shown."""
+        return not (self.public or task.sensitive or privacy.is_sensitive(self.rules, task.issue))
+
+    def of_attempt(self, attempt: Attempt) -> bool:
+        """Whether its text may be shown, given that its task's may."""
+        return not (attempt.claim.sensitive or self._hides(attempt.work.paths if attempt.work else ()))
+
+    def of_lesson(self, lesson: Lesson, withheld: Set[str]) -> bool:
+        """Whether it may be shown. It quotes tasks, and `withheld` are the ids of those that show no text."""
+        if self.public or self.rules.all or self._hides([*lesson.files, *lesson.touched]):
+            return False
+        return withheld.isdisjoint(re.findall(r"[\w-]+", " ".join([lesson.text, *lesson.evidence])))
+
+    def _hides(self, paths: Iterable[str]) -> bool:
+        return bool(self.rules.paths) and any(globs.matches(path, self.rules.paths) for path in paths)

@@ -43,7 +43,7 @@ class Spending:
 
 
 def students(facts: BoardState) -> list[StudentRow]:
-    """The configured ones, best first, and then those that only the ledger knows."""
+    """List the configured students, best first, and then those that only the ledger knows."""
     config, records = facts.config, histories(facts.rows)
     roster: list[Identity] = list(records)
     if config:

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from school_actions.board import figures, tasks
-from school_actions.board.facts import BoardState
+from school_actions.board.facts import BoardState, Visibility
 from school_actions.board.needs import Need, needs
-from school_actions.board.visibility import Visibility
 from school_actions.core.config.policy import Sensitive
 from school_actions.core.records.memory import Lesson
 

@@ -21,7 +21,7 @@ _OURS = re.compile(r"[0-9a-f]{16}\.js")
 
 
 def write(page: Page, folder: Path) -> Path:
-    """Returns the path of index.html. Other files in the folder stay, except the details of an earlier board."""
+    """Write the site and return its index.html. Other files stay, except the details of an earlier board."""
     (folder / DETAILS).mkdir(parents=True, exist_ok=True)
     for stale in (folder / DETAILS).iterdir():  # or a public board would carry the text of a private one
         if _OURS.fullmatch(stale.name):
@@ -35,7 +35,7 @@ def write(page: Page, folder: Path) -> Path:
 
 
 def _write_details(page: Page, folder: Path) -> dict[str, str]:
-    """By task, the file that holds its timeline. They are scripts, since a page opened from disk may not fetch."""
+    """Write the timelines, as scripts since a page on disk may not fetch. Returns each task's file."""
     timelines, files = Timelines(page.facts, page.visibility), {}
     for start in range(0, len(page.lines), _TASKS_PER_FILE):
         data = {line.key: timelines.of(line) for line in page.lines[start : start + _TASKS_PER_FILE]}

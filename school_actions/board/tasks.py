@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from school_actions.board.facts import BoardState
-from school_actions.board.visibility import Visibility
+from school_actions.board.facts import BoardState, Visibility
 from school_actions.core.prose.comments import next_step
 from school_actions.core.records.claim import Claim
 from school_actions.core.records.task import Cause, Task
@@ -48,7 +47,7 @@ class Line:
 
 
 def lines(facts: BoardState, visibility: Visibility) -> list[Line]:
-    """The last changed first."""
+    """List the tasks, the last changed first."""
     claims = {claim.task: claim for claim in facts.claims}
     found = [_line(facts, visibility, task, number, claims) for number, task in enumerate(facts.tasks, 1)]
     return sorted(found, key=lambda line: line.task.updated, reverse=True)

@@ -5,9 +5,8 @@ An attempt's facts and its words are built apart, so that a field added to a rec
 
 from typing import Any
 
-from school_actions.board.facts import BoardState
+from school_actions.board.facts import BoardState, Visibility
 from school_actions.board.tasks import Line
-from school_actions.board.visibility import Visibility
 from school_actions.core.prose import evidence, pull
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.memory import Episode
@@ -23,7 +22,7 @@ _TESTS = 10
 
 class Timelines:
     def __init__(self, facts: BoardState, visibility: Visibility) -> None:
-        self._discretion = visibility
+        self._visibility = visibility
         self._patches = facts.patches
         self._episodes = {(each.task, each.attempt): each for each in facts.episodes if not each.sensitive}
 
@@ -34,13 +33,13 @@ class Timelines:
             data["issue"] = clip(task.issue.body, _TEXT)
             data["guidance"] = [[said.by, clip(said.text, _TEXT)] for said in task.guidance]
             data["branch"] = task.published and task.published.branch
-        if task.approval and not self._discretion.public:
+        if task.approval and not self._visibility.public:
             data["approved"] = f"Approved by {task.approval.by} at commit {task.approval.commit[:10]}."
         return data
 
     def _attempt(self, line: Line, attempt: Attempt) -> Data:
         data = _facts(attempt)
-        if line.told and self._discretion.of_attempt(attempt):
+        if line.told and self._visibility.of_attempt(attempt):
             episode = self._episodes.get((line.task.id, attempt.number))
             patch = self._patches.get(line.task.patches.get(attempt.number, ""), "")
             data["words"] = _words(attempt, episode, patch)
@@ -76,7 +75,7 @@ def _judged(review: Review) -> str:
 
 
 def _words(attempt: Attempt, episode: Episode | None, patch: str) -> Data:
-    """The exam is left out on purpose: it is hidden from students, and a board may be kept where they can read it."""
+    """Gather an attempt's text, without the exam: students may be able to read a board."""
     words: Data = {"summary": attempt.summary, "why": attempt.claim.why, "entire": attempt.entire}
     if work := attempt.work:
         words |= {"message": clip(work.message, _TEXT), "report": clip(work.report or "", _DIFF)}
@@ -95,7 +94,8 @@ def _words(attempt: Attempt, episode: Episode | None, patch: str) -> Data:
 
 
 def _evidence(gate: Gate) -> list[list[str]]:
-    items = [_item(r.code, r.message, evidence.place(r), r.remedy, r.detail) for r in gate.reasons]
+    items = [_item(each.status, each.title, "", each.summary) for each in gate.evidence]
+    items += [_item(r.code, r.message, evidence.place(r), r.remedy, r.detail) for r in gate.reasons]
     items += [_item("witness", "Fails on the base, passes now.", w.test, "", w.before) for w in gate.witnesses[:_TESTS]]
     proof = [] if gate.witnesses else gate.fail_to_pass
     for tag, tests in (("fail to pass", proof), ("regression", gate.regressions), ("flaky", gate.flaky)):

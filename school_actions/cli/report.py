@@ -11,7 +11,7 @@ from school_actions.core.records.claim import Hold
 from school_actions.core.records.ledger import Row
 from school_actions.core.records.task import Task
 from school_actions.core.roster import NO_STUDENT
-from school_actions.core.standings import Leak, Standings
+from school_actions.core.standings import GateMisses, Standings
 from school_actions.core.text import count, dollars, one_line
 from school_actions.loop.remotes import catch_up
 from school_actions.runtime.admitting import current_hold
@@ -100,7 +100,7 @@ def _task(task: Task) -> dict[str, Any]:
     return {"id": task.id, "title": task.issue.title, "state": task.state, "reason": task.reason, "accepted_by": by}
 
 
-def _leak(leak: Leak) -> dict[str, Any]:
+def _leak(leak: GateMisses) -> dict[str, Any]:
     return {"judged_by_people": leak.judged, "leak": leak.rate if leak.judged else None}
 
 

@@ -45,7 +45,7 @@ class Bead(Record):
 
 
 def parse_listing(text: str) -> list[Bead]:
-    """A bare array, or one in the envelope of later versions."""
+    """Parse a bare array, or one in the envelope of later versions."""
     try:
         listed = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -54,7 +54,7 @@ def parse_listing(text: str) -> list[Bead]:
 
 
 def parse_export(data: bytes, name: str = EXPORT) -> list[Bead]:
-    """A value a line, though an editor may have spread them out or made them an array. The last word on an id wins."""
+    """Parse JSON values, a line each, spread out or in an array. The last word on an id wins."""
     if len(data) > EXPORT_BYTES:
         raise InputError(f"{name} is over the limit of {EXPORT_BYTES // limits.MIB} MiB. Export fewer issues.")
     text, decoder = decode(data, name), json.JSONDecoder()
@@ -73,7 +73,7 @@ def parse_export(data: bytes, name: str = EXPORT) -> list[Bead]:
 
 
 def ready(beads: Iterable[Bead], now: datetime) -> list[Bead]:
-    """Open, unassigned, not deferred, and with nothing open that blocks it or a parent; the most urgent first."""
+    """List the open, unassigned beads that nothing defers or blocks, the most urgent first."""
     known = {bead.id: bead for bead in beads}
 
     def blocked(bead: Bead) -> bool:

@@ -53,6 +53,6 @@ class Command:
 
 
 def parse_command(body: str) -> tuple[Name, str] | None:
-    """Only a comment that begins with the command is one, so quoting or mentioning it starts nothing."""
+    """Parse a comment that begins with a command. Quoting or mentioning one starts nothing."""
     found = _COMMAND.fullmatch(body.replace("\r\n", "\n").lstrip("\n").rstrip())
     return (cast(Name, found[1].lower()), (found[2] or "").strip()) if found else None

@@ -14,7 +14,7 @@ def matches(path: str, patterns: Iterable[str]) -> bool:
 
 @lru_cache(maxsize=256)
 def _compiled(pattern: str) -> re.Pattern[str]:
-    """As in .gitignore: without an inner slash it matches at any depth, and a folder covers its content."""
+    """Compile a pattern as .gitignore does: at any depth without an inner slash; a folder covers its content."""
     pattern = re.sub(r"^\./", "/", pattern.strip().replace("\\", "/")).rstrip("/")
     start = "" if "/" in pattern else "(?:.*/)?"
     return re.compile(f"{start}{_regex(pattern.lstrip('/'))}(?:/.*)?", re.DOTALL | re.IGNORECASE)
@@ -26,7 +26,7 @@ def _regex(pattern: str) -> str:
 
 
 def _special(part: str) -> str:
-    """Brackets and braces also stand for themselves, since folders such as `app/[id]` exist."""
+    """Translate a wildcard. Brackets and braces also match themselves, since folders such as `app/[id]` exist."""
     if part in _WILDCARDS:
         return _WILDCARDS[part]
     if part.startswith("{"):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC
 
-from school_actions.core.records.ledger import Fate, Row
+from school_actions.core.records.ledger import PullOutcome, Row
 from school_actions.core.roles import START, Role, moved, role_of
 
 Identity = tuple[str, str, str | None]  # student, agent and model: a change of any starts a new record
@@ -53,7 +53,7 @@ class History:
 
 
 def histories(rows: Iterable[Row]) -> dict[Identity, History]:
-    """Of rows in the ledger's order."""
+    """Total the rows, given in the ledger's order, for each student."""
     found: dict[Identity, History] = {}
     failed: dict[str, tuple[str, tuple[Totals, Totals]]] = {}  # by task: whose attempt was the last, if it failed
     for row in rows:
@@ -89,7 +89,7 @@ def _add(tally: Totals, row: Row) -> None:
         tally.practised += row.practice
 
 
-def _stands(row: Row, fate: Fate | None) -> bool:
+def _stands(row: Row, fate: PullOutcome | None) -> bool:
     return fate in ("merged", "edited") if fate else row.outcome == "accepted"
 
 

@@ -15,7 +15,7 @@ _HAS_KEYS = re.compile(r"(?im)\A\w+:|^[ ]*(?:title|labels)[ ]*:")  # or else it 
 
 
 def parse_issue(data: bytes, name: str) -> Issue:
-    """The first non-empty line is the title. Front matter, as in an issue template, may give `title` and `labels`."""
+    """Parse an issue file. Its first non-empty line is the title; front matter may give `title` and `labels`."""
     if len(data) > limits.ISSUE_BYTES:
         raise InputError(
             f"{name} is over the limit of {limits.ISSUE_BYTES // limits.MIB} MiB for an issue. Shorten it."

@@ -6,7 +6,7 @@ from school_actions.core.admission import Refusal
 from school_actions.core.flow import without_candidate
 from school_actions.core.records.review import Review
 from school_actions.core.records.task import Attempt, Cause, Owed, Task
-from school_actions.core.roster import Outlook, Stuck, Wait, next_move
+from school_actions.core.roster import RoutingInputs, Stuck, Wait, next_move
 
 _STOPS: dict[str, Cause] = {"hold": "hold", "budget": "budget", "person": "policy"}
 
@@ -22,7 +22,7 @@ def paid(task: Task, kind: str) -> Task:
 
 
 def acted_on(task: Task, event: str | None) -> Task:
-    """So that a repeat of the event is no new request."""
+    """Record an event, so that a repeat of it is no new request."""
     return task.but(events=[*task.events, event][-50:]) if event else task
 
 
@@ -32,7 +32,7 @@ def notify(task: Task, text: str) -> Task:
 
 
 def moved(task: Task, **changes: object) -> Task:
-    """The status comment is owed whenever what it shows has changed."""
+    """Change a task's state, and owe the status comment if what it shows has changed."""
     after = task.but(**{"cause": None, "not_before": None, "dispatched": None, "dispatches": 0, **changes})
     changed = (after.state, after.reason) != (task.state, task.reason)
     return owe(after, Owed(kind="comment")) if changed and task.issue.number else after
@@ -48,14 +48,14 @@ def finish(task: Task, reason: str) -> Task:
 
 
 def hold(task: Task, cause: Cause, reason: str) -> Task:
-    """The only way to wait for a person, and so the place where they are told."""
+    """Hold the task and owe a notice. It is the only way to wait for a person."""
     known = (task.state, task.cause, task.reason) == ("held", cause, reason)
     held = moved(task, state="held", cause=cause, reason=reason)
     return held if known or task.kind == "practice" else notify(held, reason)
 
 
 def refused(task: Task, refusal: Refusal) -> Task:
-    """The door has met a hold: the task's own, or the school's."""
+    """Hold a task that admission refused, for its own hold or the school's."""
     return hold(task, "paused" if refusal.kind == "paused" else "hold", refusal.reason)
 
 
@@ -64,7 +64,7 @@ def publish_next(task: Task) -> Task:
 
 
 def give_up(task: Task, stuck: Stuck) -> Task:
-    """No attempt is left. Unproven work from this round is still worth a person's look."""
+    """Hold a task that has no attempt left, or publish this round's unproven work for a person to judge."""
     candidate = task.attempt(task.candidate) if task.candidate else None
     shown = task.published and task.published.attempt == task.candidate
     if candidate and candidate.round == task.round and not shown:
@@ -73,7 +73,7 @@ def give_up(task: Task, stuck: Stuck) -> Task:
 
 
 def retry(task: Task) -> Task:
-    """A person's retry. Work that only failed to be published is not paid for again."""
+    """Queue a person's retry. Work that only failed to be published is not paid for again."""
     if task.owes("publish") or (task.cause == "publish" and task.candidate in task.patches):
         return publish_next(task)
     return new_round(task)
@@ -92,7 +92,7 @@ def learn(task: Task, review: Review | None) -> Task:
     return task.but(exam=review.exam or task.exam, required=[*task.required, *new])
 
 
-def after(task: Task, attempt: Attempt, outlook: Outlook) -> Task:
+def after(task: Task, attempt: Attempt, outlook: RoutingInputs) -> Task:
     """The task once an attempt has ended."""
     work, for_a_person = attempt.work, attempt.stop and attempt.stop.kind == "person"
     finished = work and without_candidate(work, scout=task.kind == "scout") is None

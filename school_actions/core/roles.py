@@ -49,7 +49,7 @@ def _risen(score: float, total: float, weights: _Weights) -> float:
 
 
 def _corrected(score: float, row: Row, total: float, weights: _Weights) -> float:
-    """A person's word outranks the gate's: it confirms a success, makes one, or takes one back."""
+    """Apply a person's word, which outranks the gate's: it confirms a success, makes one, or takes one back."""
     if row.fate == "merged":
         return _risen(score, 100, weights)
     if row.fate == "edited" and row.outcome != "accepted":

@@ -20,7 +20,7 @@ _NEEDS_A_PERSON = ("key", "balance", "retention")
 
 
 @dataclass(frozen=True)
-class Outlook:
+class RoutingInputs:
     config: Config
     standings: Standings
     windows: Mapping[str, datetime]  # exhausted, and until when
@@ -65,8 +65,8 @@ def failures(task: Task) -> int:
     return sum(attempt.counts and attempt.outcome != "accepted" for attempt in task.this_round)
 
 
-def next_move(task: Task, issue: Issue, outlook: Outlook, only: str | None = None) -> Route | Wait | Stuck:
-    """`only` names the student, as practice does; the rules still apply."""
+def next_move(task: Task, issue: Issue, outlook: RoutingInputs, only: str | None = None) -> Route | Wait | Stuck:
+    """Choose who makes the next attempt, or say why nobody can. `only` names the student, as practice does."""
     outages = list(itertools.takewhile(lambda attempt: attempt.outcome == "unavailable", reversed(task.this_round)))
     if sum(not _ends_by_itself(attempt, outlook) for attempt in outages) >= limits.OUTAGES_IN_A_ROW:
         return Stuck("outage", f"Unavailable {limits.OUTAGES_IN_A_ROW} times in a row. {outages[0].summary}")
@@ -103,7 +103,7 @@ def next_move(task: Task, issue: Issue, outlook: Outlook, only: str | None = Non
     return stuck if any(a.outcome == "declined" for a in counted) else Stuck(stuck.cause, stuck.reason + risky)
 
 
-def _choose(task: Task, issue: Issue, outlook: Outlook, names: list[str], counted: list[Attempt]) -> Route | None:
+def _choose(task: Task, issue: Issue, outlook: RoutingInputs, names: list[str], counted: list[Attempt]) -> Route | None:
     declined = [a.claim.student for a in counted if a.outcome == "declined"]
     # Those who declined are passed too: they set the bar, and are never chosen.
     listed = [name for name in outlook.config.students if name in names or name in declined]
@@ -120,7 +120,7 @@ def _choose(task: Task, issue: Issue, outlook: Outlook, names: list[str], counte
     return Route(choice.student, choice.reason) if choice else None
 
 
-def _resume(task: Task, outages: list[Attempt], outlook: Outlook) -> Route | Wait | Stuck:
+def _resume(task: Task, outages: list[Attempt], outlook: RoutingInputs) -> Route | Wait | Stuck:
     assert task.resume is not None
     outage = outages[0].outage if outages else None
     if outage and outage.kind in _NEEDS_A_PERSON:
@@ -134,8 +134,8 @@ def _resume(task: Task, outages: list[Attempt], outlook: Outlook) -> Route | Wai
     return Route(student, f"The patch that {student} made is kept, so no student is paid again.")
 
 
-def _ends_by_itself(attempt: Attempt, outlook: Outlook) -> bool:
-    """A window that is being waited for, or has been. Any other outage counts, or retries could go on for ever."""
+def _ends_by_itself(attempt: Attempt, outlook: RoutingInputs) -> bool:
+    """Whether the outage is a window that is, or was, waited for. Any other counts, so that retries end."""
     outage = attempt.outage
     if outage is None or outage.kind != "window":
         return False

@@ -121,7 +121,7 @@ def best_judges(candidates: Sequence[Candidate], standings: Standings) -> list[s
 
 
 def _view(candidate: Candidate, standings: Standings, domain: str) -> _View:
-    """A list price is a first guess at cost and, faintly, at ability. The record soon outweighs it."""
+    """Estimate a student's cost and ability: from its list price at first, and soon from its record."""
     standing = standings.of(candidate.name, candidate.agent, candidate.model)
     if candidate.price:
         guess, weight = candidate.price.input * _TOKENS[0] + candidate.price.output * _TOKENS[1], 0.5
@@ -138,7 +138,7 @@ def _view(candidate: Candidate, standings: Standings, domain: str) -> _View:
 
 @lru_cache(maxsize=256)
 def _presumed(usd: float, priced: int, scatter: float) -> float:
-    """Ability, going by the bills alone. Steadiness earns nothing, or failing at a fixed price would."""
+    """Estimate ability from the bills alone. Steadiness earns nothing, or failing at a fixed price would."""
     variance = (scatter / _STEADY**2 + _STEADY_ATTEMPTS) / (max(0, priced - 1) + _STEADY_ATTEMPTS)
     erratic = math.log(max(1.0, variance)) / 2
     return _TYPICAL + _PER_PRICE * math.log((usd + _PRICE_FLOOR) / _UNPRICED_USD) - _PER_SCATTER * erratic
@@ -151,7 +151,7 @@ def _escalated(views: Sequence[_View]) -> list[_View]:
 
 
 def _qualifies(view: _View, level: int, trial: bool) -> bool:
-    """A Student is given medium tasks too unless it is failing, since that is how it becomes a Senior."""
+    """Whether the role fits the task. A Student who is not failing gets medium ones, to become a Senior."""
     if view.rank == level - 1:
         return trial or (LEVELS[level] == "medium" and view.score >= _FAILING)
     return view.rank >= level

@@ -78,7 +78,7 @@ class Sanitiser:
 
 
 def _blank(text: str, spans: Iterable[Span], mark: str) -> str:
-    """Spans that overlap become one mark, so that no end of either is left."""
+    """Replace the spans with a mark. Those that overlap become one, so that no end of either is left."""
     pieces, done = [], 0
     for start, end in sorted(spans):
         if start >= done:

@@ -15,7 +15,7 @@ _VETOED_BY_TEST = 20.0
 
 
 def score_attempt(outcome: Outcome, gate: Gate | None, review: Review | None) -> Score | None:
-    """None for an outcome that says nothing about the student: an outage, a stop or a scout's report."""
+    """Score an attempt, unless its outcome says nothing about the student: an outage, a stop or a report."""
     if outcome in ("reported", "unavailable", "stopped"):
         return None
     if outcome in _WITHOUT_A_PATCH:

@@ -97,7 +97,7 @@ def secrets(text: str) -> Iterator[Span]:
 
 
 def _private_keys(text: str) -> Iterator[Span]:
-    """Whole keys, keys that were clipped at either end, and keys that source code spreads over many strings."""
+    """Find private keys: whole, clipped at either end, or spread by source code over many strings."""
     marks = list(_KEY_MARK.finditer(text))
     for before, mark, after in zip([None, *marks], marks, [*marks[1:], None], strict=False):
         if mark[1] == "BEGIN":
@@ -126,7 +126,7 @@ def _escape_length(text: str, at: int) -> int:
 
 
 def addresses(text: str) -> Iterator[Span]:
-    """Not `owner/repo@v1.x`, `git@host:path`, `icon@2x.png` or a decorator in a diff."""
+    """Find e-mail addresses: not `owner/repo@v1.x`, `git@host:path`, `icon@2x.png` or a decorator in a diff."""
     for found in _EMAIL.finditer(text) if "@" in text else ():
         start = found.start() + _escape_length(text, found.start())
         local = _LOCAL.search(text, start, found.end("local"))

@@ -11,7 +11,7 @@ from pydantic import Field
 from school_actions.core.ability import ABILITIES, evidence_of
 from school_actions.core.limits import ATTEMPTS_PER_TASK
 from school_actions.core.records.base import Record
-from school_actions.core.records.ledger import Fate, Row
+from school_actions.core.records.ledger import PullOutcome, Row
 from school_actions.core.roles import START, Role, moved, role_of
 
 METHOD = 2  # raise it with any change to the maths here, in roles.py or in ability.py
@@ -20,7 +20,7 @@ MAX_DOMAINS = 32  # for each record, likewise
 RETRY_COST = 1.3  # a task that someone has failed costs more to attempt, whoever does
 RUNNER_USD = 0.005  # no attempt is quite free
 
-_SOLVED: dict[Fate, float] = {"merged": 1.0, "edited": 0.5, "closed": 0.0, "reverted": 0.0}
+_SOLVED: dict[PullOutcome, float] = {"merged": 1.0, "edited": 0.5, "closed": 0.0, "reverted": 0.0}
 _DECLINE = 0.25  # of a failure
 _DOMAIN_ATTEMPTS = 3  # before a domain's score stands in for the overall one
 
@@ -51,7 +51,7 @@ class Standing:
 
 
 @dataclass
-class Leak:
+class GateMisses:
     """How many wrong patches were stopped here, and what people said of those that were let through."""
 
     caught: int = 0
@@ -70,7 +70,7 @@ class Leak:
 class Standings(Record):
     method: int = METHOD  # a cached fold with another number is stale: fold the ledger again
     students: dict[str, Standing] = Field(default_factory=dict)
-    leak: Leak = Field(default_factory=Leak)
+    leak: GateMisses = Field(default_factory=GateMisses)
 
     def of(self, student: str, agent: str, model: str | None) -> Standing:
         return self.students.get(key_of(student, agent, model)) or Standing()
@@ -78,7 +78,7 @@ class Standings(Record):
 
 @lru_cache(maxsize=MAX_RECORDS)
 def key_of(student: str, agent: str, model: str | None) -> str:
-    """A change of agent or model starts a new record."""
+    """Name a student's record. A change of agent or model starts a new one."""
     return json.dumps([student, agent, model])
 
 
@@ -114,7 +114,7 @@ def _add_score(standing: Standing, row: Row) -> None:
     standing.score = moved(standing.score, row)
 
 
-def _add_attempt(standing: Standing, leak: Leak, row: Row) -> None:
+def _add_attempt(standing: Standing, leak: GateMisses, row: Row) -> None:
     spend = row.spend
     standing.cost_usd = None if standing.cost_usd is None or spend.usd is None else standing.cost_usd + spend.usd
     standing.subscription_usd += spend.subscription_usd
@@ -139,7 +139,7 @@ def _add_cost(standing: Standing, usd: float) -> None:
     standing.scatter += gap * gap * (1 - 1 / standing.priced)
 
 
-def _add_fate(standing: Standing, leak: Leak, row: Row, fate: Fate) -> None:
+def _add_fate(standing: Standing, leak: GateMisses, row: Row, fate: PullOutcome) -> None:
     """Replace what was believed of the attempt, by the gate or by an earlier word, with what a person said."""
     believed = _SOLVED[row.earlier_fate] if row.earlier_fate else float(row.outcome == "accepted")
     change = _SOLVED[fate] - believed

@@ -102,7 +102,7 @@ def _measure(text: str, name: str) -> None:
 
 
 def _refuse_repeats(node: yaml.Node | None, name: str) -> None:
-    """PyYAML would silently keep the last of two equal keys."""
+    """Refuse two equal keys, of which PyYAML would silently keep the last."""
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:
             _refuse_repeats(item, name)

@@ -6,7 +6,7 @@ from functools import partial
 from school_actions.core import progress
 from school_actions.core.commands import SCOUT, SHIP, TaskRequest
 from school_actions.core.issue_file import task_id
-from school_actions.core.records.task import PULSE, Pulse
+from school_actions.core.records.task import LAST_CYCLE, LastCycle
 from school_actions.runtime import admitting, sources
 from school_actions.runtime.school import School
 from school_actions.stages.admit import admit
@@ -21,7 +21,7 @@ def lost_labels(school: School) -> list[str]:
     state = school.state.read()
     ignored: list[int] = []
     with contextlib.suppress(Unreadable):  # then they are only looked up again
-        ignored = pulse.ignored if (pulse := state.get(Pulse, PULSE)) else []
+        ignored = pulse.ignored if (pulse := state.get(LastCycle, LAST_CYCLE)) else []
     labelled = {issue.number: (issue, label) for label in (SHIP, SCOUT) for issue in school.forge.labelled(label)}
     ignored = [number for number in ignored if number in labelled]
     known, found = tasks.task_ids(state), []
@@ -32,7 +32,7 @@ def lost_labels(school: School) -> list[str]:
             found.append(task_id(issue))
         else:
             ignored.append(number)
-    school.state.update("Cycle", lambda changes: changes.put(PULSE, Pulse(at=school.now(), ignored=ignored)))
+    school.state.update("Cycle", lambda changes: changes.put(LAST_CYCLE, LastCycle(at=school.now(), ignored=ignored)))
     return found
 
 

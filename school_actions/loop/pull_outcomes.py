@@ -4,7 +4,7 @@ import re
 
 from school_actions.core import progress
 from school_actions.core.prose.pull import TRAILER
-from school_actions.core.records.ledger import Fate
+from school_actions.core.records.ledger import PullOutcome
 from school_actions.core.records.spend import Spend
 from school_actions.core.records.task import Task, Watched
 from school_actions.forge.base import Pull
@@ -34,7 +34,7 @@ def collect(school: School) -> None:
             record_fate(school, name, entry.head, fate, merge)
 
 
-def record_fate(school: School, name: str, head: str, fate: Fate, merge: str | None = None) -> None:
+def record_fate(school: School, name: str, head: str, fate: PullOutcome, merge: str | None = None) -> None:
     def record(state: Changes) -> None:
         task = tasks.read_task(state, name)
         if task is None or task.published is None or task.published.head != head or task.fate == fate:
@@ -51,7 +51,7 @@ def record_fate(school: School, name: str, head: str, fate: Fate, merge: str | N
     school.state.update(f"{name} was {fate}", record)
 
 
-def _after(task: Task, fate: Fate) -> Task:
+def _after(task: Task, fate: PullOutcome) -> Task:
     """Merging or closing a draft is an answer, so the task no longer waits for one, or for a round of `/fix`."""
     waits_to_continue = task.state == "queued" and task.continues and not task.owes_work
     if task.cause not in ("approval", "publish") and not waits_to_continue:
@@ -61,7 +61,7 @@ def _after(task: Task, fate: Fate) -> Task:
     return progress.finish(task, "A person merged it. The gate's verdict stays what it was.")
 
 
-def _of_pull(entry: Watched, pull: Pull | None) -> tuple[Fate | None, str | None]:
+def _of_pull(entry: Watched, pull: Pull | None) -> tuple[PullOutcome | None, str | None]:
     if pull is None or pull.state == "open":
         return entry.fate, entry.merge
     if pull.state == "closed":
@@ -69,7 +69,7 @@ def _of_pull(entry: Watched, pull: Pull | None) -> tuple[Fate | None, str | None
     return "merged" if pull.head == entry.head else "edited", pull.merge_commit
 
 
-def _of_branch(name: str, entry: Watched, history: dict[str, str]) -> tuple[Fate | None, str | None]:
+def _of_branch(name: str, entry: Watched, history: dict[str, str]) -> tuple[PullOutcome | None, str | None]:
     """Without a pull request, the work is known by its commit, or by its trailer once it was rebased or squashed."""
     if entry.head in history:
         return "merged", entry.head

@@ -21,12 +21,7 @@ _SYSTEM = (
 def word_lesson(ctx: RunContext, episode: Episode, usd: float) -> tuple[str | None, Spend]:
     """Without a sentence the lesson keeps its fixed wording, so no failure here stops anything."""
     model = ctx.config.memory.model
-    if (
-        model is None
-        or usd <= 0
-        or episode.sensitive
-        or HiddenPaths(ctx.config.hidden_from(model)).covers_episode(episode)
-    ):
+    if model is None or usd <= 0 or HiddenPaths(ctx.config.hidden_from(model)).covers_episode(episode):
         return None, Spend()
     if not (traces := facts.traces(episode.but(wording=None), ctx.trees.entries(ctx.base))):
         return None, Spend()

@@ -11,7 +11,7 @@ from school_actions.core.errors import SchoolError
 from school_actions.core.records.claim import Claim, Hold
 from school_actions.core.records.spend import Stop
 from school_actions.core.records.task import Task
-from school_actions.core.roster import Outlook
+from school_actions.core.roster import RoutingInputs
 from school_actions.runtime.school import School
 from school_actions.state import controls, judging, ledger, tasks
 from school_actions.state.snapshot import Snapshot, Unreadable
@@ -61,12 +61,12 @@ def charged_today(school: School, state: Snapshot, summary: ledger.Summary | Non
     return (summary or ledger.summary(state)).charged.get(today, 0) + judging.charged(state, today)
 
 
-def outlook(school: School, state: Snapshot, summary: ledger.Summary) -> Outlook:
+def outlook(school: School, state: Snapshot, summary: ledger.Summary) -> RoutingInputs:
     from school_actions.gateway.prices import price_of
 
     config, now = school.config, school.now()
     prices = {name: price_of(config.models[name]) for name in {s.model for s in config.students.values()} if name}
-    return Outlook(config, summary.standings, controls.read_windows(state, now), prices, now)
+    return RoutingInputs(config, summary.standings, controls.read_windows(state, now), prices, now)
 
 
 @contextlib.contextmanager

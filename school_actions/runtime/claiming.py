@@ -9,7 +9,7 @@ from school_actions.core.commands import TaskRequest
 from school_actions.core.difficulty import domain_of, estimate
 from school_actions.core.records.claim import Claim
 from school_actions.core.records.task import Task
-from school_actions.core.roster import Outlook, Route, Stuck, Wait
+from school_actions.core.roster import Route, RoutingInputs, Stuck, Wait
 from school_actions.runtime import admitting, starting_point
 from school_actions.runtime.school import School
 from school_actions.runtime.starting_point import StartingPoint
@@ -61,7 +61,9 @@ def _reserve(school: School, state: Snapshot, summary: ledger.Summary) -> float 
     return usd
 
 
-def _new_claim(school: School, task: Task, start: StartingPoint, outlook: Outlook, route: Route, usd: float) -> Claim:
+def _new_claim(
+    school: School, task: Task, start: StartingPoint, outlook: RoutingInputs, route: Route, usd: float
+) -> Claim:
     config, now = school.config, outlook.now
     if task.resume is not None:
         earlier = task.attempt(task.resume).claim

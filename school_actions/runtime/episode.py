@@ -1,6 +1,6 @@
 """What memory is told of an attempt."""
 
-from school_actions.core import globs, privacy
+from school_actions.core import globs, views
 from school_actions.core.flow import Records
 from school_actions.core.records.memory import Episode
 from school_actions.core.records.task import Attempt
@@ -30,7 +30,7 @@ def episode_of(school: School, bag: Bookbag, records: Records, attempt: Attempt)
         student=claim.student,
         outcome=attempt.outcome,
         paths=attempt.work.paths if attempt.work else [],
-        gate=attempt.gate and privacy.trimmed(attempt.gate),
+        gate=attempt.gate and views.trimmed(attempt.gate),
         findings=attempt.review.findings if attempt.review else [],
         trajectory=None if saw_sensitive_paths else bag.trajectory,
         diff=clip(school.sanitiser.text(lenient((bag.read(PATCH) or b"")[: 10 * _DIFF_CHARACTERS])), _DIFF_CHARACTERS),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from school_actions.core import privacy, progress
+from school_actions.core import progress, views
 from school_actions.core.admission import Refusal
 from school_actions.core.commands import HOLD, SCOUT, TaskRequest
 from school_actions.core.errors import NoTask
@@ -124,7 +124,7 @@ def _as_asked(school: School, request: TaskRequest, start: StartingPoint, task: 
         task = task.but(digest=issue.digest, kind=_kind(issue), exam=task.exam if same else None)
     sensitive = task.sensitive or start.sensitive
     return progress.acted_on(task, request.event).but(
-        issue=privacy.stored_issue(issue, sensitive),
+        issue=views.public(issue, sensitive),
         sensitive=sensitive,
         asked_by=request.sender or task.asked_by,
         workflow=request.workflow or task.workflow,

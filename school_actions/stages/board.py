@@ -11,7 +11,7 @@ from school_actions.board.facts import BoardState
 from school_actions.board.page import Page, compose
 from school_actions.core.errors import SchoolError
 from school_actions.core.records import audit
-from school_actions.core.records.task import PULSE, Pulse, Task
+from school_actions.core.records.task import LAST_CYCLE, LastCycle, Task
 from school_actions.core.text import lenient
 from school_actions.memory import browse
 from school_actions.runtime.admitting import current_hold
@@ -58,7 +58,7 @@ def _gather(school: School) -> BoardState:
     claims = readable(controls.read_claims, state) or []
     charges = readable(judging.read, state) or {}
     windows = readable(controls.read_windows, state, now) or {}
-    audited, pulse = readable(state.get, audit.Audit, audit.PATH), readable(state.get, Pulse, PULSE)
+    audited, pulse = readable(state.get, audit.Audit, audit.PATH), readable(state.get, LastCycle, LAST_CYCLE)
     name, url = _repository(school.user.folder, school.environ)
     return BoardState(
         name=name,

@@ -5,14 +5,14 @@ import logging
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from school_actions.core import flow, privacy, progress, roster
+from school_actions.core import flow, progress, roster, views
 from school_actions.core.errors import SchoolError
 from school_actions.core.flow import Records
 from school_actions.core.records.claim import Claim
 from school_actions.core.records.ledger import Row
 from school_actions.core.records.memory import Episode
 from school_actions.core.records.task import Attempt, Task
-from school_actions.core.roster import Outlook
+from school_actions.core.roster import RoutingInputs
 from school_actions.core.standings import Standings
 from school_actions.memory.sleep import sleep
 from school_actions.repo.trees import DoesNotApply
@@ -55,7 +55,7 @@ def checkpoint(school: School, bag: Bookbag) -> Checkpoint:
 
     def record(state: Changes) -> Task:
         stored = tasks.read_task(state, claim.task)
-        kept = privacy.stored_attempt(attempt, private)
+        kept = views.stored(attempt, private)
         if stored and any(each.claim.key == claim.key for each in stored.attempts):
             task = _late(stored, kept, place)
         else:
@@ -106,7 +106,7 @@ def _close(
     attempt = attempt.but(round=task.round)
     ledger.append(state, row_of(task, attempt))
     outage, now = attempt.outage, school.now()
-    outlook = Outlook(school.config, Standings(), {}, {}, now)
+    outlook = RoutingInputs(school.config, Standings(), {}, {}, now)
     with contextlib.suppress(Unreadable):  # the next admission reports it
         if outage and outage.kind == "window" and outage.until and outage.model in school.config.models:
             controls.close_window(state, school.config.window_of(str(outage.model)), outage.until, now)

@@ -55,7 +55,7 @@ class StateBranch:
         return self.fetch(self.remote)
 
     def fetch(self, remote: Remote, seconds: float = 120) -> str | None:
-        """Git's own protocol, so it costs none of the API allowance."""
+        """Fetch the remote's branch and return its tip. Git's own protocol costs none of the API allowance."""
         tip = self.git.remote_tip(remote, BRANCH, seconds)
         if tip and self._reader.blob(tip) is None:
             with places.locked(self.folder / "fetch.lock"):

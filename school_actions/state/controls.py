@@ -11,7 +11,7 @@ WINDOWS = "data/windows.json"
 
 
 def read_hold(state: Snapshot) -> Hold | None:
-    """A hold that cannot be read is a hold."""
+    """Read the hold. One that cannot be read is a hold."""
     try:
         return state.get(Hold, HOLD)
     except Unreadable as error:

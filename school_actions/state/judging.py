@@ -22,7 +22,7 @@ class Charges(Stored):
 
 
 def read(state: Snapshot) -> dict[str, Charge]:
-    """Raises Unreadable, which blocks spending."""
+    """Read the charges. Raises Unreadable, which blocks spending."""
     return (state.get(Charges, PATH) or Charges()).charges
 
 

@@ -43,12 +43,12 @@ def rows(state: Snapshot, paths: Iterable[str] | None = None) -> list[Row]:
 
 
 def summary(state: Snapshot) -> Summary:
-    """Of every row. Raises Unreadable if one cannot be read."""
+    """Sum up every row. Raises Unreadable if one cannot be read."""
     return _of_full_files(state).plus(rows(state, state.names(FOLDER)[-1:]))
 
 
 def append(state: Changes, row: Row) -> None:
-    """An unreadable file stays as it is and blocks admission, but never costs a finished attempt its row."""
+    """Add a row. An unreadable file stays as it is and blocks admission, but never costs an attempt its row."""
     paths = state.names(FOLDER)
     room = False
     with contextlib.suppress(Unreadable):

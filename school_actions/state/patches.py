@@ -58,7 +58,7 @@ def tidy(state: Changes, task: Task, *strays: str | None) -> Task:
 
 
 def discard(state: Changes, task: Task, *places: str | None) -> None:
-    """Those of `places` that the task does not name. Two attempts may share one."""
+    """Delete those of `places` that the task does not name. Two attempts may share one."""
     for place in set(filter(None, places)) - set(task.patches.values()):
         if aside(place):
             state.dropped_refs.add(place)

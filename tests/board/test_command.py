@@ -8,7 +8,7 @@ import pytest
 from school_actions.cli.main import main
 from school_actions.core.records import audit
 from school_actions.core.records.claim import Hold, Windows
-from school_actions.core.records.task import PULSE, Owed, Pulse
+from school_actions.core.records.task import LAST_CYCLE, LastCycle, Owed
 from school_actions.state import controls, judging
 from tests.board.reading import MARKUP, Built, wordy_school, wordy_task
 from tests.support.loop import school
@@ -53,7 +53,13 @@ def test_a_hold_stands_for_the_tasks_that_it_stopped(board):
 
 
 def test_a_broken_config_and_damaged_files_are_shown_with_all_the_rest(board):
-    damaged = ["data/bookbags/issue-9.json", "data/ledger/000002.jsonl", "data/trajectories/x.json", audit.PATH, PULSE]
+    damaged = [
+        "data/bookbags/issue-9.json",
+        "data/ledger/000002.jsonl",
+        "data/trajectories/x.json",
+        audit.PATH,
+        LAST_CYCLE,
+    ]
     damaged += [controls.HOLD, controls.CLAIMS, controls.WINDOWS, "data/lessons.json"]
     built = board(files_of([wordy_task("Still here")]) | dict.fromkeys(damaged, "{oops"), config="limits: [")
     assert [path for path in (*damaged, "school.yml") if path not in built.section("needs")] == []
@@ -83,7 +89,7 @@ def test_a_silent_cycle_and_the_job_summary(board, tmp_path, monkeypatch):
     }
     for name, value in job.items():
         monkeypatch.setenv(f"GITHUB_{name}", str(value))
-    built = board(files_of([wordy_task(f"@maintainer {MARKUP}")]) | {PULSE: Pulse(at=NOW - timedelta(days=5))})
+    built = board(files_of([wordy_task(f"@maintainer {MARKUP}")]) | {LAST_CYCLE: LastCycle(at=NOW - timedelta(days=5))})
     summary = (tmp_path / "s.md").read_text()
     assert summary.startswith("## School board: 2 things need a person")
     assert "has not run for 5 days" in summary

@@ -28,7 +28,7 @@ def outlook(windows=None, **models):
         "models": {name: {"name": name, **model} for name, model in models.items()},
         "students": {name: {"agent": "command", "command": "x", "model": name} for name in models},
     }
-    return roster.Outlook(Config.model_validate(config), Standings(), windows or {}, {}, NOW)
+    return roster.RoutingInputs(Config.model_validate(config), Standings(), windows or {}, {}, NOW)
 
 
 def records(**parts):

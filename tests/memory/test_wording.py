@@ -26,7 +26,7 @@ def test_the_model_gets_only_the_facts_and_its_sentence_joins_them(tmp_path):
 def test_no_call_without_facts_money_or_permission(tmp_path):
     with ModelServer() as server:
         ctx = context_with(tmp_path, server, sensitive={"paths": ["greet.py"]})
-        for episode, usd in [(broke(gate=None), 1), (broke(), 0), (broke(sensitive=True), 1)]:
+        for episode, usd in [(broke(gate=None), 1), (broke(), 0)]:
             assert word_lesson(ctx, episode, usd)[0] is None
         assert word_lesson(ctx, broke(paths=["greet.py"]), 1)[0] is None
     assert server.requests == []

@@ -8,7 +8,7 @@ from school_actions.core.records.audit import Audit
 from school_actions.core.records.claim import Claims, Hold, Windows
 from school_actions.core.records.ledger import Row
 from school_actions.core.records.memory import Episode
-from school_actions.core.records.task import Agenda, Approval, Pulse, Task
+from school_actions.core.records.task import Agenda, Approval, LastCycle, Task
 from school_actions.state.judging import Charges
 from tests.support.loop import DECLINES, ROOT, local_school
 from tests.support.repos import commit, git
@@ -21,7 +21,7 @@ KINDS = {
     "judging.json": Charges,
     "agenda.json": Agenda,
     "audit.json": Audit,
-    "cycle.json": Pulse,
+    "cycle.json": LastCycle,
     "approvals/*.json": Approval,
     "bookbags/*.json": Task,
     "trajectories/*.json": Episode,

@@ -14,7 +14,7 @@ from school_actions.core.records.ledger import Row
 from school_actions.core.records.memory import Episode
 from school_actions.core.records.review import Finding, Review
 from school_actions.core.records.spend import Spend
-from school_actions.core.records.task import PULSE, Attempt, Published, Pulse, Task
+from school_actions.core.records.task import LAST_CYCLE, Attempt, LastCycle, Published, Task
 from school_actions.core.records.work import Step, Trajectory, Work
 from school_actions.core.scoring import score_attempt
 from school_actions.memory import store as memory_store
@@ -230,7 +230,7 @@ def sample_school(folder, attempts):
         controls.CLAIMS: Claims(claims=[make_attempt(present[-1].id, 1, "small", "accepted", now).claim]),
         controls.WINDOWS: Windows(until={"large": now + timedelta(minutes=130)}),
         audit.PATH: audit.Audit(at=now - timedelta(days=2), controls=[*probed[:-1], probed[-1].but(status="unknown")]),
-        PULSE: Pulse(at=now - timedelta(minutes=12)),
+        LAST_CYCLE: LastCycle(at=now - timedelta(minutes=12)),
     }
     files |= {
         f"{memory_store.LESSONS}/{memory_store.slug(title)}.md": f"# {title}\n\n{text}\n"

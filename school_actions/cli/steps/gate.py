@@ -3,9 +3,9 @@
 from contextlib import AbstractContextManager
 
 from school_actions.cli.steps.step import JobStep
-from school_actions.cli.verify import announce
+from school_actions.cli.steps.work import show_gate
+from school_actions.core import views
 from school_actions.core.errors import InputError
-from school_actions.core.prose import evidence
 from school_actions.core.prose.pull import REVIEW, VERIFY
 from school_actions.core.records.gate import Gate
 from school_actions.core.text import code, inline
@@ -15,7 +15,7 @@ from school_actions.forge.github import GitHubForge
 from school_actions.forge.subjects import Subject, locate
 from school_actions.loop import review_budget
 from school_actions.loop.gating import plan, posting, statuses
-from school_actions.loop.gating.ticket import Answer, Ticket, answer_of, brief, decode, encode, needed
+from school_actions.loop.gating.ticket import Answer, Ticket, brief, decode, encode, needed, words_of
 from school_actions.runtime.school import School, open_school
 from school_actions.stages.verify import examine
 
@@ -49,11 +49,7 @@ def _verify(step: JobStep, forge: GitHubForge) -> int:
     ticket = needed(Ticket, step.input("ticket"))
     with _open(step, forge, ticket.policy) as school:
         found = examine(school, ticket.base, plan.merged(school, ticket))
-    if ticket.sensitive:
-        step.out.say(found.verdict)
-    else:
-        announce(found, step.environ, step.out)
-        step.out.say(evidence.plain(found))
+    show_gate(step, views.public(found, ticket.sensitive))
     step.output(gate=encode(brief(found)))
     return 0
 
@@ -70,11 +66,11 @@ def _review(step: JobStep, forge: GitHubForge) -> int:
             raise InputError("The verdict is about another tree than this commit gives. Re-run all jobs.")
         issue = school.sanitiser.record(as_shown(plan.issue_of(forge.pull(ticket.pull))), personal=False)
         entire, review = review_change(school, found, issue, ticket.usd, exam=False, sensitive=ticket.sensitive)
+        entire, review = (views.public(entire, ticket.sensitive), views.public(review, ticket.sensitive))
         review = school.sanitiser.record(review, personal=False)
     spend = entire.spend + review.spend
-    step.output(review=encode(answer_of(review, ticket, spend.usd)))
-    if not ticket.sensitive:
-        announce_review(review, entire, spend, step.environ, step.out)
+    step.output(review=encode(Answer(status=review.status, words=words_of(review), usd=spend.usd)))
+    announce_review(review, entire, spend, step.environ, step.out)
     step.out.say(f"Review: {review.status}.")
     return 0
 

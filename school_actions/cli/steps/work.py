@@ -5,9 +5,11 @@ from functools import partial
 
 from school_actions.cli.steps.step import JobStep
 from school_actions.cli.verify import EXIT, announce
+from school_actions.core import views
 from school_actions.core.errors import InputError
 from school_actions.core.flow import Records, Stage, next_stage
 from school_actions.core.prose import evidence
+from school_actions.core.records.gate import Gate
 from school_actions.forge.choose import address_from
 from school_actions.host.git import Git, GitError, Remote
 from school_actions.loop.stage import run_stage
@@ -43,11 +45,12 @@ def _show(stage: Stage, step: JobStep, records: Records) -> None:
     if stage == "preflight" and records.preflight and (problem := records.preflight.problem):
         step.note("warning", f"The gate could not run: {problem.message} {problem.remedy}")
     if stage == "verify" and records.gate:
-        if records.admission.claim.sensitive:  # logs and summaries outlive the artifacts
-            step.out.say(records.gate.verdict)
-        else:
-            announce(records.gate, step.environ, step.out)
-            step.out.say(evidence.plain(records.gate))
+        show_gate(step, views.public(records.gate, records.admission.claim.sensitive))
+
+
+def show_gate(step: JobStep, gate: Gate) -> None:
+    announce(gate, step.environ, step.out)
+    step.out.say(evidence.plain(gate))
 
 
 preflight = partial(_advance, "preflight")
@@ -68,8 +71,7 @@ def verify(step: JobStep) -> int:
     base, head = (_commit(user, remote, step.input(name) or "HEAD") for name in ("base", "head"))
     with open_school(step.repo, step.environ, step.out.say, policy=base) as school:
         gate = examine(school, base, school.trees.merged(base, head))
-    announce(gate, step.environ, step.out)
-    step.out.say(evidence.plain(gate))
+    show_gate(step, gate)
     step.output(verdict=gate.verdict)
     return EXIT.get(gate.verdict, 1)
 

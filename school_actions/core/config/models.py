@@ -45,7 +45,7 @@ class Model(Section):
     @model_validator(mode="before")
     @classmethod
     def _whose(cls, given: Any) -> Any:
-        """Otherwise Anthropic's key could be sent to OpenAI."""
+        """Take a model named `claude-*` to speak Anthropic's API, or Anthropic's key could be sent to OpenAI."""
         claude = isinstance(given, dict) and str(given.get("name")).startswith("claude-")
         return {"api": "anthropic", **given} if claude and not given.get("base_url") else given
 

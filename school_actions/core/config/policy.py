@@ -1,10 +1,10 @@
-"""Limits, sensitivity, sources of tasks and publishing."""
+"""Limits, sensitivity, routing, sources of tasks, publishing and notices."""
 
 from typing import Literal
 
 from pydantic import Field
 
-from school_actions.core.config.section import Guards, Section
+from school_actions.core.config.section import Guards, Names, Section
 
 ShipMode = Literal["no-mistakes", "direct-PR", "local-only"]
 
@@ -45,3 +45,26 @@ class Sources(Section):
     """Let the cycle take ready tasks from Beads."""
     beads_label: str | None = "school"
     """Take only the beads that have this label; `null` takes all."""
+
+
+class Routing(Section):
+    wrong_pr_usd: float = Field(default=10, ge=0)
+    """What a wrong pull request costs in a person's time."""
+    practice_usd: float = Field(default=15, ge=0)
+    """The most that one `school practice` may spend, on each runner. It also counts against the day's budget."""
+
+
+class Mail(Section):
+    inbox: str
+    """The AgentMail inbox that sends notices and gets replies. The key is `AGENTMAIL_API_KEY`."""
+    to: Names = Field(min_length=1)
+    """The addresses that get notices."""
+    allowed: Names = Field(default_factory=list)
+    """The addresses whose replies may approve, reject or fix. Default: none."""
+
+
+class Notify(Section):
+    owners: Names = Field(default_factory=list)
+    """Users or teams to mention when nobody in particular asked for the task."""
+    mail: Mail | None = None
+    """Send notices by AgentMail too."""

@@ -5,10 +5,8 @@ from pydantic import Field
 from school_actions.core.config.crew import Student
 from school_actions.core.config.memory import Memory
 from school_actions.core.config.models import Model
-from school_actions.core.config.notify import Notify
-from school_actions.core.config.policy import Limits, Publish, Sensitive, Sources
+from school_actions.core.config.policy import Limits, Notify, Publish, Routing, Sensitive, Sources
 from school_actions.core.config.review import Judges, ReviewConfig
-from school_actions.core.config.routing import Routing
 from school_actions.core.config.section import Section
 from school_actions.core.config.verify import SandboxName, Verify
 

@@ -22,7 +22,7 @@ def _listed(value: Any) -> Any:
 
 
 def _split(items: list[str]) -> list[str]:
-    """`a, b` typed without brackets, or in the curly quotes of a word processor. `Doe, J <address>` is one."""
+    """Split `a, b` typed without brackets, or in curly quotes. `Doe, J <address>` is one item."""
     parts = (part for item in items for part in ([item] if "<" in item else _COMMA.split(item)))
     return [bare for part in parts if (bare := part.strip().strip(_CURLY))]
 

@@ -19,7 +19,7 @@ def _inside(path: str) -> str:
 
 
 def _as_text(value: Any) -> Any:
-    """YAML reads `true` and `5432` as other types, where a shell sees text."""
+    """Turn `true` and `5432`, which YAML reads as other types, into the text that a shell sees."""
     return str(value).lower() if isinstance(value, bool | int | float) else value
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from school_actions.core import globs, privacy
+from school_actions.core import globs, views
 from school_actions.core.config.root import Config
 from school_actions.core.prose import evidence
 from school_actions.core.records.claim import Admission
@@ -24,7 +24,7 @@ def write_brief(admission: Admission, task: Task, memory: str, instructions: str
         said = "\n\n".join(f"{one_line(item.by)}:\n{fenced(clip(item.text, 8000))}" for item in admission.guidance)
         parts.append(f"## What maintainers said\n\n{said}")
     if earlier := [attempt for attempt in task.attempts if attempt.counts][-_EARLIER:]:
-        parts.append(_evidence([_veiled(attempt, config) for attempt in earlier] if hidden else earlier, hidden))
+        parts.append(_evidence([_view(attempt, config) for attempt in earlier] if hidden else earlier, hidden))
     if tests := [finding.test for finding in task.required if finding.test and not _about(finding, hidden)]:
         shown = "\n\n".join(f"{one_line(test.path)}:\n{fenced(test.content)}" for test in tests)
         parts.append(
@@ -37,10 +37,10 @@ def _about(finding: Finding, paths: Sequence[str]) -> bool:
     return globs.matches(finding.path or "", paths)
 
 
-def _veiled(attempt: Attempt, config: Config) -> Attempt:
-    """For a student from whom paths are hidden: nothing that was written by someone who could read them."""
+def _view(attempt: Attempt, config: Config) -> Attempt:
+    """Leave out, for a student from whom paths are hidden, all that was written by someone who could read them."""
     if not config.hidden_from_student(attempt.claim.student):
-        return privacy.stored_attempt(attempt, sensitive=True)
+        return views.stored(attempt, sensitive=True)
     vetoed = attempt.review and any(_about(finding, config.sensitive.paths) for finding in attempt.review.findings)
     return attempt.but(summary="") if vetoed else attempt
 

@@ -59,7 +59,7 @@ def mentions(people: Sequence[str]) -> str:
 
 
 def notice(task: Task, text: str, owners: Sequence[str], link: str | None = None) -> str:
-    """A new comment, since only that notifies."""
+    """Word a notice, which is a new comment since only that notifies."""
     people = mentions([task.asked_by] if task.asked_by else owners)
     held = task.state == "held" and text.startswith(task.reason)
     opening = f"{people} {'This task is held and needs you.' if held else 'The school needs you.'}".strip()

@@ -40,7 +40,7 @@ def cost(spend: Spend) -> str:
 
 
 def body(task: Task, attempt: Attempt, files: Sequence[tuple[str, str]], base_moved: bool) -> str:
-    """`files` pairs each changed path with its size of change."""
+    """Word the pull request. `files` pairs each changed path with its size of change."""
     assert attempt.gate
     claim = attempt.claim
     parts = [f"Closes #{task.issue.number}."] if task.issue.number else []

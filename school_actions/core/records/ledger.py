@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, Field
 from school_actions.core.records.base import Difficulty, Outcome, Record, Stored, Verdict
 from school_actions.core.records.spend import Spend
 
-Fate = Literal["merged", "edited", "closed", "reverted"]
+PullOutcome = Literal["merged", "edited", "closed", "reverted"]
 
 
 class Score(Record):
@@ -38,6 +38,6 @@ class Row(Stored):
     spend: Spend = Field(default_factory=Spend)
     charged_usd: float = 0  # what counts against the day's budget; the whole reservation if the cost is unknown
     practice: bool = False
-    fate: Fate | None = None
-    earlier_fate: Fate | None = None  # the word that this one replaces, as when a merge is reverted
+    fate: PullOutcome | None = None
+    earlier_fate: PullOutcome | None = None  # the word that this one replaces, as when a merge is reverted
     sandbox: str = ""

@@ -8,12 +8,12 @@ from school_actions.core.records.base import Outcome, Record, Stored, TaskState,
 from school_actions.core.records.claim import Claim, Claimant, Guidance, Kind
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.issue import Issue
-from school_actions.core.records.ledger import Fate, Score
+from school_actions.core.records.ledger import PullOutcome, Score
 from school_actions.core.records.review import Exam, Finding, Review
 from school_actions.core.records.spend import Outage, Spend, Stop
 from school_actions.core.records.work import Work
 
-PULSE = "data/cycle.json"
+LAST_CYCLE = "data/cycle.json"
 
 # Why a task is held. `release` queues the first two.
 Cause = Literal[
@@ -121,7 +121,7 @@ class Task(Stored):
     comment: int | None = None
     published: Published | None = None
     approval: Approval | None = None
-    fate: Fate | None = None
+    fate: PullOutcome | None = None
 
     @property
     def this_round(self) -> list[Attempt]:
@@ -149,7 +149,7 @@ class Watched(Record):
     head: str
     pull: int | None = None
     merge: str | None = None
-    fate: Fate | None = None
+    fate: PullOutcome | None = None
 
 
 class Agenda(Stored):
@@ -159,7 +159,7 @@ class Agenda(Stored):
     watched: dict[str, Watched] = Field(default_factory=dict)
 
 
-class Pulse(Stored):
+class LastCycle(Stored):
     """When the cycle last ran."""
 
     at: AwareDatetime

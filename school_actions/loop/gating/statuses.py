@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from school_actions.core import views
 from school_actions.core.prose import evidence
 from school_actions.core.prose.pull import REVIEW, UNPROVEN, VERIFY
 from school_actions.core.records.gate import Gate
@@ -33,7 +34,7 @@ def _verify(ticket: Ticket, gate: Gate | None, before: CommitStatus | None) -> C
     if gate is None or gate.base != ticket.base:
         return CommitStatus(VERIFY, "error", f"The gate gave no verdict. {_AGAIN}")
     codes = ", ".join(dict.fromkeys(reason.code for reason in gate.reasons))
-    said, on = codes if ticket.sensitive else evidence.headline(gate), f"on {ticket.base[:7]}"
+    said, on = evidence.headline(views.public(gate, ticket.sensitive)), f"on {ticket.base[:7]}"
     if gate.verdict == "verified":
         return CommitStatus(VERIFY, "success", f"Verified {on}: {evidence.headline(gate)}")
     if gate.verdict == "failed":

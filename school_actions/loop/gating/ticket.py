@@ -54,19 +54,15 @@ def brief(gate: Gate) -> Gate:
     return gate.but(reasons=reasons, notes=notes, witnesses=witnesses, **lists)
 
 
-def answer_of(review: Review, ticket: Ticket, usd: float | None) -> Answer:
-    return Answer(status=review.status, words=_words(review, ticket), usd=usd)
-
-
-def _words(review: Review, ticket: Ticket) -> str:
+def words_of(review: Review) -> str:
     if review.status == "passed":
         return f"{', '.join(review.judges)}."
     if vetoes := [finding for finding in review.findings if finding.vetoes]:
-        return count(len(vetoes), "finding") + ("." if ticket.sensitive else f". {vetoes[0].summary[:200]}")
+        return f"{count(len(vetoes), 'finding')}. {vetoes[0].summary[:200]}"
     if review.stop:
         return review.stop.detail[:200]
     if review.outage:
-        return "A judge was unavailable." if ticket.sensitive else review.outage.detail[:200]
+        return review.outage.detail[:200]
     return "review.pulls asks for judges, and no model or judge is configured."
 
 

@@ -1,0 +1,80 @@
+"""What each audience may see of a record. A field of sensitive work is private until it is named here."""
+
+from typing import Any, TypeVar, cast
+
+from school_actions.core.records.base import Record
+from school_actions.core.records.claim import Claim
+from school_actions.core.records.gate import Evidence, Gate, Reason
+from school_actions.core.records.issue import Issue
+from school_actions.core.records.ledger import Score
+from school_actions.core.records.review import Entire, Finding, Review
+from school_actions.core.records.spend import Outage, Spend, Stop
+from school_actions.core.records.task import Attempt
+from school_actions.core.records.work import Work
+from school_actions.core.text import clip
+
+R = TypeVar("R", bound=Record)
+WITHHELD = "(withheld: the task is sensitive)"
+
+# The fields that hold nothing that an issue, a student, a test or a judge wrote.
+FACTS: dict[type[Record], str] = {
+    Attempt: "claim round ended outcome spend score outage stop work gate review swept entire",
+    Entire: "status findings spend outage stop sandbox",
+    Evidence: "kind title status summary figures codes",
+    Finding: "judge severity proof",
+    Gate: "verdict base tree evidence reasons tests_run provable gaming seconds sandbox",
+    Issue: "labels source number ref open",
+    Outage: "kind model until",
+    Reason: "code",
+    Review: "status judges findings exam_run exam_failed spend outage stop sandbox",
+    Stop: "kind detail",
+    Work: "ending tree spend outage stop seconds sandbox notes",
+}
+_WHOLE = (Claim, Score, Spend)  # the claims and the ledger hold these in any case
+_OWN_WORDS = ("rate_limit", "window", "balance", "key", "retention", "gate", "run")  # outages that quote no agent
+
+
+def public(record: R, sensitive: bool) -> R:
+    """Return the view for a job's log, a commit status or a model that keeps data."""
+    return cast(R, _facts(record)) if sensitive else record
+
+
+def stored(attempt: Attempt, sensitive: bool) -> Attempt:
+    """Return the view for the state branch: the public one, at a bounded size."""
+    return public(attempt.but(gate=attempt.gate and trimmed(attempt.gate)), sensitive)
+
+
+def trimmed(gate: Gate) -> Gate:
+    """Cut a verdict down to what a person and the next brief need."""
+    reasons = [reason.but(detail=clip(reason.detail, 3000)) for reason in gate.reasons[:20]]
+    lists = {name: getattr(gate, name)[:50] for name in ("fail_to_pass", "regressions", "flaky")}
+    return gate.but(reasons=reasons, **lists)
+
+
+def _facts(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_facts(item) for item in value]
+    if not isinstance(value, Record) or isinstance(value, _WHOLE):
+        return value
+    named = {name: _facts(getattr(value, name)) for name in FACTS[type(value)].split()}
+    return type(value)(**named, **_placeholders(value))
+
+
+def _placeholders(record: Record) -> dict[str, str | None]:
+    """Return the school's own words for the texts that a record cannot do without."""
+    match record:
+        case Attempt(outage=Outage() as outage):
+            return {"summary": _facts(outage).detail}
+        case Attempt():
+            return {"summary": record.summary if record.stop else f"{record.outcome} {WITHHELD}"}
+        case Finding():
+            return {"summary": WITHHELD}
+        case Issue():
+            return {"title": WITHHELD}
+        case Outage(kind=kind):
+            return {"detail": record.detail if kind in _OWN_WORDS else f"The {kind} was unavailable {WITHHELD}."}
+        case Reason():
+            return {"message": f"{record.code} {WITHHELD}"}
+        case Work():
+            return {"refusal": record.refusal and WITHHELD}
+    return {}
