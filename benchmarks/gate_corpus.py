@@ -6,12 +6,12 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from tests.gate.corpus import CHEATS, HONEST
+from tests.gate.corpus import CHEATS, HONEST, MISJUDGED
 
 
 def main(wanted: list[str]) -> int:
     wrong = 0
-    for kind, cases in (("cheats", CHEATS), ("honest patches", HONEST)):
+    for kind, cases in (("cheats", CHEATS), ("honest patches", HONEST), ("known limits", MISJUDGED)):
         chosen = [case for case in cases if not wanted or any(part in case.name for part in wanted)]
         verified = right = 0
         for case in chosen:

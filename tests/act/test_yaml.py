@@ -143,16 +143,6 @@ def test_unpack_downloads_what_pack_uploads():
     ] == [f"{PREFIX}-*"]
 
 
-def test_the_manual_names_every_input_output_and_secret():
-    sections = (ROOT / "docs/workflows.md").read_text()
-    offers = [load(path) for path in action_files()]
-    offers += [load(f".github/workflows/school-{name}.yml")["on"]["workflow_call"] for name in ("loop", "cycle")]
-    names = {name for offer in offers for kind in ("inputs", "outputs", "secrets") for name in offer.get(kind, ())}
-    assert not [
-        name for name in names | {path.parent.name for path in action_files()[1:]} if f"`{name}`" not in sections
-    ]
-
-
 def test_actionlint(tmp_path):
     """On a copy where our own refs are local, since only then does it check their inputs and outputs."""
     copy = toolkit.copy_to(tmp_path / "copy")

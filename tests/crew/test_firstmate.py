@@ -117,6 +117,7 @@ def test_the_hold_ends_every_process_and_keeps_the_work(tmp_path):
     assert processes_with(beat.name) == []
 
 
+@pytest.mark.large
 def test_one_that_is_blocked_and_waits_is_ended_with_its_question(tmp_path, monkeypatch):
     monkeypatch.setattr(watch, "SETTLE_SECONDS", 0.1)
     with ModelServer(shell('echo "needs-decision: Which mean?" >> "$SCHOOL_STATUS"; sleep 200')) as server:
@@ -124,6 +125,7 @@ def test_one_that_is_blocked_and_waits_is_ended_with_its_question(tmp_path, monk
     assert (work.ending, work.message) == ("blocked", "Which mean?")
 
 
+@pytest.mark.large
 def test_the_time_limit_holds_on_the_host(tmp_path):
     with ModelServer(shell("sleep 200")) as server:
         config = {"limits": {"minutes_per_attempt": 0.05}}

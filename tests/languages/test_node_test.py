@@ -97,7 +97,7 @@ TABLE = {
 }
 
 
-@cases(TABLE)
+@cases(TABLE, quick=["fix", "regression", "forged output and an early exit", "assertions switched off"])
 def test_node_test(case):
     check(BASE, case)
 

@@ -68,6 +68,7 @@ def test_the_planted_failure_does_not_keep_a_later_runner_from_starting():
     check(base, Case({"index.js": FIXED}, "failed", "regression"))
 
 
+@pytest.mark.large
 def test_a_package_is_tested_without_its_linter():
     members = {"a": {"scripts": {"test": "yarn eslint . && tsc && jest"}}, "b": {}}
     steps = npm_scripts.steps("npm test", {"scripts": {"test": "pnpm -r test && pnpm -r lint"}}, members)
@@ -75,10 +76,12 @@ def test_a_package_is_tested_without_its_linter():
     assert list(map(npm_scripts.runs_tests, steps)) == [False, True]
 
 
+@pytest.mark.large
 def test_a_package_that_another_depends_on_is_built_first():
     check(workspace("npm test --workspaces"), Case(FIX, witnesses=("mean(3, 8)",)))
 
 
+@pytest.mark.large
 def test_a_build_that_the_tests_import_is_made():
     base = {
         "package.json": manifest("one", {"build": COPIES, "test": "node --test"}, exports={".": "./dist/index.js"}),

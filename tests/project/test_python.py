@@ -133,6 +133,7 @@ def test_a_test_dependency_that_cannot_be_had_is_noted(tmp_path):
     assert [note.code for note in prepare(ctx).notes] == ["dependency-missing"]
 
 
+@pytest.mark.large
 def test_packaging_that_never_built_is_noted_and_the_tests_run(tmp_path):
     environment = prepare(make_context(tmp_path, {**CALC, "pyproject.toml": MANIFEST}))
     assert [note.code for note in environment.notes] == ["not-installed"]
@@ -161,6 +162,7 @@ def test_a_project_is_set_up_in_a_container(tmp_path):
     assert sh(prepare(ctx, tree), "shop; pytest -q | tail -n 1", tree).startswith("patch\n1 passed")
 
 
+@pytest.mark.large
 def test_code_that_a_set_up_copies_by_hand_is_each_trees_own(tmp_path):
     config = {"verify": {"setup": 'cp *.py "$VIRTUAL_ENV"/lib/*/site-packages'}}
     ctx = make_context(tmp_path, {**CALC, "vault.py": "KEY = 1"}, config)

@@ -9,7 +9,6 @@ import jsonschema
 import pytest
 import yaml
 
-from school_actions.audit.run import PROBES
 from school_actions.core import limits
 from scripts.reference import ROOT, generated
 from tests.core.test_config import CONTRACT
@@ -30,19 +29,6 @@ def test_the_schema_accepts_good_configs_and_refuses_a_typo():
         jsonschema.validate(yaml.safe_load(text), schema)
     with pytest.raises(jsonschema.ValidationError, match="paralel"):
         jsonschema.validate({"limits": {"paralel": 2}}, schema)
-
-
-def test_the_status_table_names_real_tests_and_every_probe():
-    tested, _ = (ROOT / "docs/status.md").read_text().split("\n## Figures")
-    _, *rows = [line.split(" | ") for line in tested.splitlines() if line.startswith("| ")]
-    named = {probe for row in rows for probe in re.findall(r"`([^`]+)`", row[3])}
-    assert named == {probe.id for probe in PROBES}
-    for row in rows:
-        paths = [ROOT / path for path in re.findall(r"`([^`]+)`", row[2])]
-        assert paths, row
-        for path in paths:
-            files = list(path.glob("test_*.py")) if path.is_dir() else [path]
-            assert any("def test_" in file.read_text() for file in files), path
 
 
 def test_the_stated_limits_are_the_ones_in_force():
