@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal, cast
 
 from school_actions.core.records.claim import Guidance
+from school_actions.core.records.followup import FailedCheck, ForeignPull, Rebase
 from school_actions.core.records.issue import Issue
 
 SHIP, SCOUT, HOLD = "school", "school:scout", "school:hold"
@@ -20,9 +21,10 @@ class TaskRequest:
     start: a label or `school run`, which leaves a done task alone and gives a held one a new round.
     resume: the school's own retry, which takes up a queued task and nothing else.
     retry, fix: a person's new round, also on a done task.
+    rebase, mend: a round on published work, for a base that has moved or a check that has failed.
     """
 
-    action: Literal["start", "resume", "retry", "fix"]
+    action: Literal["start", "resume", "retry", "fix", "rebase", "mend"]
     task: str
     issue: Issue | None = None  # as the person saw it; None for the stored one
     sender: str | None = None  # None: whoever runs the command line, or the stored task
@@ -31,6 +33,17 @@ class TaskRequest:
     workflow: str | None = None  # the caller's file, for retries
     base: str | None = None  # practice only
     student: str | None = None  # practice only
+    at: datetime | None = None  # when the sender asked, unless by a label
+    pull: int | None = None  # the pull request, if that is where it was asked
+    foreign: ForeignPull | None = None
+    reviews: tuple[int, ...] = ()  # that the guidance comes from
+    checks: tuple[FailedCheck, ...] = ()
+    rebase: Rebase | None = None
+
+    @property
+    def continues(self) -> bool:
+        """Whether it asks for a new round that builds on the work so far."""
+        return self.action in ("fix", "rebase", "mend")
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ FACTS: dict[type[Record], str] = {
     Evidence: "kind title status summary figures codes",
     Finding: "judge severity proof",
     Gate: "verdict base tree evidence reasons tests_run provable gaming seconds sandbox",
-    Issue: "labels source number ref open",
+    Issue: "labels source number ref open author",
     Outage: "kind model until",
     Reason: "code",
     Review: "status judges findings exam_run exam_failed spend outage stop sandbox",

@@ -6,11 +6,14 @@ from pydantic import AwareDatetime, Field
 
 from school_actions.core.config.policy import ShipMode
 from school_actions.core.records.base import Difficulty, Record, Stored
+from school_actions.core.records.followup import FailedCheck
 from school_actions.core.records.gate import Reason
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.spend import Spend
 
 Kind = Literal["ship", "scout", "practice"]
+# How rebased work gets onto its branch: as one commit in place of the school's own, or by merging the base in.
+Rebasing = Literal["replace", "merge"]
 
 
 class Claimant(Record):
@@ -50,10 +53,19 @@ class Claim(Record):
     policy: str
     provider: str | None = None  # whose default models apply
     resumes: int | None = None  # the attempt whose patch this one takes up
+    rebases: Rebasing | None = None  # set where `base` is newer than what `parent` stands on
+    regate: bool = False  # no student works: the work merged cleanly with the new base, and only meets the gate again
 
     @property
     def key(self) -> tuple[str, int, str]:
         return self.task, self.attempt, self.cycle
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        """The parents of the commit that publishes this attempt."""
+        if self.parent is None or self.rebases == "replace":
+            return (self.base,)
+        return (self.parent, self.base) if self.rebases else (self.parent,)
 
 
 class Claims(Stored):
@@ -75,12 +87,18 @@ class Guidance(Record):
 
     by: str
     text: str
+    path: str | None = None  # of an inline comment
+    thread: int | None = None  # where its answer goes
+    round: int = 0  # that it was said for
 
 
 class Admission(Stored):
     claim: Claim
     issue: Issue
     guidance: list[Guidance] = Field(default_factory=list)
+    conflicts: list[str] = Field(default_factory=list)  # the paths that a rebase left for the student
+    checks: list[FailedCheck] = Field(default_factory=list)
+    images: list[str] = Field(default_factory=list)  # the screenshots' names in the bookbag
 
 
 class Wording(Stored):

@@ -16,6 +16,7 @@ class Issue(Record):
     number: int | None = None
     ref: str = ""  # the file's name, the bead's id, or the commit that practice was mined from
     open: bool = True
+    author: str = ""  # a login
 
     @property
     def text(self) -> str:

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime, Field
 
 from school_actions.core.records.base import Outcome, Record, Stored
+from school_actions.core.records.claim import Guidance
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.review import Finding
 from school_actions.core.records.work import Trajectory
@@ -64,6 +65,7 @@ class Episode(Stored):
     paths: list[str] = Field(default_factory=list)  # what the candidate changed
     gate: Gate | None = None
     findings: list[Finding] = Field(default_factory=list)
+    corrections: list[Guidance] = Field(default_factory=list)  # what reviewers asked this round to change
     trajectory: Trajectory | None = None
     diff: str = ""  # clipped, for the board
     wording: str | None = None  # a model's sentence for the gate's facts

@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, Field
 
 from school_actions.core.records.base import Outcome, Record, Stored, TaskState, Verdict
 from school_actions.core.records.claim import Claim, Claimant, Guidance, Kind
+from school_actions.core.records.followup import FailedCheck, ForeignPull, Rebase
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.ledger import PullOutcome, Score
@@ -17,7 +18,19 @@ LAST_CYCLE = "data/cycle.json"
 
 # Why a task is held. `release` queues the first two.
 Cause = Literal[
-    "hold", "paused", "attempts", "question", "approval", "outage", "budget", "policy", "publish", "state", "rejected"
+    "hold",
+    "paused",
+    "attempts",
+    "question",
+    "approval",
+    "outage",
+    "budget",
+    "policy",
+    "publish",
+    "state",
+    "rejected",
+    "duplicate",
+    "checks",
 ]
 
 
@@ -54,7 +67,7 @@ class Attempt(Record):
 class Owed(Record):
     """Committed before it is acted on, and struck off afterwards."""
 
-    kind: Literal["publish", "comment", "report", "notice", "source"]
+    kind: Literal["publish", "comment", "report", "notice", "source", "look"]
     key: str = ""
     text: str = ""
     sent: list[str] = Field(default_factory=list)  # the channels that a notice has reached
@@ -73,6 +86,9 @@ class Published(Record):
     pull: int | None = None
     url: str | None = None
     merge: str | None = None  # the commit that merged it
+    title: str = ""
+    opened: AwareDatetime | None = None
+    reminded: bool = False  # that it waits for a review
 
 
 class Approval(Stored):
@@ -91,6 +107,9 @@ class Task(Stored):
     kind: Kind = "ship"
     sensitive: bool = False
     asked_by: str | None = None
+    asked_at: AwareDatetime | None = None  # when a person last asked for a round; None: when `asked_by` labelled it
+    asked_on: int | None = None  # the pull request, if that is where the round was asked for
+    foreign: ForeignPull | None = None
     created: AwareDatetime
     updated: AwareDatetime
 
@@ -108,6 +127,14 @@ class Task(Stored):
     round: int = 1  # a person's retry starts a new round of four
     continues: bool = False  # whether this round builds on the published branch
     guidance: list[Guidance] = Field(default_factory=list)
+    reviews: list[int] = Field(default_factory=list)  # of the pull request, that a round has taken in
+    threads: list[int] = Field(default_factory=list)  # of those reviews, that wait for an answer
+    checks: list[FailedCheck] = Field(default_factory=list)  # that this round is to mend
+    check_rounds: int = 0  # since a person last asked for a round
+    rebase: Rebase | None = None
+    duplicates: list[int] = Field(default_factory=list)  # other pull requests for the issue, that a person knows of
+    discussion: str = ""  # a digest of the comments that the last attempt was given
+    left_out: list[str] = Field(default_factory=list)  # of the conversation: what and why, without its text
     attempts: list[Attempt] = Field(default_factory=list)
     resume: int | None = None  # the attempt whose patch still needs the gate or the judges
     candidate: int | None = None  # the attempt whose patch may be published
@@ -133,6 +160,11 @@ class Task(Stored):
 
     def attempt(self, number: int) -> Attempt:
         return next(attempt for attempt in self.attempts if attempt.number == number)
+
+    @property
+    def branch(self) -> str | None:
+        """The branch that further work goes on."""
+        return self.foreign.branch if self.foreign else self.published.branch if self.published else None
 
     def owes(self, kind: str) -> bool:
         return any(owed.kind == kind for owed in self.owed)

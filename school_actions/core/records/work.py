@@ -25,6 +25,7 @@ class Work(Stored):
     message: str = ""  # the student's own last word, or the supervisor's account of the crash
     tree: str | None = None  # the candidate; None if nothing changed
     paths: list[str] = Field(default_factory=list)
+    answers: dict[int, str] = Field(default_factory=dict)  # to review threads, by their ids
     report: str | None = None  # a scout's
     spend: Spend = Field(default_factory=Spend)
     outage: Outage | None = None  # outranks `ending`
