@@ -32,6 +32,7 @@ FOR_TESTS = {
     "act": "act=0.2.87",
     "actionlint": "actionlint=1.7.12",
     "shellcheck": "shellcheck",
+    "git-lfs": "git-lfs",
     "node": "nodejs=22",
     "npm": "nodejs=22",
 }

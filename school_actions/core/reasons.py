@@ -101,6 +101,7 @@ CODES = {
     "no-nix": _unrunnable("The base asks for Nix, which is missing.", "Install Nix, or set `verify.env: host`."),
     "no-nix-shell": _unrunnable("The flake's shell cannot be built.", "Repair it, or set `verify.env: host`."),
     "fetch-failed": _unrunnable("`verify.fetch` failed.", "Repair the command, or its token."),
+    "disk-full": _unrunnable("The disk of the copies or of the cache is full.", "Free some space."),
     "setup-failed": _unrunnable("The base cannot be set up.", "Repair the base, or set `verify.setup`."),
     "service-failed": _unrunnable("A service did not start.", "Repair `verify.services`."),
     "no-results": _unrunnable(
@@ -125,8 +126,12 @@ CODES = {
         "Run the gate on a Python as new as the project's.",
     ),
     "dependency-added": _note(None, "The patch adds or changes a dependency.", "Check that you trust it."),
+    "host-refused": _note(None, "A patch's set-up asked for a host that is not allowed.", "Add it to `verify.hosts`."),
     "dependency-missing": _note(None, "A dependency could not be installed.", "Set `verify.setup`."),
     "not-installed": _note(None, "The project itself could not be installed.", "Set `verify.setup`."),
+    "lfs-missing": _note(
+        None, "The content of a file in Git LFS could not be had.", "Install git-lfs; `git lfs pull`."
+    ),
     "submodule-missing": _note(None, "A submodule could not be had.", "Check it out."),
 }
 

@@ -1,47 +1,14 @@
 """The student's copy of the repository: what goes in, and what is taken out as the candidate."""
 
 import os
-import re
-import shutil
 from collections.abc import Sequence
-from pathlib import Path
 
 from school_actions.core import globs
 from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import one_line
-from school_actions.host import places
-from school_actions.host.git import Git
 from school_actions.repo.trees import SUBMODULE, Change, Trees
 
 ALONE = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
-_SETTINGS = "[user]\n\tname = student\n\temail = student@school.invalid\n[gc]\n\tauto = 0\n"
-
-
-def begin_history(trees: Trees, tree: str, folder: Path) -> None:
-    """Make a folder that holds `tree` a repository of one commit, with no object but that commit's.
-
-    This runs before the student does. Afterwards, git is never run on this repository outside the sandbox.
-    """
-    dot_git = folder / ".git"
-    places.remove(dot_git)  # set-up may have made one
-    commit = trees.commit(trees.tree_of(tree), None, "Start", "2000-01-01T00:00:00Z")
-    git = Git(folder, ALONE)
-    hashing = "sha1" if len(commit) == 40 else "sha256"
-    git.run("init", "--quiet", "--template=", "-b", "main", f"--object-format={hashing}")
-    with places.scratch(trees.folder) as packs:  # git cannot write a pack to another file system
-        trees.git.run("pack-objects", "--quiet", "--revs", "--window=0", f"{packs}/pack", stdin=f"{commit}\n".encode())
-        for file in packs.iterdir():
-            shutil.move(file, dot_git / "objects/pack")
-    (dot_git / "refs/heads/main").write_text(f"{commit}\n")
-    shutil.copytree(trees.folder / "info", dot_git / "info", dirs_exist_ok=True)
-    with (dot_git / "config").open("a") as config:
-        config.write(_SETTINGS)
-    git.run("read-tree", commit)
-    generated = git.run("ls-files", "-z", "--others", "--directory", "--exclude-standard").split(b"\0")[:-1]
-    with (dot_git / "info/exclude").open("ab") as exclude:
-        exclude.writelines(
-            b"/" + re.sub(rb"([*?\[\\ ])", rb"\\\1", name) + b"\n" for name in generated if b"\n" not in name
-        )
 
 
 def candidate(trees: Trees, start: str, seen: str, left: str, kept_out: Sequence[str]) -> str:

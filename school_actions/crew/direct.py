@@ -35,7 +35,6 @@ def run_direct(environment: Environment, session: StudentSession) -> tuple[Work,
     kept_out = [*session.hidden, *agent.set_aside]
     seen = ctx.trees.without(order.start, kept_out)
     with open_copy(environment, seen, session.hidden) as workspace, places.scratch(ctx.scratch, "exchange-") as folder:
-        copy.begin_history(ctx.trees, seen, workspace.folder)
         exchange = Exchange(folder, ctx.sandbox.place(folder, INSIDE))
         exchange.put(BRIEF, brief)
         exchange.put(STATUS, "")

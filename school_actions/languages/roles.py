@@ -32,7 +32,11 @@ def role_in(profile: Profile | None, name: str, paths: Collection[str] = ()) -> 
     role: Role = "code"
     if is_named_a_test(path) and (profile is None or name.endswith(profile.endings)):
         role = "test"
-    elif _TEST_FOLDERS.intersection(folders) or _TOP_TEST_FOLDERS.intersection(folders[:1]):
+    elif (
+        _TEST_FOLDERS.intersection(folders)
+        or _TOP_TEST_FOLDERS.intersection(folders[:1])
+        or path.name == ".gitattributes"
+    ):
         role = "support"
     elif path.name.startswith(".git") or folders[:1] in ([".github"], ["doc"], ["docs"]) or _is_prose(path):
         role = "docs"

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from school_actions.core.reasons import listing
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import clip
 from school_actions.languages.registry import OTHER, PROFILES, language_of
@@ -25,6 +26,9 @@ def prepare(ctx: RunContext, candidate: str | None = None) -> Environment:
     whole = SetUp(ctx, Project("", OTHER, ""), base, changed, shell)
     for source in filter(None, (base, changed)):
         submodules.provide(whole, source)
+        if paths := ctx.trees.missing_from_lfs(source.tree):
+            remedy = "Install git-lfs, and run `git lfs pull`."
+            whole.note("lfs-missing", f"Git LFS has no content here for {listing(paths)}. {remedy}")
     markers = [marker for profile in PROFILES for marker in profile.markers]
     fetched = fetch(whole, ctx.config.verify.fetch, markers) if ctx.config.verify.fetch else None
     fits = [

@@ -6,7 +6,7 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from school_actions.core import limits
@@ -35,9 +35,13 @@ class Objects:
         self._trees: dict[str, str] = {}  # by the id of a commit or of the tree itself
         self._listings: dict[str, dict[str, Entry]] = {}  # the last used comes last
         self._blobs: dict[str, bytes] = {}
+        self._complete: Callable[[str], None] = lambda commit: None  # fetches what a partial clone lacks of it
 
     def tree_of(self, commit: str) -> str:
-        tree = self._trees.get(commit) or self._known(self.git.text("rev-parse", f"{commit}^{{tree}}"))
+        if commit in self._trees:
+            return self._trees[commit]
+        self._complete(commit)
+        tree = self._known(self.git.text("rev-parse", f"{commit}^{{tree}}"))
         if _ID.fullmatch(commit):
             self._trees[commit] = tree
         return tree
@@ -55,6 +59,7 @@ class Objects:
     def read(self, tree: str, path: str) -> bytes | None:
         listing = self._listings.get(self._trees.get(tree, ""))
         if listing is None:  # one file is not worth listing a whole tree
+            self._complete(tree)
             done = self.git.attempt("cat-file", "blob", f"{tree}:{path}")
             return None if done.returncode else done.stdout
         entry = listing.get(path)
@@ -62,6 +67,7 @@ class Objects:
 
     def head(self, tree: str, path: str, limit: int) -> bytes | None:
         """Read a file up to one byte past the limit, so that a large one can be refused without reading it all."""
+        self._complete(tree)
         command, env = self.git.command("cat-file", "blob", f"{tree}:{path}"), self.git.environment()
         with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as reader:
             assert reader.stdout
@@ -106,6 +112,6 @@ class Objects:
                 for oid in oids:
                     header = reader.stdout.readline().split()
                     if len(header) != 3:
-                        raise SchoolError(f"The repository lacks the object {oid}. Use a clone without --filter.")
+                        raise SchoolError(f"The repository lacks the object {oid}. Run `git fsck`, or clone it again.")
                     yield reader.stdout.read(int(header[2]))
                     reader.stdout.read(1)

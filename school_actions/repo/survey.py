@@ -1,5 +1,6 @@
 """Listing a folder that untrusted code has written, without following, opening or running anything in it."""
 
+import filecmp
 import os
 import re
 import stat
@@ -9,7 +10,6 @@ from pathlib import Path, PurePosixPath
 from school_actions.core import limits
 from school_actions.core.errors import SchoolError
 from school_actions.host.git import Git
-from school_actions.repo.objects import Entry
 
 CAPTURE_BYTES = 256 * limits.MIB
 CAPTURE_FILES = 50_000
@@ -24,17 +24,28 @@ class TooLarge(SchoolError):
     """A copy holds more than can be taken from it."""
 
 
-def list_files(git: Git, before: Mapping[str, Entry], skip: Collection[str]) -> set[str]:
-    """List the files and links in git's working folder, without new ones that it ignores. Raises TooLarge."""
+def list_files(git: Git, before: Mapping[str, int], skip: Collection[str]) -> set[str]:
+    """List the files and links in git's working folder, without new ones that it ignores. Raises TooLarge.
+
+    `before` has the size of each file that the folder began with.
+    """
     known = {*before, *(str(parent) for path in before for parent in PurePosixPath(path).parents)}
     sizes = _sizes(git, known, skip)
-    grown = [size for path, size in sizes.items() if path not in before or before[path].size != size]
+    grown = [size for path, size in sizes.items() if before.get(path) != size]
     if sum(grown) > CAPTURE_BYTES or len(grown) > CAPTURE_FILES:
         raise TooLarge(
             f"The copy has {len(grown)} new or changed files of {sum(grown) // limits.MIB} MiB. "
             f"At most {CAPTURE_FILES} files and {CAPTURE_BYTES // limits.MIB} MiB are taken."
         )
     return set(sizes)
+
+
+def same_file(one: Path, other: Path) -> bool:
+    """Tell whether two files or links are the same to git."""
+    modes = {(stat.S_IFMT(mode), mode & stat.S_IXUSR) for mode in (one.lstat().st_mode, other.lstat().st_mode)}
+    if len(modes) > 1:
+        return False
+    return one.readlink() == other.readlink() if one.is_symlink() else filecmp.cmp(one, other, shallow=False)
 
 
 def nul_separated(paths: Iterable[str]) -> bytes:

@@ -145,7 +145,7 @@ def open_school(
         user.fetch(forge.remote, policy)
     commit = user.commit_of(policy or "HEAD")
     with places.scratch() as scratch:
-        trees = Trees(user, scratch / "git")
+        trees = Trees(user, scratch / "git", forge.remote)
         provider = provider_in(environ)
         config = with_defaults(read_config(trees, commit), provider, environ) if configured else Config()
         if configured and forge.remote is None:

@@ -69,6 +69,8 @@ def _push(school: School, task: Task, attempt: Attempt, tree: str) -> Published:
     message = school.sanitiser.text(pull.commit_message(task, attempt))
     commit = school.trees.commit(tree, claim.parent or claim.base, message, attempt.ended.isoformat(timespec="seconds"))
     branch, lease = (before.branch, claim.parent or before.head) if before else _free_branch(school, task)
+    if remote := school.forge.remote:
+        school.trees.lfs.upload(remote, school.trees.diff(claim.base, tree, binary=False))
     head = school.forge.push(Proposal(school.trees.git, commit, branch, lease, school.config.publish.signed))
     school.say(f"Published {branch}.")
     kept = {"pull": before.pull, "url": before.url} if before and not task.fate else {}

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from school_actions.repo.history import check_out_repository
 from school_actions.sandbox.base import Mount
 from school_actions.workspace.context import RunContext
 
@@ -27,7 +28,7 @@ class Copy:
 
 def check_out(ctx: RunContext, tree: str, parent: Path) -> Copy:
     folder, side = parent / "work", parent / "side"
-    ctx.trees.checkout(tree, folder)
+    check_out_repository(ctx.trees, tree, folder, ctx.trees.tags(ctx.base))
     side.mkdir()
     place = ctx.sandbox.place
     return Copy(tree, folder, place(folder, "/school/work"), side, place(side, "/school/side"))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from school_actions.core.records.gate import Reason
 from school_actions.host import places
+from school_actions.repo import history
 from school_actions.workspace.command_env import CommandEnv, check_out
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.model import Project
@@ -27,6 +28,7 @@ class Environment:
         with places.scratch(self.ctx.scratch) as folder:
             copy = check_out(self.ctx, tree, folder)
             fitted = [(project, fit(copy)) for project, fit in zip(self.projects, self.fits, strict=True)]
+            history.exclude(copy.folder, copy.generated)
             yield Workspace(self.ctx, copy, self.shell, fitted)
 
 

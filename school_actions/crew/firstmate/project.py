@@ -10,6 +10,7 @@ from pathlib import Path
 from school_actions.crew import copy
 from school_actions.host import places
 from school_actions.host.git import Git
+from school_actions.repo.history import check_out_repository
 from school_actions.repo.trees import Trees
 from school_actions.workspace.context import RunContext
 
@@ -33,10 +34,8 @@ def make_project(trees: Trees, tree: str, folder: Path) -> Path:
     """A repository of one commit, with an `origin` of its own: FirstMate needs one, and must not have the real one."""
     places.remove(folder)
     project, origin = folder / "school-task", folder / "origin.git"
-    trees.checkout(tree, project)
-    copy.begin_history(trees, tree, project)
+    check_out_repository(trees, tree, project)
     git = Git(project, copy.ALONE)
-    git.run("reset", "--quiet")  # refreshes the index, so that the checkout reads as clean
     git.run("clone", "--quiet", "--bare", "--template=", ".", str(origin))
     git.run("remote", "add", "--fetch", "--master", "main", "origin", str(origin))
     return project

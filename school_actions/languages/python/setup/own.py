@@ -118,15 +118,12 @@ def _build_requirements(source: Source, folders: Sequence[str], tools: PythonToo
 
 
 def _tagging(setup: SetUp, source: Source) -> str:
-    """For a version that comes from git: a history of one commit, tagged as the base is. Shallow clones have no tag."""
-    if not _FROM_GIT.search("".join(source.text(name) for name in ("pyproject.toml", "setup.py", "setup.cfg"))):
+    """Return shell that gives a copy a tag, if the version comes from git and the base has no tag."""
+    texts = "".join(source.text(name) for name in ("pyproject.toml", "setup.py", "setup.cfg"))
+    if not _FROM_GIT.search(texts) or setup.ctx.trees.tags(setup.ctx.base):
         return ""
     released = re.search(r"(?m)^Version: (\S+)", source.text("PKG-INFO"))
-    tag = setup.ctx.trees.user.maybe("describe", "--tags", "--abbrev=0", "--match=*[0-9].[0-9]*", setup.ctx.base)
-    name = shlex.quote(released[1] if released else tag or "0.1.0")
-    git = "git -c user.name=school -c user.email=school@school.invalid"
-    top = "../" * (source.path.count("/") + 1) if source.path else "."
-    return f"(cd {top} && git init -q && git add -A && {git} commit -qm base && {git} tag -am base -- {name}) || true\n"
+    return f"git tag -am base -- {shlex.quote(released[1] if released else '0.1.0')} || true\n"
 
 
 def _manifests(setup: SetUp, source: Source, patterns: Sequence[str]) -> str:
