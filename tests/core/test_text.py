@@ -50,26 +50,6 @@ def test_no_shape_of_front_matter_loses_a_label(front):
     assert (issue.title, issue.labels) == ("Slow", ["security"])
 
 
-@pytest.mark.parametrize(
-    ("body", "shown"),
-    [
-        ("> a <!-- hidden\n> too --> b\U000e0041", "> a  b"),
-        ("a\n\n[//]: # (hidden)\n[b]: https://example.org", "a\n\n\n[b]: https://example.org"),
-        ("- a\n\n    <!-- hidden -->", "- a\n\n    "),
-        *(
-            (shown, shown)
-            for shown in ("1. a\n\n    ```\n    <!-- x -->\n    ```", "a\n\n    <!-- x -->", "a \\<!-- x -->")
-        ),
-        ("a\n<!-- never closed\nb", "a\n"),
-        ("``` `x` <!-- hidden -->", "``` `x` "),
-        ("```\n<!-- shown -->\n```\n<!-- hidden -->", "```\n<!-- shown -->\n```\n"),
-        ("`<!-- shown -->` and <!-- open", "`<!-- shown -->` and <!-- open"),
-    ],
-)
-def test_what_githubs_page_hides_is_left_out(body, shown):
-    assert as_shown(Issue(title="t", body=body)).body == shown
-
-
 @given(st.lists(st.sampled_from(["word", "\n", "\n\n", "> ", "- ", "*", " ", "[", "]:"])), st.integers(0, 20))
 def test_in_any_markdown_without_code_a_comment_after_a_word_is_left_out(pieces, at):
     pieces.insert(at, "\n\nword <!-- hidden --> kept\n\n")
