@@ -47,7 +47,7 @@ class Broker:
         finally:
             self._turns.release()
 
-    def ask(self, system: str, prompt: str, seconds: float) -> str:
+    def ask(self, system: str, prompt: str | wires.Turns, seconds: float) -> str:
         model = self.account.model
         wire: Wire = "messages" if model.api == "anthropic" else "chat"
         buffer = _ReplyBuffer()

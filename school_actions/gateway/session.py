@@ -17,6 +17,7 @@ from school_actions.gateway.budget import Budget
 from school_actions.gateway.proxy import Hosts
 from school_actions.gateway.server import Server
 from school_actions.gateway.watch import HoldWatch
+from school_actions.gateway.wires import Turns
 from school_actions.host import places
 
 __all__ = ["Budget", "Gateway", "NoAnswer", "open_gateway"]
@@ -62,7 +63,7 @@ class Gateway:
     def secrets(self) -> list[str]:
         return list(self._broker.account.key.seen) if self._broker else []
 
-    def ask(self, system: str, prompt: str, *, seconds: float) -> str:
+    def ask(self, system: str, prompt: str | Turns, *, seconds: float) -> str:
         """One metered call from the supervisor. Raises NoAnswer."""
         if self._broker is None:
             raise NoAnswer("This gateway has no model to ask.")

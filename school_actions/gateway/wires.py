@@ -1,8 +1,9 @@
 """What goes to the provider on each wire, and the gateway's own requests and errors."""
 
+import itertools
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,7 @@ from school_actions.core.config.models import Model
 from school_actions.gateway.endpoint import Wire, is_vendor
 
 Json = dict[str, Any]
+Turns = Sequence[tuple[str, str]]  # each a role and its text; the first is what other questions may share
 
 _OTHER_MODELS = {"model", "models", "fallbacks", "route", "preset", "provider", "api_base", "base_url"}
 _OFF_THE_METER = {"background", "service_tier", "speed"}
@@ -115,12 +117,22 @@ def error_body(kind: str, message: str) -> bytes:
     return json.dumps({"type": "error", "error": {"type": kind, "code": kind, "message": message}}).encode()
 
 
-def question(wire: Wire, model: Model, system: str, prompt: str) -> ModelRequest:
-    messages = [{"role": "user", "content": prompt}]
+def question(wire: Wire, model: Model, system: str, prompt: str | Turns) -> ModelRequest:
+    """Build the supervisor's own request. Turns of one role that follow each other become one message."""
+    turns = [("user", prompt)] if isinstance(prompt, str) else [turn for turn in prompt if turn[1]]
+    messages: list[Json] = []
+    for role, run in itertools.groupby(turns, key=lambda turn: turn[0]):
+        texts = [text for _, text in run]
+        in_blocks = wire == "messages" and len(turns) > 1
+        content = [{"type": "text", "text": text} for text in texts] if in_blocks else "".join(texts)
+        messages.append({"role": role, "content": content})
     if wire == "chat":
         return ModelRequest(wire, {"messages": ([{"role": "system", "content": system}] if system else []) + messages})
     if wire == "responses":
         return ModelRequest(wire, {"instructions": system, "input": messages, "store": False})
+    if len(turns) > 1:  # the other wires cache a common beginning unasked
+        for block in (messages[0]["content"][0], messages[-1]["content"][-1]):
+            block["cache_control"] = {"type": "ephemeral"}
     body = {"messages": messages, "max_tokens": reply_tokens(model)}
     return ModelRequest(wire, body | ({"system": system} if system else {}))
 
