@@ -13,6 +13,7 @@ from school_actions.core import globs
 from school_actions.core.sanitise import Sanitiser
 from school_actions.gateway.budget import Budget
 from school_actions.host.process import Finished, never
+from school_actions.repo.disclosure import sanitiser_for
 from school_actions.sandbox.base import GATEWAY, Mount
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.environment import Environment
@@ -29,7 +30,7 @@ class AgentSession:
 
     @cached_property
     def _known(self) -> Sanitiser:
-        return Sanitiser.from_environment(self.ctx.environ, self.ctx.config.key_names)
+        return sanitiser_for(self.ctx.trees, self.ctx.policy, self.ctx.config, self.ctx.environ)
 
     @property
     def secrets(self) -> Sanitiser:

@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from pydantic import BaseModel
+
 
 class Files(Protocol):
     def read(self, path: str) -> bytes | None:
@@ -15,5 +17,7 @@ class Draft(Files, Protocol):
     """Files being changed. Reads see the changes, and what is written is sanitised."""
 
     def write(self, path: str, text: str) -> None: ...
+
+    def put(self, path: str, record: BaseModel) -> None: ...
 
     def delete(self, path: str) -> None: ...

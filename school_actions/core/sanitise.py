@@ -2,53 +2,82 @@
 
 import bisect
 import re
-from collections.abc import Iterable, Mapping
-from functools import cached_property
-from typing import Any, Self, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, cached_property
+from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel
 
 from school_actions.core import secret_shapes, secret_values
+from school_actions.core.records.base import IDENTIFIER
 from school_actions.core.secret_shapes import Span
 
 R = TypeVar("R", bound=BaseModel)
 REDACTED, EMAIL, HOME = "[redacted]", "[email]", "~"
+NOT_SECRET = "If that is no secret, run the school without it in the environment."
 _PASSES = 8
 
 
-class Sanitiser:
-    """With `personal=False` it removes secrets only, and leaves e-mail addresses and home paths."""
+def _nothing(value: str) -> bool:
+    return False
 
-    def __init__(self, secrets: Iterable[str] = (), home: str = "") -> None:
-        self._secrets = {part for secret in secrets for part in secret_values.parts(secret)}
-        self._home = home.rstrip("/")
+
+class Sanitiser:
+    """With `personal=False` it removes secrets only, and leaves e-mail addresses and home paths.
+
+    `is_public` says whether the repository already holds a value, as when a project's name is its database's
+    password. It is asked only about a value that turns up, so it may be slow.
+    """
+
+    def __init__(
+        self, secrets: Iterable[str] = (), home: str = "", is_public: Callable[[str], bool] = _nothing
+    ) -> None:
+        self._home, self._is_public = home.rstrip("/"), cache(is_public)
+        self._keys = {part for secret in secrets for part in secret_values.parts(secret)}  # redacted even if public
+        self._sources = dict.fromkeys(self._keys, "a key of this run")  # of each value, for a person
 
     @classmethod
-    def from_environment(cls, environ: Mapping[str, str], names: Iterable[str] = ()) -> Self:
+    def from_environment(
+        cls, environ: Mapping[str, str], names: Iterable[str] = (), is_public: Callable[[str], bool] = _nothing
+    ) -> Self:
         """Know the values of the named variables, of all whose name marks them as secret, and passwords in URLs."""
         named = set(names)
-        values = [value for name, value in environ.items() if name in named or secret_values.is_secret_name(name)]
-        passwords = [each for value in environ.values() for each in secret_values.passwords_in(value)]
-        return cls(values + passwords, environ.get("HOME", ""))
+        made = cls([environ[name] for name in named & environ.keys()], environ.get("HOME", ""), is_public)
+        for name, value in environ.items():
+            for password in secret_values.passwords_in(value):
+                made._sources |= dict.fromkeys(secret_values.parts(password), f"the password in {name}")
+            if name in named or secret_values.is_secret_name(name):
+                made._sources |= dict.fromkeys(secret_values.parts(value), f"the value of {name}")
+        return made
 
     def knowing(self, secrets: Iterable[str]) -> Self:
-        return type(self)([*self._secrets, *secrets], self._home)
+        made = type(self)(secrets, self._home)
+        made._is_public = self._is_public
+        made._keys |= self._keys
+        made._sources |= self._sources
+        return made
 
     @cached_property
-    def _forms(self) -> frozenset[str]:
-        return frozenset(form for secret in self._secrets for form in secret_values.forms(secret))
+    def _forms(self) -> dict[str, frozenset[str]]:
+        return {secret: frozenset(secret_values.forms(secret)) for secret in self._sources}
 
     def text(self, text: str, *, personal: bool = True) -> str:
         # Blanking one thing can expose the edge of another, so this repeats until nothing changes.
         for _ in range(_PASSES):
             before = text
-            text = _blank(text, [*secret_values.occurrences(text, self._forms), *secret_shapes.secrets(text)], REDACTED)
+            text = _blank(text, [*self._values(text), *secret_shapes.secrets(text)], REDACTED)
             if personal:
                 text = _blank(text, _outside_test_ids(text, self._homes(text)), HOME)
                 text = _blank(text, _outside_test_ids(text, secret_shapes.addresses(text)), EMAIL)
             if text == before:
                 return text
         return REDACTED  # only text built to unravel a piece at a time gets here
+
+    def _values(self, text: str) -> Iterator[Span]:
+        """Find the run's secrets. A real key that somebody committed is public, but is still not repeated."""
+        for secret, spans in secret_values.occurrences(text, self._forms):
+            if secret in self._keys or secret_values.looks_generated(secret) or not self._is_public(secret):
+                yield from spans
 
     def _homes(self, text: str) -> list[Span]:
         spans = list(secret_shapes.homes(text))
@@ -69,12 +98,49 @@ class Sanitiser:
         return value
 
     def record(self, record: R, *, personal: bool = True) -> R:
-        return type(record).model_validate(self.data(record.model_dump(mode="json"), personal=personal))
+        """Sanitise the text in a record, and none of its identifiers."""
+        clean: R = rewritten(record, lambda text: self.text(text, personal=personal))
+        return clean
+
+    def secret_in(self, data: bytes) -> str | None:
+        """Say which of the run's secrets is in the data, in any form, unless the repository already holds it."""
+        text = data.replace(b"\0", b"").decode(errors="replace")  # without NULs, UTF-16 reads as ASCII
+        for secret, _ in secret_values.occurrences(text, self._forms):
+            if not self._is_public(secret):
+                return self._sources[secret]
+        return None
 
     def holds_secret(self, data: bytes) -> bool:
-        """Whether one of the run's real secret values is in the data, in any form that `text` would blank."""
-        text = data.replace(b"\0", b"").decode(errors="replace")  # without NULs, UTF-16 reads as ASCII
-        return any(secret_values.occurrences(text, self._forms))
+        return self.secret_in(data) is not None
+
+
+def rewritten(value: Any, change: Callable[[str], str]) -> Any:
+    """Apply `change` to all text in a record. Names, fixed words and the keys of mappings stay as they are."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, BaseModel):
+        fields = {name: rewritten(getattr(value, name), change) for name in _text_fields(type(value))}
+        return value.model_copy(update=fields)
+    if isinstance(value, dict):
+        return {key: rewritten(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(rewritten(item, change) for item in value)
+    return value
+
+
+@cache
+def _text_fields(kind: type[BaseModel]) -> list[str]:
+    fields = kind.model_fields.items()
+    return [name for name, field in fields if IDENTIFIER not in field.metadata and _holds_text(field.annotation)]
+
+
+def _holds_text(annotation: Any) -> bool:
+    origin, parts = get_origin(annotation), get_args(annotation)
+    if origin is Literal or IDENTIFIER in parts:
+        return False
+    if origin is None:
+        return annotation not in (int, float, bool, type(None))
+    return any(map(_holds_text, parts))
 
 
 def _blank(text: str, spans: Iterable[Span], mark: str) -> str:

@@ -4,7 +4,7 @@ import base64
 import html
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from urllib.parse import quote, quote_plus, unquote
 
 _SECRET_NAME = re.compile(
@@ -58,12 +58,23 @@ def forms(secret: str) -> Iterator[str]:
             yield encode(bytes(offset) + data).decode()[(0, 2, 3)[offset] : (offset + len(data)) * 4 // 3]
 
 
-def occurrences(text: str, known: frozenset[str]) -> Iterator[tuple[int, int]]:
+def looks_generated(secret: str) -> bool:
+    """Whether it is like a key, and unlike any name or word that people would use for something else."""
+    return len(secret) >= 16 and sum(map(str.isdigit, secret)) >= 3
+
+
+def occurrences(text: str, known: Mapping[str, frozenset[str]]) -> Iterator[tuple[str, list[tuple[int, int]]]]:
+    """Find each secret that the text holds in one of its forms, and the places."""
     joined = text.replace("\n", "").replace("\r", "").replace("\\n", "")
-    for form in known:
-        at = text.find(form)
-        while at >= 0:
-            yield at, at + len(form)
-            at = text.find(form, at + len(form))
-        if len(form) >= _WRAPPED and len(joined) < len(text) and joined.count(form) > text.count(form):
-            yield from (found.span() for found in re.finditer(f"{_LINE_BREAK}?".join(map(re.escape, form)), text))
+    for secret, written in known.items():
+        if spans := [span for form in written for span in _places(form, text, joined)]:
+            yield secret, spans
+
+
+def _places(form: str, text: str, joined: str) -> Iterator[tuple[int, int]]:
+    at = text.find(form)
+    while at >= 0:
+        yield at, at + len(form)
+        at = text.find(form, at + len(form))
+    if len(form) >= _WRAPPED and len(joined) < len(text) and joined.count(form) > text.count(form):
+        yield from (found.span() for found in re.finditer(f"{_LINE_BREAK}?".join(map(re.escape, form)), text))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from school_actions.core import globs
-from school_actions.core.sanitise import Sanitiser
+from school_actions.core.sanitise import NOT_SECRET, Sanitiser
 from school_actions.core.text import one_line
 from school_actions.repo.trees import SUBMODULE, Change, Trees
 
@@ -25,15 +25,18 @@ def refusal(trees: Trees, changes: Sequence[Change], sanitiser: Sanitiser) -> st
     """Why these changes must be dropped, if they must."""
     written = [(change, change.new) for change in changes if change.new and change.new.mode != SUBMODULE]
     for (change, _), content in zip(written, trees.blobs(new.oid for _, new in written), strict=True):
-        named = change.old is None and sanitiser.holds_secret(os.fsencode(change.path))
-        if named or (sanitiser.holds_secret(content) and _adds_secret(trees, change, content, sanitiser)):
-            return f"The patch was dropped: {one_line(sanitiser.text(change.path))} holds a secret of this run."
+        secret = sanitiser.secret_in(os.fsencode(change.path)) if change.old is None else None
+        if secret is None and sanitiser.holds_secret(content):
+            secret = sanitiser.secret_in(_added(trees, change, content))
+        if secret:
+            path = one_line(sanitiser.text(change.path))
+            return f"The patch was dropped: {path} holds a secret, {secret}. {NOT_SECRET}"
     return None
 
 
-def _adds_secret(trees: Trees, change: Change, content: bytes, sanitiser: Sanitiser) -> bool:
-    """A value that the file had before is the repository's own, such as a test database's password."""
+def _added(trees: Trees, change: Change, content: bytes) -> bytes:
+    """Return the lines that the file did not have before."""
     if change.old is None or change.old.mode == SUBMODULE:
-        return True
+        return content
     before = set(b"".join(trees.blobs([change.old.oid])).split(b"\n"))
-    return sanitiser.holds_secret(b"\n".join(line for line in content.split(b"\n") if line not in before))
+    return b"\n".join(line for line in content.split(b"\n") if line not in before)

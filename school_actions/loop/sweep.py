@@ -12,7 +12,7 @@ from school_actions.runtime.bookbag import PATCH, Bookbag
 from school_actions.runtime.packing import PREFIX, unpack
 from school_actions.runtime.school import School
 from school_actions.stages.checkpoint import checkpoint
-from school_actions.state import tasks
+from school_actions.state import healing, tasks
 from school_actions.state.snapshot import Unreadable
 
 YOUNG = 1800  # seconds for which a job that is not the cycle takes another run's claim on trust, to save API calls
@@ -33,7 +33,11 @@ def is_alive(school: School, runner: Claimant) -> bool | None:
 def sweep(school: School, older_than: float = 0) -> None:
     """Younger claims than `older_than` seconds are not asked about."""
     try:
-        claims = admitting.own_claims(school, school.state.read())
+        state = school.state.read()
+        if healing.damaged_ids(state):
+            school.state.update("Restore redacted ids", healing.heal)
+            state = school.state.read()
+        claims = admitting.own_claims(school, state)
     except Unreadable:  # admission reports it
         return
     for claim in claims:

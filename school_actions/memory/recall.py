@@ -13,6 +13,7 @@ from school_actions.memory.hidden_paths import HiddenPaths
 from school_actions.memory.query import LayerResult, Query
 from school_actions.memory.structure import layer as structural
 from school_actions.memory.structure.kinds import kind_of
+from school_actions.repo.disclosure import sanitiser_for
 from school_actions.repo.trees import EXECUTABLE, FILE, Trees
 
 __all__ = ["Query", "recall", "render"]
@@ -47,7 +48,7 @@ def recall(trees: Trees, config: Config, state: Files, query: Query, environ: Ma
         for layer, offer in consult(AdapterInput(trees, config, state, query, located, environ)):
             offered[layer] += offer.items
             notes += offer.notes
-    sanitiser = Sanitiser.from_environment(environ, config.key_names)
+    sanitiser = sanitiser_for(trees, query.policy, config, environ)
     shown = {layer: _fit_to_show(items, hidden_paths, sanitiser) for layer, items in offered.items()}
     layers, left_out = budget.fit(shown, config.memory.tokens)
     context = Context(

@@ -25,7 +25,7 @@ def sleep(draft: Draft, episode: Episode, existing: Collection[str]) -> list[str
     for path, each in stored.items():
         if not each.consolidated:
             consolidate(vault, each, existing)
-            draft.write(path, each.but(consolidated=True).model_dump_json(indent=1) + "\n")
+            draft.put(path, each.but(consolidated=True))
     if existing and episode.source_commit is None:  # practice starts from an old commit, which lacks today's files
         janitor.retire_orphans(vault, existing)
     janitor.prune(draft, vault, stored)
@@ -46,7 +46,7 @@ def overrule(draft: Draft, task: str, attempt: int) -> list[str]:
     vault.close()
     for path, episode in store.read_episodes(draft)[0].items():
         if (episode.task, episode.attempt) == (task, attempt):
-            draft.write(path, episode.but(overruled=True).model_dump_json(indent=1) + "\n")
+            draft.put(path, episode.but(overruled=True))
     return vault.reports
 
 

@@ -55,4 +55,4 @@ class Vault:
     def close(self) -> None:
         register = Register(lessons=dict(sorted(self._traces.items())), deleted=sorted(self._deleted))
         if register != self._before:
-            self._draft.write(store.REGISTER, register.model_dump_json(indent=1) + "\n")
+            self._draft.put(store.REGISTER, register)

@@ -2,11 +2,11 @@
 
 from school_actions.core.records.memory import Episode
 from school_actions.core.records.spend import Spend
-from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import fenced, one_line
 from school_actions.gateway.session import Budget, NoAnswer, open_gateway
 from school_actions.memory import facts, notes
 from school_actions.memory.hidden_paths import HiddenPaths
+from school_actions.repo.disclosure import sanitiser_for
 from school_actions.workspace.context import RunContext
 
 _SECONDS = 60
@@ -25,7 +25,7 @@ def word_lesson(ctx: RunContext, episode: Episode, usd: float) -> tuple[str | No
         return None, Spend()
     if not (traces := facts.traces(episode.but(wording=None), ctx.trees.entries(ctx.base))):
         return None, Spend()
-    sanitiser = Sanitiser.from_environment(ctx.environ)
+    sanitiser = sanitiser_for(ctx.trees, ctx.policy, ctx.config, ctx.environ)
     prompt = sanitiser.text(fenced(f"Issue: {one_line(episode.title)}\n{notes.wording(traces[0])[1]}"))
     with open_gateway(ctx.config, model, Budget(usd, _TOKENS), ctx.environ, stop=ctx.stop) as gateway:
         try:

@@ -20,6 +20,7 @@ from school_actions.forge.base import Forge
 from school_actions.forge.local import LocalForge
 from school_actions.host import places, runners
 from school_actions.host.git import Git
+from school_actions.repo.disclosure import sanitiser_for
 from school_actions.repo.trees import Trees
 from school_actions.sandbox.choose import open_sandbox
 from school_actions.state import patches
@@ -150,7 +151,7 @@ def open_school(
         config = with_defaults(read_config(trees, commit), provider, environ) if configured else Config()
         if configured and forge.remote is None:
             _warn_of_working_copy(user, trees, commit, say)
-        sanitiser = Sanitiser.from_environment(environ, config.key_names)
+        sanitiser = sanitiser_for(trees, commit, config, environ)
         runner = (runners.this_run(environ) if staged or forge.remote else None) or runners.this_process()
         state = StateBranch(user, trees.user_git_dir / "school", forge.remote, sanitiser)
 

@@ -105,7 +105,7 @@ class Snapshot:
 
 
 class Changes(Snapshot):
-    """A snapshot with changes on top. All that is written passes the sanitiser here."""
+    """A snapshot with changes on top. All text that is written passes the sanitiser here."""
 
     def __init__(self, reader: Reader, commit: str | None, sanitiser: Sanitiser) -> None:
         super().__init__(reader, commit)
@@ -125,23 +125,24 @@ class Changes(Snapshot):
             parsed = json.loads(text) if path.endswith(".json") else None
         except (ValueError, RecursionError):
             parsed = None
-        self._set(path, self._sanitiser.text(text) if parsed is None else self._json(parsed, 1))
+        self._set(path, self._sanitiser.text(text) if parsed is None else _json(self._sanitiser.data(parsed), 1))
 
     def put(self, path: str, record: BaseModel) -> None:
-        self._set(path, self._json(record.model_dump(mode="json"), 1))
+        self._set(path, _json(self._sanitiser.record(record).model_dump(mode="json"), 1))
 
     def append(self, path: str, record: BaseModel) -> None:
         """Add a line to a JSON Lines file."""
         before = lenient(self.read(path) or b"").rstrip()
-        self._set(path, f"{before}\n".lstrip() + self._json(record.model_dump(mode="json"), None))
+        self._set(path, f"{before}\n".lstrip() + _json(self._sanitiser.record(record).model_dump(mode="json"), None))
 
     def delete(self, path: str) -> None:
         if self.read(path) is not None:
             self.changed[path] = None
 
-    def _json(self, value: object, indent: int | None) -> str:
-        return json.dumps(self._sanitiser.data(value), indent=indent, ensure_ascii=False) + "\n"
-
     def _set(self, path: str, text: str) -> None:
         if (data := text.encode(errors="replace")) != self.read(path):
             self.changed[path] = data
+
+
+def _json(value: object, indent: int | None) -> str:
+    return json.dumps(value, indent=indent, ensure_ascii=False) + "\n"

@@ -11,7 +11,15 @@ _WATCHED = 300
 
 
 def read_task(state: Snapshot, task: str) -> Task | None:
-    return state.get(Task, f"{FOLDER}/{task}.json")
+    path = f"{FOLDER}/{task}.json"
+    data = state.read(path)
+    return None if data is None else parse_task(data, path)
+
+
+def parse_task(data: bytes, path: str) -> Task:
+    """Parse a task's file. Its name is the id, which an earlier release could store redacted."""
+    task, name = parse(Task, data, path), path[len(FOLDER) + 1 : -len(".json")]
+    return task if task.id == name else task.but(id=name)
 
 
 def of_branch(state: Snapshot, branch: str) -> Task | None:
@@ -34,7 +42,7 @@ def all_tasks(state: Snapshot) -> tuple[list[Task], list[str]]:
     for path, data in state.read_all(FOLDER).items():
         if path.endswith(".json"):
             try:
-                tasks.append(parse(Task, data, path))
+                tasks.append(parse_task(data, path))
             except Unreadable as error:
                 problems.append(str(error))
     return sorted(tasks, key=lambda task: task.created), problems

@@ -30,6 +30,9 @@ class State:
     def write(self, path, text):
         self.files[path] = Sanitiser().text(text).encode()
 
+    def put(self, path, record):
+        self.files[path] = Sanitiser().record(record).model_dump_json(indent=1).encode()
+
     def delete(self, path):
         del self.files[path]
 

@@ -4,13 +4,13 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
-from school_actions.core.records.base import Record, Stored
+from school_actions.core.records.base import Name, Record, Stored
 
 PATH = "data/audit.json"
 
 
 class Control(Record):
-    id: str
+    id: Name
     rule: int  # of the design's ten
     promise: str
     status: Literal["in_force", "broken", "unknown"]

@@ -1,10 +1,14 @@
 """The design's words, and what all records have in common."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT = 1
+
+IDENTIFIER = "identifier"
+# What other records or git refer to. It comes from the config, git or the school, and is never sanitised.
+Name = Annotated[str, IDENTIFIER]
 
 Verdict = Literal["verified", "unproven", "failed", "unrunnable"]
 Outcome = Literal[

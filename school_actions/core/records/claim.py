@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import AwareDatetime, Field
 
 from school_actions.core.config.policy import ShipMode
-from school_actions.core.records.base import Difficulty, Record, Stored
+from school_actions.core.records.base import Difficulty, Name, Record, Stored
 from school_actions.core.records.followup import FailedCheck
 from school_actions.core.records.gate import Reason
 from school_actions.core.records.issue import Issue
@@ -19,19 +19,19 @@ Rebasing = Literal["replace", "merge"]
 class Claimant(Record):
     """A workflow run, or else a process."""
 
-    run: str | None = None
+    run: Name | None = None
     attempt: int = 1
-    machine: str = ""  # a digest
+    machine: Name = ""  # a digest
     pid: int = 0
-    born: str = ""  # the process's start time, since ids are reused
+    born: Name = ""  # the process's start time, since ids are reused
 
 
 class Claim(Record):
     """A task and an attempt number key everything that follows. It holds none of the issue's text."""
 
-    task: str
+    task: Name
     attempt: int
-    cycle: str  # loop-*
+    cycle: Name  # loop-*
     runner: Claimant
     started: AwareDatetime
     expires: AwareDatetime
@@ -39,19 +39,19 @@ class Claim(Record):
     kind: Kind
     mode: ShipMode
     sensitive: bool
-    student: str
-    agent: str
-    model: str | None  # a name under `models`
-    model_name: str | None  # the provider's
-    role: str
+    student: Name
+    agent: Name
+    model: Name | None  # a name under `models`
+    model_name: Name | None  # the provider's
+    role: Name
     why: str  # the Principal's reason
     difficulty: Difficulty
     domain: str
-    base: str
-    base_branch: str
-    parent: str | None = None  # the head of the pull request that this attempt continues
-    policy: str
-    provider: str | None = None  # whose default models apply
+    base: Name
+    base_branch: Name
+    parent: Name | None = None  # the head of the pull request that this attempt continues
+    policy: Name
+    provider: Name | None = None  # whose default models apply
     resumes: int | None = None  # the attempt whose patch this one takes up
     rebases: Rebasing | None = None  # set where `base` is newer than what `parent` stands on
     regate: bool = False  # no student works: the work merged cleanly with the new base, and only meets the gate again

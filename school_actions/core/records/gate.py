@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from school_actions.core.records.base import Record, Stored, Verdict
+from school_actions.core.records.base import Name, Record, Stored, Verdict
 
 
 class Reason(Record):
-    code: str
+    code: Name
     message: str
     remedy: str = ""
     path: str | None = None
@@ -24,18 +24,18 @@ class Witness(Record):
 class Evidence(Record):
     """What became of one kind of evidence. It names no file and no test."""
 
-    kind: str  # a key of `core.reasons.KINDS`
+    kind: Name  # a key of `core.reasons.KINDS`
     title: str
     status: Literal["held", "objected", "not_run"]
     summary: str = ""
     figures: dict[str, int] = Field(default_factory=dict)
-    codes: list[str] = Field(default_factory=list)  # of the gate's reasons and notes that bear on it
+    codes: list[Name] = Field(default_factory=list)  # of the gate's reasons and notes that bear on it
 
 
 class Gate(Stored):
     verdict: Verdict
-    base: str  # commit
-    tree: str | None  # the candidate; None if the patch did not apply
+    base: Name  # commit
+    tree: Name | None  # the candidate; None if the patch did not apply
     evidence: list[Evidence] = Field(default_factory=list)
     reasons: list[Reason] = Field(default_factory=list)  # why it is not `verified`
     notes: list[Reason] = Field(default_factory=list)  # worth knowing, and decide nothing
@@ -47,4 +47,4 @@ class Gate(Stored):
     provable: bool = False  # unproven, but a further attempt could prove it with a test
     gaming: bool = False  # tampering, or signs of gaming
     seconds: float = 0
-    sandbox: str = ""
+    sandbox: Name = ""

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from school_actions.core.records.base import Record
+from school_actions.core.records.base import Name, Record
 
 
 class Issue(Record):
@@ -14,9 +14,9 @@ class Issue(Record):
     labels: list[str] = Field(default_factory=list)
     source: Literal["github", "file", "beads", "practice"] = "file"
     number: int | None = None
-    ref: str = ""  # the file's name, the bead's id, or the commit that practice was mined from
+    ref: Name = ""  # the file's name, the bead's id, or the commit that practice was mined from
     open: bool = True
-    author: str = ""  # a login
+    author: Name = ""  # a login
 
     @property
     def text(self) -> str:

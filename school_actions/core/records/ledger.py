@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
-from school_actions.core.records.base import Difficulty, Outcome, Record, Stored, Verdict
+from school_actions.core.records.base import Difficulty, Name, Outcome, Record, Stored, Verdict
 from school_actions.core.records.spend import Spend
 
 PullOutcome = Literal["merged", "edited", "closed", "reverted"]
@@ -22,13 +22,13 @@ class Score(Record):
 class Row(Stored):
     """An attempt, or, with a `fate`, a person's later word on one: then it repeats that attempt's row at no cost."""
 
-    task: str
+    task: Name
     attempt: int
     at: AwareDatetime
-    cycle: str = ""  # loop-*
-    student: str
-    agent: str
-    model: str | None = None  # the provider's name for it
+    cycle: Name = ""  # loop-*
+    student: Name
+    agent: Name
+    model: Name | None = None  # the provider's name for it
     outcome: Outcome
     verdict: Verdict | None = None
     score: Score | None = None  # None: not scored
@@ -40,4 +40,4 @@ class Row(Stored):
     practice: bool = False
     fate: PullOutcome | None = None
     earlier_fate: PullOutcome | None = None  # the word that this one replaces, as when a merge is reverted
-    sandbox: str = ""
+    sandbox: Name = ""

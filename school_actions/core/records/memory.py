@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
-from school_actions.core.records.base import Outcome, Record, Stored
+from school_actions.core.records.base import Name, Outcome, Record, Stored
 from school_actions.core.records.claim import Guidance
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.review import Finding
@@ -54,13 +54,13 @@ class Context(Stored):
 class Episode(Stored):
     """One attempt, as `data/trajectories/` keeps it."""
 
-    task: str
+    task: Name
     attempt: int
-    cycle: str = ""  # loop-*
+    cycle: Name = ""  # loop-*
     at: AwareDatetime
     title: str
     issue: str = ""
-    student: str
+    student: Name
     outcome: Outcome
     paths: list[str] = Field(default_factory=list)  # what the candidate changed
     gate: Gate | None = None
@@ -69,7 +69,7 @@ class Episode(Stored):
     trajectory: Trajectory | None = None
     diff: str = ""  # clipped, for the board
     wording: str | None = None  # a model's sentence for the gate's facts
-    source_commit: str | None = None  # practice: the commit that the task was mined from
+    source_commit: Name | None = None  # practice: the commit that the task was mined from
     sensitive: bool = False  # nothing of such an attempt is remembered
     consolidated: bool = False  # set by the sleep that drew its lessons
     overruled: bool = False  # a person later rejected or reverted it
@@ -96,9 +96,9 @@ LessonKind = Literal["worked", "broke", "refused", "slipped", "flaky"]
 class Sighting(Record):
     """One attempt that bears a lesson out."""
 
-    task: str
+    task: Name
     attempt: int
-    cycle: str = ""
+    cycle: Name = ""
     at: AwareDatetime
     title: str
     outcome: Outcome
@@ -120,11 +120,11 @@ class Trace(Record):
     seen: int = 1
     landed: bool = False  # one of its files has been on the base, so that their absence now means they are gone
     clean_runs: int = 0  # verified changes to its files since it was last seen
-    digest: str = ""  # of the note as the school last wrote it
+    digest: Name = ""  # of the note as the school last wrote it
 
 
 class Register(Stored):
     """`data/lessons.json`. It is how the school knows that a person edited or deleted a note."""
 
     lessons: dict[str, Trace] = Field(default_factory=dict)  # by path
-    deleted: list[str] = Field(default_factory=list)  # by a person, and never written again
+    deleted: list[Name] = Field(default_factory=list)  # by a person, and never written again

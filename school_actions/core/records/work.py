@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from school_actions.core.records.base import Record, Stored
+from school_actions.core.records.base import Name, Record, Stored
 from school_actions.core.records.spend import Outage, Spend, Stop
 
 
@@ -16,14 +16,14 @@ class Step(Record):
 class Trajectory(Stored):
     """Any agent's run, in one format."""
 
-    agent: str
+    agent: Name
     steps: list[Step] = Field(default_factory=list)
 
 
 class Work(Stored):
     ending: Literal["done", "blocked", "failed", "timeout", "silent"]  # silent: no terminal status
     message: str = ""  # the student's own last word, or the supervisor's account of the crash
-    tree: str | None = None  # the candidate; None if nothing changed
+    tree: Name | None = None  # the candidate; None if nothing changed
     paths: list[str] = Field(default_factory=list)
     answers: dict[int, str] = Field(default_factory=dict)  # to review threads, by their ids
     report: str | None = None  # a scout's
@@ -32,5 +32,5 @@ class Work(Stored):
     stop: Stop | None = None  # outranks `ending`
     refusal: str | None = None  # why the patch may go no further, such as a secret in it
     seconds: float = 0
-    sandbox: str = ""
+    sandbox: Name = ""
     notes: list[str] = Field(default_factory=list)  # for the person: fall-backs, host runs
