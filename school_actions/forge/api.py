@@ -16,6 +16,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from school_actions import __version__
+from school_actions.core import limits
 from school_actions.core.text import one_line
 from school_actions.forge.base import ForgeError, Refused
 from school_actions.host.git import Remote
@@ -106,6 +107,32 @@ class Api:
                 raise ForgeError(f"GitHub's rate limit is used up ({said}). Try again later.")
             raise Rejected("a GraphQL request", 403 if errors[0].get("type") == "FORBIDDEN" else 422, said)
         return reply["data"]
+
+    def download(self, path: str, limit: int) -> bytes:
+        """A file's bytes; empty if it is gone or over the limit. `path` may be a whole address, which gets no token.
+
+        The reply redirects to a storage host, to which `requests` does not send the token.
+        """
+        import requests
+
+        def authorise(request: requests.PreparedRequest) -> requests.PreparedRequest:
+            if path.startswith("/"):
+                request.headers["Authorization"] = f"Bearer {self.address.token}"
+            return request
+
+        url, data = self.address.api + path if path.startswith("/") else path, bytearray()
+        try:
+            with requests.get(url, auth=authorise, stream=True, timeout=60) as reply:
+                if reply.status_code in (404, 410):
+                    return b""
+                reply.raise_for_status()
+                for chunk in reply.iter_content(limits.MIB):
+                    data += chunk
+                    if len(data) > limit:
+                        return b""
+        except requests.RequestException as error:  # its text may hold the storage's signed address
+            raise ForgeError(f"{path.partition('?')[0]} could not be downloaded ({type(error).__name__}).") from error
+        return bytes(data)
 
     def back_off(self, failures: int) -> None:
         self._sleep(0.25 * 3 ** (failures - 1) * random.uniform(1, 1.5))

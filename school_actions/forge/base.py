@@ -27,6 +27,10 @@ class BranchMoved(Refused):
     """The branch holds commits that are not ours."""
 
 
+class WorkflowsRefused(Refused):
+    """The commit holds a workflow file that no branch has, as when the default branch changed one meanwhile."""
+
+
 class PullsForbidden(Refused):
     """The repository does not let Actions open pull requests."""
 
@@ -51,6 +55,7 @@ class Pull:
     fork: bool
     base_branch: str
     merge_commit: str | None = None
+    reviewers: tuple[str, ...] = ()  # whose review is asked for: logins, and teams as `owner/team`
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,12 @@ from urllib.parse import quote
 from school_actions.core.text import lenient, one_line
 from school_actions.forge import lease
 from school_actions.forge.api import TRIES, Api, Rejected
-from school_actions.forge.base import ForgeError, Proposal, Refused
+from school_actions.forge.base import ForgeError, Proposal, Refused, WorkflowsRefused
 from school_actions.forge.signing import signed_commit
 from school_actions.host.git import GitError
 
 _MOVE = "mutation($input: UpdateRefsInput!) { updateRefs(input: $input) { clientMutationId } }"
 _REFUSALS = (
-    (
-        "to create or update workflow",
-        "Tokens of Actions may not write workflow files: a person must apply the patch. "
-        "If the patch changes none, a workflow may have changed on the default branch since the attempt began.",
-    ),
     ("Authentication failed", "The token is wrong or has expired. Replace it."),
     ("could not read Username", "The token is wrong or has expired. Replace it."),
     ("returned error: 403", "The token needs `contents: write`."),
@@ -41,6 +36,9 @@ def push(api: Api, proposal: Proposal) -> str:
             return commit
         except GitError as error:
             cause = str(error)
+            if "to create or update workflow" in cause:
+                advice = "Tokens of Actions may not write workflow files: a person must apply the patch."
+                raise WorkflowsRefused(f"GitHub refused the branch {proposal.branch} ({cause}). {advice}") from error
             if remedy := next((remedy for sign, remedy in _REFUSALS if sign in cause), None):
                 raise Refused(f"GitHub refused the branch {proposal.branch} ({cause}). {remedy}") from error
     raise ForgeError(f"The branch {proposal.branch} could not be pushed in {TRIES} tries ({cause}).")

@@ -14,7 +14,7 @@ MARKER = "<!-- school:"
 _HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
-def _marker(key: str) -> str:
+def marker(key: str) -> str:
     return f"{MARKER}{quote(key, safe=':/')} -->"
 
 
@@ -23,7 +23,7 @@ class Comments:
         self._api = api
 
     def show(self, number: int, key: str, body: str, known: int | None) -> int:
-        text = fit_body(f"{_marker(key)}\n{body}")
+        text = fit_body(f"{marker(key)}\n{body}")
         if known and self._edit(known, text):
             return known
         found = self._in_thread(number, key)
@@ -33,7 +33,7 @@ class Comments:
 
     def tell(self, number: int, key: str, body: str) -> None:
         if not self._in_thread(number, key):
-            self._add(number, key, fit_body(f"{_marker(key)}\n{body}"))
+            self._add(number, key, fit_body(f"{marker(key)}\n{body}"))
 
     def advise(self, number: int, commit: str, body: str, remarks: Sequence[Remark]) -> None:
         path, key = f"{self._api.repo}/pulls/{number}/reviews", f"review:{commit}"
@@ -45,9 +45,9 @@ class Comments:
             review = {
                 "commit_id": commit,
                 "event": "COMMENT",
-                "body": fit_body("\n".join([_marker(key), body, "", *rest]).rstrip()),
+                "body": fit_body("\n".join([marker(key), body, "", *rest]).rstrip()),
                 "comments": [
-                    {"path": r.path, "line": r.line, "side": "RIGHT", "body": fit_body(f"{_marker(key)}\n{r.body}")}
+                    {"path": r.path, "line": r.line, "side": "RIGHT", "body": fit_body(f"{marker(key)}\n{r.body}")}
                     for r in inline
                 ],
             }
@@ -99,7 +99,7 @@ class Comments:
 
     def _find(self, path: str, key: str, but: int | None = None) -> Json | None:
         """The newest with the marker. Any bot's counts, since a team may move from the workflow token to an App."""
-        marked = [item for item in self._api.pages(path) if text_of(item, "body").startswith(_marker(key))]
+        marked = [item for item in self._api.pages(path) if text_of(item, "body").startswith(marker(key))]
         ours = [item for item in marked if item["id"] != but and self._could_be_us(item["user"])]
         return ours[-1] if ours else None
 

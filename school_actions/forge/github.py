@@ -10,7 +10,7 @@ from school_actions.core.errors import InputError
 from school_actions.core.records.issue import Issue
 from school_actions.forge import artifacts, branches, pulls, shapes
 from school_actions.forge.api import PAGE, Api, Rejected
-from school_actions.forge.base import CommitStatus, IssueGone, Proposal, Pull, Remark
+from school_actions.forge.base import CommitStatus, Forge, IssueGone, Proposal, Pull, Remark
 from school_actions.forge.comments import Comments
 from school_actions.host.git import Remote
 
@@ -149,3 +149,8 @@ class GitHubForge:
     def compare_url(self, base: str, branch: str) -> str | None:
         address = self.api.address
         return f"{address.server}/{address.repository}/compare/{quote(base)}...{quote(branch)}?expand=1"
+
+
+def api_of(forge: Forge) -> Api | None:
+    """GitHub's API, for what plain git has no counterpart of."""
+    return forge.api if isinstance(forge, GitHubForge) else None

@@ -1,5 +1,7 @@
 """Opening a branch's one pull request, and keeping it up to date."""
 
+import re
+
 from school_actions.core.text import one_line
 from school_actions.forge.api import Api, Rejected
 from school_actions.forge.base import PullsForbidden
@@ -9,8 +11,15 @@ SETTING = (
     'Turn on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General '
     "(for the organisation too, if it has one)."
 )
+_BEGIN, _END = "<!-- school:begin -->", "<!-- school:end -->"
+_OWN_PART = re.compile(f"{_BEGIN}.*{_END}", re.DOTALL)
 _READY = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }"
 _DRAFT = "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }"
+
+
+def own_part(text: str) -> str:
+    """Mark the part of a body that later rounds replace. What people write or tick around it stays."""
+    return f"{_BEGIN}\n\n{text}\n\n{_END}"
 
 
 def propose(api: Api, branch: str, base: str, title: str, body: str, draft: bool, head: str) -> Json:
@@ -19,7 +28,10 @@ def propose(api: Api, branch: str, base: str, title: str, body: str, draft: bool
     pull = pull or _create(api, branch, {**wanted, "head": branch, "base": base, "draft": draft})
     if pull["state"] != "open":
         return pull
-    # The base is left alone: if it differs, a person chose it.
+    # The base is left alone: if it differs, a person chose it. So is the title, where our part can be told apart.
+    now = text_of(pull, "body")
+    if (old := _OWN_PART.search(now)) and (new := _OWN_PART.search(body)):
+        wanted = {"body": fit_body(now[: old.start()] + new[0] + now[old.end() :])}
     if any(text_of(pull, key).strip() != value.strip() for key, value in wanted.items()):
         pull = api.write("PATCH", f"{api.repo}/pulls/{pull['number']}", wanted)
     return set_draft(api, pull, draft)

@@ -39,11 +39,20 @@ def issue_of(data: Json) -> Issue:
         source="github",
         number=data["number"],
         open=data.get("state", "open") == "open",
+        author=login_of(data.get("user")),
     )
+
+
+def as_issue(pull: Pull) -> Issue:
+    """What a pull request says that it does, for work that has no issue."""
+    facts = Issue(title=pull.title, body=pull.body, labels=list(pull.labels), source="github", number=pull.number)
+    return facts.but(open=pull.state == "open", author=pull.author)
 
 
 def pull_of(data: Json) -> Pull:
     head, base = data["head"], data["base"]
+    owner = base["repo"]["full_name"].partition("/")[0]
+    teams = [f"{owner}/{team['slug']}" for team in data.get("requested_teams") or ()]
     merged = bool(data.get("merged_at"))
     return Pull(
         number=data["number"],
@@ -60,6 +69,7 @@ def pull_of(data: Json) -> Pull:
         fork=not head.get("repo") or head["repo"]["id"] != base["repo"]["id"],  # null: the fork was deleted
         base_branch=base["ref"],
         merge_commit=data.get("merge_commit_sha") if merged else None,  # until then it names a trial merge
+        reviewers=(*map(login_of, data.get("requested_reviewers") or ()), *teams),
     )
 
 

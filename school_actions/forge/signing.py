@@ -17,7 +17,7 @@ def signed_commit(api: Api, proposal: Proposal) -> str:
     """A signed commit at GitHub with the proposal's tree, parent and message. There is no unsigned fallback."""
     git = proposal.source
     tree, *parents = lease.content(git, proposal.commit)
-    base = git.text("rev-parse", f"{parents[0]}^{{tree}}")
+    base = git.text("rev-parse", f"{parents[-1]}^{{tree}}")  # of a merge, the base: its workflows may be newer
     entries = _entries(api, git, base, tree)
     built = api.write("POST", f"{api.repo}/git/trees", {"base_tree": base, "tree": entries})["sha"] if entries else base
     message = git.run("cat-file", "commit", proposal.commit).partition(b"\n\n")[2].decode(errors="replace")

@@ -14,11 +14,12 @@ ACTIONS = "github-actions[bot]"
 WORKFLOW_SCOPES = ("actions", "contents", "issues", "pull-requests", "statuses")
 ADMIN = dict.fromkeys((*WORKFLOW_SCOPES, "workflows", "administration", "secrets", "variables"), "write")
 
-# Stands in for GitHub's refusal of workflow files. FAKE_WORKFLOWS is set for a token with that permission.
+# GitHub refuses a workflow file that no branch has as it is. FAKE_WORKFLOWS is set for a token with that permission.
 _PRE_RECEIVE = """#!/bin/sh
 test -n "$REMOTE_USER" && test -z "$FAKE_WORKFLOWS" || exit 0
+known=$(git for-each-ref --format='%(objectname)' refs/heads | xargs -I{} git ls-tree -r {} -- .github/workflows)
 while read -r _ new _; do
-  file=$(git log --format= --name-only "$new" --not --all -- .github/workflows 2>/dev/null | head -n 1)
+  file=$(git ls-tree -r "$new" -- .github/workflows 2>/dev/null | grep -vxF "$known" | head -n 1 | cut -f 2)
   test -z "$file" && continue
   echo "refusing to allow a GitHub App to create or update workflow \\`$file\\` without \\`workflows\\` permission"
   exit 1
@@ -43,6 +44,7 @@ class Comment:
     body: str
     at: str
     edits: int = 0
+    edited_at: str | None = None
 
 
 @dataclass
@@ -65,6 +67,7 @@ class Thread:
     fork: bool = False
     merge_commit: str | None = None
     reviews: list[dict] = field(default_factory=list)  # author, body, commit, comments: [path, line, body]
+    reviewers: list[str] = field(default_factory=list)  # whose review is asked for
 
 
 class Hub:
@@ -93,6 +96,8 @@ class Hub:
         self.dispatches: list[dict] = []  # workflow, ref, inputs, run, at
         self.runs: dict[str, str] = {}  # "RUN" or "RUN/ATTEMPT": in_progress, completed ...
         self.artifacts: list[dict] = []  # id, run, name, files: {name: bytes}
+        self.ci_runs: list[dict] = []  # of the repository's own workflows; see `ci`
+        self.attachments: dict[str, bytes] = {}  # by path on this server
         self.signed: set[str] = set()
         self.tokens: dict[str, Token] = {}
         self.ids = itertools.count(1000)
@@ -218,9 +223,24 @@ class Hub:
             self.git("update-ref", "-d", f"refs/heads/{branch}")
         return number
 
-    def review(self, number, body, comments=(), by="alice"):
-        pull = self.pulls[number]
-        pull.reviews.append({"author": by, "body": body, "commit": pull.head, "comments": list(comments)})
+    def review(self, number, body, comments=(), by="alice", state="COMMENTED"):
+        """An inline comment has `path`, `line` and `body`, and in a thread `in_reply_to_id`.
+
+        Returns the `workflow_run` event of the wake-up that it starts.
+        """
+        pull, inline = self.pulls[number], [{"id": next(self.ids), **comment} for comment in comments]
+        review = {"id": next(self.ids), "author": by, "body": body, "state": state, "at": self.now()}
+        pull.reviews.append({**review, "commit": pull.head, "comments": inline})
+        run = {"name": "school-review-wake", "event": "pull_request_review", "conclusion": "success"}
+        run |= {"head_branch": pull.branch, "head_sha": pull.head, "head_repository": self.repository_json()}
+        return self.event(by=by, action="completed", workflow_run=run)
+
+    def inline_comments(self, number):
+        return [
+            {**comment, "user": self.user_json(review["author"]), "pull_request_review_id": review["id"]}
+            for review in self.pulls[int(number)].reviews
+            for comment in review["comments"]
+        ]
 
     def close(self, number):
         thread = self.thread(number)
@@ -238,6 +258,18 @@ class Hub:
         self.git("update-ref", f"refs/heads/{pull.base}", pull.merge_commit)
         self.close(number)
         return pull.merge_commit
+
+    def ci(self, branch, jobs, event="pull_request", workflow="ci"):
+        """The repository's own CI ends on a branch's tip. `jobs` maps each to None, or to the log of its failure.
+
+        Returns the `workflow_run` event.
+        """
+        ended = [{"id": next(self.ids), "name": name, "log": log} for name, log in jobs.items()]
+        conclusion = "failure" if any(job["log"] is not None for job in ended) else "success"
+        run = {"id": next(self.ids), "name": workflow, "event": event, "conclusion": conclusion}
+        run |= {"head_branch": branch, "head_sha": self.tip(branch), "path": f".github/workflows/{workflow}.yml"}
+        self.ci_runs.append({**run, "workflow_id": sum(workflow.encode()), "jobs": ended})
+        return self.event(action="completed", workflow_run={**run, "head_repository": self.repository_json()})
 
     def statuses(self, sha):
         """The newest state of each context."""
@@ -264,6 +296,7 @@ class Hub:
             "body": comment.body,
             "user": self.user_json(comment.author),
             "created_at": comment.at,
+            "updated_at": comment.edited_at or comment.at,
         }
 
     def _thread_json(self, thread):
@@ -288,6 +321,7 @@ class Hub:
         head = self.repository_json(pull.author if pull.fork else None)
         return self._thread_json(pull) | {
             "draft": pull.draft,
+            "requested_reviewers": [self.user_json(login) for login in pull.reviewers if "/" not in login],
             "head": {"ref": pull.branch, "sha": pull.head, "repo": head, "user": owner},
             "base": {"ref": pull.base, "sha": self.tip(pull.base), "repo": self.repository_json(), "user": owner},
             "merged_at": pull.updated_at if pull.merge_commit else None,

@@ -83,6 +83,26 @@ def events(hub, request, issue_number):
     ]
 
 
+@route("GET", REPO + "/issues/{issue_number}/timeline", "metadata")
+def timeline(hub, request, issue_number):
+    thread = _thread(hub, request, issue_number, "read")
+    items = events(hub, request, issue_number)
+    items += [{"event": "commented", **hub.comment_json(comment)} for comment in hub.comments(thread.number)]
+    for other in (hub.issues | hub.pulls).values():
+        if re.search(rf"(?:#|/issues/){thread.number}\b", other.body or ""):
+            source = {"type": "issue", "issue": hub.issue_json(other)}
+            items.append({"event": "cross-referenced", "created_at": other.updated_at, "source": source})
+    return sorted(items, key=lambda item: item["created_at"])
+
+
+@route("POST", REPO + "/issues/{issue_number}/labels", "metadata")
+def add_labels(hub, request, issue_number):
+    thread = _thread(hub, request, issue_number, "write")
+    for label in request.body["labels"]:
+        hub.label(thread.number, label, request.token.who)
+    return [{"name": name} for name in thread.labels]
+
+
 @route("GET", REPO + "/issues/{issue_number}/comments", "metadata")
 def comments(hub, request, issue_number):
     return [hub.comment_json(c) for c in hub.comments(_thread(hub, request, issue_number, "read").number)]
@@ -177,7 +197,8 @@ def files(hub, request, pull_number):
 
 
 def _review_json(hub, review):
-    return {"user": hub.user_json(review["author"]), "body": review["body"], "state": "COMMENTED"}
+    facts = {key: review[key] for key in ("id", "body", "state")}
+    return facts | {"user": hub.user_json(review["author"]), "submitted_at": review["at"]}
 
 
 @route("GET", REPO + "/pulls/{pull_number}/reviews", "pull-requests")
@@ -199,8 +220,27 @@ def add_review(hub, request, pull_number):
 
 @route("GET", REPO + "/pulls/{pull_number}/comments", "pull-requests")
 def review_comments(hub, request, pull_number):
-    reviews = found(hub.pulls.get(int(pull_number))).reviews
-    return [comment | {"user": hub.user_json(r["author"])} for r in reviews for comment in r["comments"]]
+    return hub.inline_comments(found(hub.pulls.get(int(pull_number))).number)
+
+
+@route("POST", REPO + "/pulls/{pull_number}/comments/{comment_id}/replies", "pull-requests", 201)
+def add_reply(hub, request, pull_number, comment_id):
+    first = found(next((c for c in hub.inline_comments(pull_number) if c["id"] == int(comment_id)), None))
+    if "in_reply_to_id" in first:
+        raise invalid("Replies to replies are not supported")
+    reply = {"path": first["path"], "line": first["line"], "body": _body(request), "in_reply_to_id": first["id"]}
+    hub.review(int(pull_number), "", [reply], request.token.who)
+    return hub.inline_comments(pull_number)[-1]
+
+
+@route("POST", REPO + "/pulls/{pull_number}/requested_reviewers", "pull-requests", 201)
+def request_reviewers(hub, request, pull_number):
+    pull, users = found(hub.pulls.get(int(pull_number))), request.body.get("reviewers", [])
+    if pull.author in users or any(user not in hub.people for user in users):
+        raise Refusal(422, "Reviews may only be requested from collaborators, and not from the author.")
+    teams = [f"alice/{slug}" for slug in request.body.get("team_reviewers", [])]
+    pull.reviewers = list(dict.fromkeys([*pull.reviewers, *users, *teams]))
+    return hub.pull_json(pull)
 
 
 def _status_json(hub, status):
@@ -231,8 +271,32 @@ def dispatch(hub, request, workflow_id):
     hub.dispatches.append({"workflow": workflow_id, "inputs": {}, **request.body, "run": run, "at": hub.now()})
 
 
+def _ci_runs(hub, **wanted):
+    runs = [{k: v for k, v in run.items() if k != "jobs"} for run in hub.ci_runs if wanted.items() <= run.items()]
+    return {"total_count": len(runs), "workflow_runs": runs[::-1]}
+
+
+@route("GET", REPO + "/actions/runs", "actions")
+def runs_of_commit(hub, request):
+    return _ci_runs(hub, head_sha=request.query["head_sha"])
+
+
+@route("GET", REPO + "/actions/runs/{run_id}/jobs", "actions")
+def jobs_of_run(hub, request, run_id):
+    jobs = []
+    for job in next((run["jobs"] for run in hub.ci_runs if run["id"] == int(run_id)), []):
+        ended = {"status": "completed", "conclusion": "success" if job["log"] is None else "failure"}
+        link = f"{hub.url}/{hub.repository}/actions/runs/{run_id}/job/{job['id']}"
+        jobs.append(
+            {"id": job["id"], "name": job["name"], "html_url": link, "steps": [{"name": "Run", **ended}], **ended}
+        )
+    return {"total_count": len(jobs), "jobs": jobs}
+
+
 @route("GET", REPO + "/actions/workflows/{workflow_id}/runs", "actions")
 def workflow_runs(hub, request, workflow_id):
+    if workflow_id.isdecimal():
+        return _ci_runs(hub, workflow_id=int(workflow_id), head_branch=request.query["branch"])
     runs = [
         {"id": d["run"], "created_at": d["at"], "display_title": f"school {d['inputs'].get('task', '')}"}
         for d in reversed(hub.dispatches)

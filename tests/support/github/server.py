@@ -83,7 +83,7 @@ class FakeGitHub(Hub):
     @property
     def api_calls(self):
         """The calls that count against the hourly allowance. Git's do not."""
-        return [call for call in self.calls if not call.git]
+        return [call for call in self.calls if not call.git and call.path not in self.attachments]
 
     def fail(self, method, path, kind, times=1, skip=0):
         """Spoil requests that match two regular expressions, after letting `skip` of them pass. `kind` is one of:
@@ -147,6 +147,13 @@ class FakeGitHub(Hub):
         if wanted := re.search(r"/actions/artifacts/(\d+)/zip$", call.path):
             request.needs("actions", "read")
             return 302, {"Location": f"{self.url}/storage/{wanted[1]}"}, b""
+        if wanted := re.search(r"/actions/jobs/(\d+)/logs$", call.path):
+            request.needs("actions", "read")
+            (job,) = (job for run in self.ci_runs for job in run["jobs"] if job["id"] == int(wanted[1]))
+            self.attachments[f"/logs/{job['id']}"] = job["log"].encode()
+            return 302, {"Location": f"{self.url}/logs/{job['id']}"}, b""
+        if call.path.startswith(("/logs/", "/user-attachments/")):
+            return (200, {}, self.attachments[call.path]) if call.path in self.attachments else (404, {}, b"")
         if call.path.startswith("/storage/"):
             (artifact,) = (item for item in self.artifacts if call.path == f"/storage/{item['id']}")
             with zipfile.ZipFile(archive := io.BytesIO(), "w") as zipped:
