@@ -16,10 +16,17 @@ from school_actions.core.text import decode
 EXPORT = ".beads/issues.jsonl"
 EXPORT_BYTES = 64 * limits.MIB
 
+_NOT_WORK = ("merge-request", "gate", "molecule", "message", "agent", "role", "rig")  # which `bd ready` leaves out
+
 
 class _Link(Record):
     depends_on_id: str = ""
     type: str = "blocks"
+    metadata: Any = None  # JSON, or a string of it
+
+    @property
+    def any_child_will_do(self) -> bool:
+        return "any-children" in str(self.metadata)
 
 
 class Bead(Record):
@@ -31,10 +38,21 @@ class Bead(Record):
     acceptance_criteria: str = ""
     notes: str = ""
     status: str = "open"
+    issue_type: str = "task"
+    pinned: bool = False
+    ephemeral: bool = False
     assignee: str = ""
     labels: list[str] = Field(default_factory=list)
     defer_until: datetime | None = None
     dependencies: list[_Link] = Field(default_factory=list)
+
+    @property
+    def is_active(self) -> bool:
+        return self.status.lower() not in ("closed", "pinned")
+
+    @property
+    def is_work(self) -> bool:
+        return self.issue_type.lower() not in _NOT_WORK and not (self.pinned or self.ephemeral)
 
     def as_issue(self) -> Issue:
         more = {"Design": self.design, "Acceptance criteria": self.acceptance_criteria, "Notes": self.notes}
@@ -76,12 +94,25 @@ def ready(beads: Iterable[Bead], now: datetime) -> list[Bead]:
     """List the open, unassigned beads that nothing defers or blocks, the most urgent first."""
     known = {bead.id: bead for bead in beads}
 
+    children: dict[str, list[Bead]] = {}
+    for bead in known.values():
+        for link in bead.dependencies:
+            if link.type == "parent-child":
+                children.setdefault(link.depends_on_id, []).append(bead)
+
+    def blocks(link: _Link) -> bool:
+        if link.type == "waits-for":  # the other's children, not the other itself
+            active = [child.is_active for child in children.get(link.depends_on_id, [])]
+            return any(active) and (all(active) or not link.any_child_will_do)
+        other = known.get(link.depends_on_id)
+        return link.type in ("blocks", "conditional-blocks") and other is not None and other.is_active
+
     def blocked(bead: Bead) -> bool:
         seen, line = {bead.id}, [bead]
         for each in line:
             for link in each.dependencies:
                 other = known.get(link.depends_on_id)
-                if other and link.type == "blocks" and other.status.lower() != "closed":
+                if blocks(link):
                     return True
                 if other and link.type == "parent-child" and other.id not in seen:
                     seen.add(other.id)
@@ -93,7 +124,7 @@ def ready(beads: Iterable[Bead], now: datetime) -> list[Bead]:
         return until is None or (until if until.tzinfo else until.replace(tzinfo=UTC)) <= now
 
     free = (bead for bead in known.values() if bead.status.lower() == "open" and not bead.assignee and due(bead))
-    return sorted((bead for bead in free if not blocked(bead)), key=lambda bead: bead.priority)
+    return sorted((bead for bead in free if bead.is_work and not blocked(bead)), key=lambda bead: bead.priority)
 
 
 def _beads(values: Any, where: str) -> list[Bead]:

@@ -41,7 +41,10 @@ class Mailbox:
 
     def send(self, to: Sequence[str], subject: str, text: str, once: str) -> None:
         """Send a message, once for each value of `once` however often it is asked."""
-        with _explained():
+        from agentmail.errors import ConflictError
+
+        # A conflict says that `once` has been sent already, in other words.
+        with _explained(), contextlib.suppress(ConflictError):
             self._messages.send(self._inbox, to=list(to), subject=subject, text=text, idempotency_key=once)
 
     def unread(self) -> list[Email]:
@@ -73,6 +76,7 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except ApiError as error:
-        raise ForgeError(f"AgentMail answered {error.status_code}. Check {VARIABLE} and notify.mail.inbox.") from None
+        fix = f"Check {VARIABLE} and notify.mail.inbox." if error.status_code in (401, 403, 404) else "Try again later."
+        raise ForgeError(f"AgentMail answered {error.status_code}. {fix}") from None
     except (httpx.HTTPError, ParsingError) as error:
         raise ForgeError(f"AgentMail gave no usable answer ({type(error).__name__}).") from None

@@ -1,6 +1,7 @@
 """The FirstMate crew: fake FirstMate and Orca, and under them real worktrees, agent and gateway."""
 
 import uuid
+from types import SimpleNamespace
 
 import pytest
 
@@ -32,7 +33,7 @@ def test_brief_spawn_export_record_and_only_then_teardown(tmp_path):
             brief="Fix {TASK}.\nDelivery contract: mode=direct-PR\n",
         )
     assert (work.ending, work.message, work.paths, work.sandbox) == ("done", "fixed", ["calc.py", "loose.txt"], "host")
-    assert recorded == [(work, ["orca status", "fm-brief.sh", "fm-spawn.sh"], 1)]
+    assert recorded == [(work, ["fm-brief.sh", "fm-spawn.sh"], 1)]
     assert (crew.commands[-1], crew.worktrees) == ("fm-teardown.sh", [])
     assert room.read("calc.py").decode() == CALC_FIX["calc.py"]
     assert "You are a crewmate" in server.requests[0].text and "Fix {TASK}." in server.requests[0].text
@@ -43,8 +44,9 @@ def test_brief_spawn_export_record_and_only_then_teardown(tmp_path):
 
 
 @pytest.mark.large
-def test_a_commit_that_the_worktree_no_longer_shows_is_exported(tmp_path):
-    crew = FakeCrew(tmp_path / "crew", "teardown-fails")
+def test_a_commit_that_the_worktree_no_longer_shows_is_exported(tmp_path, monkeypatch):
+    monkeypatch.setattr("school_actions.crew.firstmate.mate.sys", SimpleNamespace(platform="darwin"))
+    crew = FakeCrew(tmp_path / "crew", "a-mac", "teardown-fails")
     with ModelServer(
         shell(f"{FIX} && git commit -qam Fix && git checkout -q --detach HEAD^ && {DONE}"), SUBMIT
     ) as server:
@@ -79,11 +81,9 @@ def test_a_scout_reports_and_has_no_patch(tmp_path):
         rarely([], {"firstmate": False}, "host", ["fm-brief.sh is neither", "through Orca"]),
         (["spawn-fails"], {}, "host", ["no free slot", "through Orca"]),
         (["spawn-fails", "create-refused"], {}, "bwrap", ["no free slot", "cannot worktree that", "in the sandbox"]),
-        rarely(["orca-starting"], {}, "bwrap", ["not ready", "not ready", "in the sandbox"]),
+        rarely(["spawn-fails", "orca-starting"], {}, "bwrap", ["no free slot", "not ready", "in the sandbox"]),
         (["dead-terminal"], {}, "bwrap", ["no status line", "no status line", "in the sandbox"]),
-        rarely(
-            [], {"orca": False}, "bwrap", ["orca could not be started", "orca could not be started", "in the sandbox"]
-        ),
+        ([], {"orca": False}, "host", ["through FirstMate"]),
     ],
 )
 def test_falls_back_and_says_so(tmp_path, monkeypatch, faults, installed, where, said):

@@ -31,6 +31,8 @@ if verb == "save":
     store.write_text(json.dumps(notes))
     print(f'Memory saved: #{{len(notes)}} "{{rest[0]}}" ({{flags["--type"]}})')
     sys.exit()
+if not notes:
+    sys.exit("engram: unknown project: " + rest[-1])
 found = [(n, note) for n, note in enumerate(notes.values(), 1) if all(w in " ".join(note) for w in rest[0].split())]
 print(f"Found {{len(found)}} memories:\\n" if found else f'No memories found for: "{{rest[0]}}"')
 for at, (n, (title, text, kind)) in enumerate(found, 1):
@@ -50,6 +52,14 @@ def using(adapter, **more):
 def of_kind(context, kind):
     assert context.notes == []
     return [item.text for item in context.layers.structural + context.layers.archival if item.kind == kind]
+
+
+def test_engram_gets_its_first_note_of_a_project_that_it_does_not_know(exchange, tmp_path):
+    write(tmp_path, {"bin/engram": ENGRAM, "store.json": "{}"})
+    here, environ = exchange(PROJECT), on_path(tmp_path / "bin", ENGRAM_DATA_DIR=str(tmp_path))
+    here.state.sleep(fixed(1))
+    assert of_kind(here.recall(ISSUE, using("engram"), environ, task="issue-2"), "engram") == []
+    assert list(json.loads((tmp_path / "store.json").read_text())) == [here.state.lessons()[0].path]
 
 
 def test_engram_is_read_and_written(exchange, tmp_path):

@@ -43,6 +43,28 @@ esac
 """
 
 
+def test_gates_and_messages_are_no_tasks_and_every_kind_of_blocker_blocks():
+    first_will_do = bead("any")
+    first_will_do["dependencies"] = [
+        {"depends_on_id": "epic", "type": "waits-for", "metadata": '{"gate":"any-children"}'}
+    ]
+    export = [
+        bead("gate", issue_type="gate"),
+        bead("mail", issue_type="message"),
+        bead("note", pinned=True),
+        bead("epic", assignee="bob"),
+        bead("one", ("parent-child", "epic"), status="closed"),
+        bead("two", ("parent-child", "epic")),
+        bead("all", ("waits-for", "epic")),
+        first_will_do,
+        bead("childless", ("waits-for", "two")),
+        bead("if", ("conditional-blocks", "two")),
+        bead("gated", ("blocks", "gate")),
+    ]
+    found = beads.ready(beads.parse_export(json.dumps(export).encode()), NOW)
+    assert [each.id for each in found] == ["two", "any", "childless"]
+
+
 @pytest.mark.parametrize(
     "data",
     [

@@ -4,6 +4,7 @@ import pytest
 
 from school_actions.audit.listener import listening
 from school_actions.audit.students import FIXES, ends
+from school_actions.forge.mail import Mailbox
 from tests.support.mail_server import MailServer
 from tests.support.remote import remote_school
 
@@ -56,3 +57,11 @@ def test_a_mail_reply_needs_an_allowed_sender_and_the_one_time_token(tmp_path):
         task = remote.task()
         assert (task.state, task.guidance[0].by) == ("done", "owner at example.org (by mail)")
         assert "already answered" in mail.replies[-1]
+
+
+def test_a_notice_that_was_mailed_in_other_words_counts_as_sent():
+    with MailServer() as mail:
+        box = Mailbox("school", mail.environ)
+        for text in ("As it was.", "As it is now."):
+            box.send(["owner@example.org"], "Held", text, once="notice-1")
+    assert [message["text"] for message in mail.sent.values()] == ["As it was."]

@@ -17,7 +17,7 @@ MODES = ("no-mistakes", "direct-PR", "local-only")
 
 
 class FakeCrew:
-    """Faults: `orca-starting`, `spawn-fails`, `dead-terminal`, `teardown-fails`, `create-refused`."""
+    """Faults: `a-mac`, `orca-starting`, `spawn-fails`, `dead-terminal`, `teardown-fails`, `create-refused`."""
 
     def __init__(self, folder, *faults, firstmate=True, orca=True):
         self.folder, self.home = Path(folder), Path(folder, "firstmate")
@@ -129,11 +129,14 @@ class _Machine:
         assert not re.search(r"\{TASK\}|\{FIRSTMATE_SPEC\}", brief.read_text())
         assert re.findall(r"Delivery contract: mode=(\S+)", brief.read_text()) == ([] if given.scout else [given.mode])
         assert (given.mode is given.yolo is None) if given.scout else (given.yolo in ("on", "off"))
-        assert given.backend == "orca" and " " in given.harness
+        assert given.backend in ("orca", "tmux") and " " in given.harness
+        if given.backend == "orca" and "a-mac" not in self.faults:
+            sys.exit("error: the orca backend needs macOS")
         _git(given.project, "fetch", "origin")
         path = self.create(given.project, given.id, f"fm/{given.id}", "origin/HEAD")
         state.mkdir(exist_ok=True)
-        meta = f"worktree=/superseded\nbackend=orca\norca_worktree_id={given.project}::{path}\nworktree={path}\n"
+        orca = f"backend=orca\norca_worktree_id={given.project}::{path}\n" if given.backend == "orca" else ""
+        meta = f"worktree=/superseded\nproject={given.project}\n{orca}worktree={path}\n"
         (state / f"{given.id}.meta").write_text(meta)
         self.terminal(path, given.harness.replace("__BRIEF__", shlex.quote(str(brief))))
         print(f"spawned {given.id} harness=sh kind=ship mode={given.mode} yolo={given.yolo} window=w worktree={path}")
@@ -143,7 +146,8 @@ class _Machine:
         if "teardown-fails" in self.faults or not given.force:
             sys.exit("error: refusing to tear down")
         meta = state / f"{given.id}.meta"
-        self.remove(re.search(r"orca_worktree_id=(.*)", meta.read_text())[1])
+        fields = dict(line.split("=", 1) for line in meta.read_text().splitlines())
+        self.remove(f"{fields['project']}::{fields['worktree']}")
         meta.unlink()
 
 

@@ -35,7 +35,8 @@ class MailServer(ThreadingHTTPServer):
             ""
         ]
         if name == "send":
-            self.sent.setdefault(headers["Idempotency-Key"], body)
+            if self.sent.setdefault(headers["Idempotency-Key"], body) != body:
+                return 409, {"name": "ConflictError", "message": "The key was used for another request."}
         elif not name:
             unread = [message for message in reversed(self.inbox.values()) if "unread" in message["labels"]]
             return 200, {"count": len(unread), "messages": [{**message, "text": None} for message in unread]}

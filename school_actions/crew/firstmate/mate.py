@@ -1,8 +1,10 @@
 """FirstMate's scripts: brief, spawn, meta and teardown."""
 
+import contextlib
 import re
 import shlex
 import shutil
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -38,13 +40,13 @@ class FirstMateTerminal:
         self.status, self.report = self._state / f"{task}.status", self._data / "report.md"
 
     def spawn(self, project: Path, harness: Path, brief: Path) -> Path:
-        Orca(self._tools).check()
+        backend = self._backend()
         # Always local-only, whatever the school's own mode: nothing may be pushed before the gate.
         kind = ["--scout"] if self._scout else ["--mode", "local-only"]
         self._run("fm-brief.sh", self._task, project.name, *kind)
         self._fill(self._data / "brief.md", brief)
         command = f"sh {shlex.quote(str(harness))} __BRIEF__"
-        flags = [*kind, *([] if self._scout else ["--yolo", "on"]), "--harness", command, "--backend", "orca"]
+        flags = [*kind, *([] if self._scout else ["--yolo", "on"]), "--harness", command, "--backend", backend]
         said = self._run("fm-spawn.sh", self._task, str(project), *flags)
         announced = re.search(r"^spawned .*? worktree=(.+)$", said, re.MULTILINE)
         if not (worktree := self._meta().get("worktree") or (announced[1] if announced else None)):
@@ -61,6 +63,14 @@ class FirstMateTerminal:
             if "orca_worktree_id" not in meta:
                 raise
             Orca(self._tools).remove(meta["orca_worktree_id"])  # some releases reject Orca's ids
+
+    def _backend(self) -> str:
+        """Return Orca where it is ready, and else tmux: FirstMate's Orca back end is for macOS alone."""
+        if sys.platform == "darwin":
+            with contextlib.suppress(LaunchUnavailable):
+                Orca(self._tools).check()
+                return "orca"
+        return "tmux"
 
     def _run(self, script: str, *args: str) -> str:
         return self._tools.run([self._scripts[script], *args], self._stop)

@@ -115,4 +115,4 @@ def _teardown(terminal: Terminal, session: StudentSession) -> None:
     try:
         terminal.teardown()
     except LaunchUnavailable as error:
-        session.say(f"{terminal.name}'s worktree was not removed ({error}). Remove it in Orca.")
+        session.say(f"{terminal.name}'s worktree was not removed ({error}). Remove it by hand.")

@@ -17,6 +17,7 @@ _KEPT = ("PATH", "HOME", "ENGRAM_DATA_DIR")
 _HIT = re.compile(
     r"(?m)^\[\d+\] #(?P<id>\d+) \((?P<type>[^)\n]*)\) \u2014 (?P<title>.*)\n" r"(?P<text>(?:(?!\[\d+\] #).*\n?)*)"
 )
+_NEW_PROJECT = re.compile(r"(?i)unknown[ _]project|project\b.*\bnot found")
 _FOOTER = re.compile(r"(?m)^.* \| (?:project|scope): .*$")
 
 
@@ -32,7 +33,9 @@ def ask(request: AdapterInput) -> list[Item]:
     def engram(*args: str) -> str:
         with places.scratch() as empty:
             argv = [program, *args, "--project", project]
-            return output_of(process.run(argv, env=env, cwd=empty, seconds=deadline - time.monotonic()))
+            done = process.run(argv, env=env, cwd=empty, seconds=deadline - time.monotonic())
+        # Engram refuses to search a project until something has been saved in it.
+        return "" if args[0] == "search" and not done.ok and _NEW_PROJECT.search(done.stderr) else output_of(done)
 
     # Every word of a search must match, so it asks a word at a time and judges the answers itself.
     telling = sorted({w for w in re.findall(r"\w{4,}", query.issue.title) if w.lower() not in words.STOP})
