@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import re
 import shutil
 import stat
 import subprocess
@@ -10,9 +11,14 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from school_actions.core import limits
 from school_actions.core.errors import InputError
 
 _PACKAGE = Path(__file__).resolve().parent.parent
+_ROOMY_TEMP = 70  # a socket's path holds 107 bytes on Linux and 103 on macOS, and ours adds 30 to the folder
+NO_SPACE = re.compile(r"(?i)no space left on device|disk quota exceeded|out of diskspace|ENOSPC")
+LAST_OF_DISK = 128 * limits.MIB  # a command that leaves less is ended
+_NO_ROOM, _AMPLE, _FEW_INODES = 256 * limits.KIB, 2048 * limits.MIB, 16
 
 
 def shipped(path: str) -> Path:
@@ -28,6 +34,8 @@ def cache(environ: Mapping[str, str]) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
+        if NO_SPACE.search(str(error)):
+            raise
         fix = "Set SCHOOL_CACHE to a folder that you may write to."
         raise InputError(f"The cache {folder} cannot be made ({error.strerror}). {fix}") from error
     return folder
@@ -74,3 +82,26 @@ def read_untrusted(path: Path, limit: int) -> bytes | None:
         return None
     with os.fdopen(handle, "rb") as file:
         return file.read(limit + 1)
+
+
+@contextlib.contextmanager
+def socket_folder() -> Iterator[Path]:
+    """Make a private scratch folder whose path is short enough for a Unix socket in it."""
+    roomy = len(os.fsencode(Path(tempfile.gettempdir()).resolve())) <= _ROOMY_TEMP
+    with scratch(None if roomy else Path("/tmp")) as folder:
+        yield folder
+
+
+def is_full(folder: Path, complaint: str = "", *, ran_low: bool = False) -> bool:
+    """Tell whether a folder's disk is full, or was when a command complained or was ended for running it low.
+
+    A command that fails often removes what it wrote, so its complaint counts unless there is ample room.
+    """
+    try:
+        disk = os.statvfs(folder)
+    except OSError:
+        return False
+    free, no_inodes = disk.f_bavail * disk.f_frsize, disk.f_files > 0 and disk.f_favail < _FEW_INODES
+    if NO_SPACE.search(complaint):
+        return no_inodes or free < _AMPLE
+    return no_inodes or free < (LAST_OF_DISK if ran_low else _NO_ROOM)

@@ -1,8 +1,9 @@
 """The one interface behind which untrusted code runs."""
 
 import os
+import socket
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -43,11 +44,27 @@ class Job:
     mounts: Sequence[Mount] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     stdin: bytes = b""
-    network: bool = False  # for set-up only
+    network: bool = False  # only for set-up that runs nothing of a patch's
     gateway: Path | None = None  # a Unix socket, which the job reaches at GATEWAY
     stop: Callable[[], object] = never
     keep: int = limits.OUTPUT_BYTES
     memory: int = MEMORY_BYTES  # past this, the job ends with "memory"
+    port: int = GATEWAY_PORT
+    forwards: Sequence[int] = ()  # ports of the job's loopback, which the gateway is asked to connect to the machine's
+
+    @property
+    def ports(self) -> str:
+        """The relay's first argument."""
+        return ",".join(map(str, (self.port, *self.forwards)))
+
+    def on_shared_loopback(self) -> "Job":
+        """Return the job with its gateway on a free port, for where it shares this machine's loopback with others."""
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            port = int(listener.getsockname()[1])
+        address = f"http://127.0.0.1:{port}"
+        argv = [word.replace(GATEWAY, address) for word in self.argv]
+        env = {name: value.replace(GATEWAY, address) for name, value in self.env.items()}
+        return replace(self, argv=argv, env=env, port=port, forwards=())
 
     def supervise(
         self,

@@ -10,7 +10,7 @@ from typing import IO
 
 from school_actions.host import descendants, process
 from school_actions.sandbox import system
-from school_actions.sandbox.base import GATEWAY_PORT, HOME, TEMPORARY_BYTES, Job, NoSandbox
+from school_actions.sandbox.base import HOME, TEMPORARY_BYTES, Job, NoSandbox
 
 _USER = 1000  # never root, which PostgreSQL and some agents refuse to be
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/run", HOME)
@@ -29,6 +29,7 @@ class Bubblewrap:
         return wanted
 
     def run(self, job: Job) -> process.Finished:
+        job = job.on_shared_loopback() if job.gateway and job.network else job
         with contextlib.ExitStack() as stack:
             handles: list[int] = []
 
@@ -93,7 +94,7 @@ class Bubblewrap:
 def _relay(job: Job) -> list[str]:
     if not job.gateway:
         return []
-    return [str(system.python_program()), "-ISB", "/run/relay.py", str(GATEWAY_PORT), "/run/gateway.sock"]
+    return [str(system.python_program()), "-ISB", "/run/relay.py", job.ports, "/run/gateway.sock"]
 
 
 def _confirm_gone(info: IO[bytes]) -> None:

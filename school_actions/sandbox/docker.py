@@ -15,7 +15,7 @@ from pathlib import Path
 from school_actions.core.text import one_line
 from school_actions.host import descendants, places, process
 from school_actions.sandbox import system
-from school_actions.sandbox.base import GATEWAY_PORT, HOME, TEMPORARY_BYTES, Job, Mount, NoSandbox
+from school_actions.sandbox.base import HOME, TEMPORARY_BYTES, Job, Mount, NoSandbox
 
 IMAGE = "python:3.12-bookworm"
 _CLIENT = ("PATH", "HOME", "DOCKER_", "XDG_RUNTIME_DIR", "SSH_AUTH_SOCK")
@@ -74,7 +74,7 @@ class Docker:
             mounts.append(Mount(job.gateway, "/run/school/gateway.sock"))
             mounts.append(Mount(folder / "relay.py", "/run/school/relay.py"))
             files["relay.py"] = system.RELAY.read_text()
-            relay = f"python3 -ISB /run/school/relay.py {GATEWAY_PORT} /run/school/gateway.sock "
+            relay = f"python3 -ISB /run/school/relay.py {job.ports} /run/school/gateway.sock "
         for name, content in {**files, "start.sh": "\n".join([*lines, f'exec {relay}"$@"\n'])}.items():
             (folder / name).write_bytes(os.fsencode(content))
         return mounts
