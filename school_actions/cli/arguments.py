@@ -67,6 +67,9 @@ def build() -> argparse.ArgumentParser:
     _add_change(review)
     review.add_argument("--issue-file", type=Path, metavar="FILE", help="what the change is meant to do")
 
+    replay = command("replay", "run the gate on the last merged commits, to see whom it would block")
+    replay.add_argument("--limit", type=_positive, default=10, metavar="N", help="how many commits (default: 10)")
+
     context = command("context", "show what each layer of memory gives for an issue")
     context.add_argument("--issue-file", type=Path, required=True, metavar="FILE", help="a Markdown file")
     command("report", "show students, tasks and the hold")

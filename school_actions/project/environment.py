@@ -7,6 +7,7 @@ from school_actions.core.records.gate import Reason
 from school_actions.core.text import clip
 from school_actions.languages.registry import OTHER, PROFILES, language_of
 from school_actions.project.discovery import discover
+from school_actions.project.toolchains import equip
 from school_actions.repo.source import Source
 from school_actions.workspace import nix, services, submodules
 from school_actions.workspace.command_env import CommandEnv
@@ -15,12 +16,14 @@ from school_actions.workspace.environment import Environment
 from school_actions.workspace.fetch import fetch
 from school_actions.workspace.model import Project, SetupFailed
 from school_actions.workspace.setup import SetUp
+from school_actions.workspace.toolchain import Fit
+from school_actions.workspace.toolchains import packages
 
 
 def prepare(ctx: RunContext, candidate: str | None = None) -> Environment:
     """Set the base up, and then whatever a candidate tree adds. Raises SetupFailed."""
     base = Source(ctx.trees, ctx.trees.tree_of(ctx.base))
-    shell = nix.shell_for(ctx)
+    shell = nix.shell_for(ctx) + packages.provide(ctx)
     projects = discover(ctx, base)
     changed = Source(ctx.trees, candidate) if candidate and ctx.trees.tree_of(candidate) != base.tree else None
     whole = SetUp(ctx, Project("", OTHER, ""), base, changed, shell)
@@ -32,7 +35,7 @@ def prepare(ctx: RunContext, candidate: str | None = None) -> Environment:
     markers = [marker for profile in PROFILES for marker in profile.markers]
     fetched = fetch(whole, ctx.config.verify.fetch, markers) if ctx.config.verify.fetch else None
     fits = [
-        language_of(one).install(
+        _install(
             replace(
                 whole, project=one, base=base.at(one.path), candidate=changed and changed.at(one.path), fetched=fetched
             )
@@ -44,6 +47,12 @@ def prepare(ctx: RunContext, candidate: str | None = None) -> Environment:
     environment = Environment(ctx, projects, whole.notes, shell, fits)
     _try_services(environment)
     return environment
+
+
+def _install(setup: SetUp) -> Fit:
+    setup, toolchains = equip(setup)
+    fit = language_of(setup.project).install(setup)
+    return lambda copy: toolchains + fit(copy)
 
 
 def _try_services(environment: Environment) -> None:

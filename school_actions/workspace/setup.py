@@ -16,6 +16,7 @@ from school_actions.workspace.command_env import CommandEnv
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.layers import Facts, Layer
 from school_actions.workspace.model import Project, SetupFailed
+from school_actions.workspace.toolchains.model import Toolchain
 
 SETUP_SECONDS = 1800
 _ENDINGS = {
@@ -34,8 +35,9 @@ class SetUp:
     project: Project
     base: Source
     candidate: Source | None = None
-    shell: CommandEnv = field(default_factory=CommandEnv)  # Nix
+    shell: CommandEnv = field(default_factory=CommandEnv)  # Nix, toolchains and verify.packages
     fetched: Layer | None = None
+    toolchains: Mapping[str, Toolchain] = field(default_factory=dict)  # by title; `shell` has them on PATH
     notes: list[Reason] = field(default_factory=list)
 
     def source(self, tree: str) -> Source:

@@ -148,9 +148,10 @@ def test_a_configured_set_up_that_copies_the_code_never_yields_another_commits(t
     assert sh(environment, "find /school -name 'vault*'") == ""
 
 
+@pytest.mark.large
 def test_a_python_that_the_machine_lacks_is_named(tmp_path):
     ctx = make_context(tmp_path, {**CALC, "pyproject.toml": '[project]\nrequires-python = ">=3.99"'})
-    with pytest.raises(SetupFailed, match=r"needs Python >=3\.99"):
+    with pytest.raises(SetupFailed, match=r"asks for Python >=3\.99"):
         prepare(ctx)
 
 

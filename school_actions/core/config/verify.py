@@ -41,6 +41,12 @@ def _variable(name: str) -> str:
     return name
 
 
+def _package(spec: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_][\w.+-]*(?:=\d[\w.]*)?", spec):
+        raise ValueError(f"{spec!r} is not a package of conda-forge; write its name, or name=version")
+    return spec.lower()
+
+
 Folder = Annotated[str, AfterValidator(_inside)]
 Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | bool | float), AfterValidator(_passable)]
 Command = Annotated[Text, AfterValidator(_command)]
@@ -64,6 +70,8 @@ class Commands(Section):
 class Verify(Commands):
     projects: dict[Folder, Commands] = Field(default_factory=dict)
     """The projects of a monorepo by folder, each with its own commands. Default: one project, at the root."""
+    packages: Annotated[Strings, AfterValidator(lambda specs: list(map(_package, specs)))] = Field(default_factory=list)
+    """Programs, servers and C libraries from conda-forge, each as `name` or `name=version`."""
     fetch: Command | None = None
     """Downloads private packages into `$SCHOOL_FETCHED`. It runs on the base, and alone gets `SCHOOL_FETCH_TOKEN`."""
     env: Literal["auto", "nix", "host"] = "auto"

@@ -6,14 +6,14 @@ import shlex
 from pathlib import Path
 
 from school_actions.repo.source import Source
-from school_actions.sandbox.base import Mount
-from school_actions.workspace import machine, recipe
+from school_actions.workspace import recipe
 from school_actions.workspace.command_env import CommandEnv
 from school_actions.workspace.layers import Facts, Layer
 from school_actions.workspace.setup import SetUp
 from school_actions.workspace.toolchain import Fit
 
 _MANIFESTS = ("go.mod", "go.sum", "go.work", "go.work.sum")
+_REGISTRY = ("GOPROXY", "GOPRIVATE", "GONOSUMDB", "GOSUMDB")
 # Compiles, and runs nothing. What does not compile is for the tests to report.
 _COMMAND = "[ -d vendor ] || go mod download\ngo list -e -deps -test -export ./... > /dev/null || true"
 
@@ -32,32 +32,29 @@ def _dependencies(source: Source) -> dict[str, str]:
     return {name: f"{name} {version}" for name, version in found}
 
 
-def _standard_library(setup: SetUp, root: Path, version: str) -> Path:
+def _standard_library(setup: SetUp) -> Path:
     """What every test binary links, compiled once for all repositories: it is most of a small project's set-up."""
 
     def fill(layer: Layer) -> Facts:
-        around = CommandEnv({"GOCACHE": layer.inside}, [f"{root}/bin"], [Mount(root, str(root)), layer.mount(True)])
+        around = CommandEnv({"GOCACHE": layer.inside}, mounts=[layer.mount(True)])
         setup.run(["go", "build", "testing", "testing/internal/testdeps"], around, online=False)
         return {}
 
-    return setup.layer(["go", str(root), version], fill).folder
+    return setup.layer("go", fill).folder
 
 
 def install(setup: SetUp) -> Fit:
-    said = machine.ask(setup, "go", "env", "GOROOT", "GOVERSION")
-    tools = [Path(said[0]), _standard_library(setup, Path(said[0]), said[1])] if said else []
+    environ = setup.ctx.environ
+    tools = [_standard_library(setup)] if "Go" in setup.toolchains and setup.ctx.sandbox.native else []
     made = recipe.Recipe(
         _COMMAND,
         _MANIFESTS,
         env={"GOMODCACHE": "{layer}/modules", "GOPATH": "{side}/go", "GOFLAGS": "-modcacherw -buildvcs=false"},
-        setup_env={"GOCACHE": "{layer}/cache"}
-        | machine.settings(setup, "GOPROXY", "GOPRIVATE", "GONOSUMDB", "GOSUMDB"),
+        setup_env={"GOCACHE": "{layer}/cache"} | {name: environ[name] for name in _REGISTRY if environ.get(name)},
         test_env={"GOCACHE": "{side}/cache", "GOPROXY": "off"},
-        path=[f"{said[0]}/bin"] if said else (),
         tools=tools,
         folders=(),
         seeds=("cache",),
-        version=said[1] if said else "",
-        before=f'[ -d "$GOCACHE" ] || cp -R {shlex.quote(str(tools[1]))} "$GOCACHE"' if said else "",
+        before=f'[ -d "$GOCACHE" ] || cp -R {shlex.quote(str(tools[0]))} "$GOCACHE"' if tools else "",
     )
     return recipe.install(setup, lambda source: made, _dependencies)

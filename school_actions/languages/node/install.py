@@ -9,7 +9,7 @@ from pathlib import Path
 from school_actions.core.text import lenient
 from school_actions.languages.node import managers, npm_scripts, npm_workspaces
 from school_actions.repo.source import Source, table
-from school_actions.workspace import machine, recipe
+from school_actions.workspace import recipe
 from school_actions.workspace.setup import SetUp
 from school_actions.workspace.toolchain import Fit
 
@@ -97,9 +97,6 @@ def _registry(setup: SetUp) -> dict[str, str]:
 
 
 def install(setup: SetUp) -> Fit:
-    said = machine.ask(setup, "node", "-p", "process.execPath + '\\n' + process.version")
-    prefix = Path(said[0]).parent.parent if said else None
-    parts = ("bin", "include", "lib/node_modules", *(["lib"] if prefix and (prefix / "conda-meta").is_dir() else ()))
     quiet = {f"npm_config_{name}": "false" for name in ("audit", "fund", "update_notifier")}
 
     @functools.cache
@@ -114,10 +111,7 @@ def install(setup: SetUp) -> Fit:
             path=[
                 "{project}/node_modules/.bin",
                 *([managers.PROGRAMS] if manager else ()),
-                *([f"{prefix}/bin"] if prefix and prefix != Path("/usr") else ()),
             ],
-            tools=[prefix / part for part in parts if (prefix / part).is_dir()] if prefix else (),
-            version=said[-1] if said else "",
             before=manager.provide if manager else "",
         )
 

@@ -1,10 +1,7 @@
 """Rust: crates are fetched at set-up, and each copy starts with a target folder that holds their compiled form."""
 
-import re
-from pathlib import Path
-
 from school_actions.repo.source import Source, dig, table
-from school_actions.workspace import machine, recipe
+from school_actions.workspace import recipe
 from school_actions.workspace.setup import SetUp
 from school_actions.workspace.toolchain import Fit
 
@@ -28,31 +25,14 @@ def _dependencies(source: Source) -> dict[str, str]:
     return found
 
 
-def _sysroot(setup: SetUp) -> Path | None:
-    """The toolchain that the base pins, if rustup has it; else the machine's default."""
-    said = machine.ask(setup, "rustc", "--print", "sysroot")
-    if not said:
-        return None
-    base = setup.base
-    pinned = dig(base.toml("rust-toolchain.toml"), "toolchain", "channel") or base.text("rust-toolchain").strip()
-    default = Path(said[0])
-    if default.parent.name == "toolchains" and re.fullmatch(r"\w[\w.-]*", str(pinned)):
-        return next(iter(sorted(default.parent.glob(f"{pinned}[.-]*"))), default)
-    return default
-
-
 def install(setup: SetUp) -> Fit:
-    root = _sysroot(setup)
     made = recipe.Recipe(
         _COMMAND,
         _MANIFESTS,
         env={"CARGO_HOME": "{layer}/cargo", "CARGO_INCREMENTAL": "0", "CARGO_PROFILE_DEV_DEBUG": "0"},
         setup_env={"CARGO_TARGET_DIR": "{layer}/target"},
         test_env={"CARGO_TARGET_DIR": "{side}/target", "CARGO_NET_OFFLINE": "true"},
-        path=[f"{root}/bin"] if root else (),
-        tools=[root / part for part in ("bin", "lib", "libexec") if (root / part).is_dir()] if root else (),
         folders=(),
         seeds=("target",),
-        version=" ".join(machine.ask(setup, f"{root}/bin/rustc", "--version") or ()) if root else "",
     )
     return recipe.install(setup, lambda source: made, _dependencies)

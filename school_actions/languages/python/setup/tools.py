@@ -2,25 +2,17 @@
 
 import json
 import posixpath
-import re
-import sys
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.markers import default_environment
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from uv import find_uv_bin
 
-from school_actions.core.records.gate import Reason
-from school_actions.languages.python.setup.manifests import poetry_range
-from school_actions.repo.source import Source, dig
-from school_actions.sandbox import system
 from school_actions.sandbox.base import Mount
 from school_actions.workspace.command_env import CommandEnv
 from school_actions.workspace.layers import Facts, Layer
-from school_actions.workspace.model import SetupFailed
 from school_actions.workspace.setup import SetUp
+from school_actions.workspace.toolchains.model import dotted
 
 _PROBE = """
 import importlib.util, json, platform, sys
@@ -70,10 +62,8 @@ def find_tools(setup: SetUp) -> PythonTools:
         uv = CommandEnv(_UV_SETTINGS, [posixpath.dirname(inside)], [Mount(program, inside)])
     else:
         uv = _installed_uv(setup)
-    if sandbox.native and not setup.shell.prelude:
-        python, version = _choose(setup.base, setup.ctx.environ)
-        folders = [Mount(folder, str(folder)) for folder in system.python_folders(python.parent.parent)]
-        return PythonTools(str(python), version, uv + CommandEnv(mounts=folders))
+    if (chosen := setup.toolchains.get("Python")) and chosen.program:
+        return PythonTools(str(chosen.program), dotted(chosen.version), uv)
     done = setup.run(["python3", "-c", _PROBE], CommandEnv(), online=False)
     if not done.ok:
         raise setup.failure("looking for python3", done)
@@ -94,47 +84,3 @@ def _installed_uv(setup: SetUp) -> CommandEnv:
 
     layer = setup.layer("uv", fill)
     return CommandEnv(_UV_SETTINGS, [f"{layer.inside}/bin"], [layer.mount()])
-
-
-def _choose(source: Source, environ: Mapping[str, str]) -> tuple[Path, str]:
-    """The one in .python-version, else ours, else the nearest that the project allows."""
-    ours = (system.python_program(), ".".join(map(str, sys.version_info[:3])))
-    allowed = _allowed(source)
-    pinned = re.match(r"\s*(3\.\d+)", source.text(".python-version"))
-    if allowed.contains(ours[1]) and (not pinned or ours[1].startswith(f"{pinned[1]}.")):
-        return ours
-    others = sorted(_installed(environ), key=lambda found: abs(int(found[1].split(".")[1]) - sys.version_info[1]))
-    fitting = [found for found in (ours, *others) if allowed.contains(found[1])]
-    if not fitting:
-        message = f"The project needs Python {allowed}, and this machine has none."
-        remedy = "Install one (with pyenv, `uv python install` or actions/setup-python), or use a Nix verifyShell."
-        raise SetupFailed(Reason(code="no-toolchain", message=message, remedy=remedy))
-    return next((found for found in fitting if pinned and found[1].startswith(f"{pinned[1]}.")), fitting[0])
-
-
-def _allowed(source: Source) -> SpecifierSet:
-    manifest = source.toml("pyproject.toml")
-    old = re.search(
-        r"python_requires\s*=\s*['\"]?([<>=!~][^'\"\n]*)", source.text("setup.cfg") + source.text("setup.py")
-    )
-    poetry = poetry_range(str(dig(manifest, "tool", "poetry", "dependencies", "python") or ""))
-    try:
-        return SpecifierSet(str(dig(manifest, "project", "requires-python") or poetry or (old[1] if old else "")))
-    except InvalidSpecifier:
-        return SpecifierSet()
-
-
-def _installed(environ: Mapping[str, str]) -> Iterator[tuple[Path, str]]:
-    home = Path(environ.get("HOME") or "/nonexistent")
-    homes = {
-        Path(environ.get("PYENV_ROOT") or home / ".pyenv"): "versions/3.*/bin",
-        Path(environ.get("RUNNER_TOOL_CACHE") or "/opt/hostedtoolcache"): "Python/3.*/*/bin",
-        Path(environ.get("UV_PYTHON_INSTALL_DIR") or home / ".local/share/uv/python"): "cpython-3.*/bin",
-        Path("/usr/local"): "bin",
-        Path("/usr"): "bin",
-    }
-    for root, pattern in homes.items():
-        for program in sorted(root.glob(f"{pattern}/python3.*"), reverse=True):
-            if (minor := re.fullmatch(r"python3\.(\d+)", program.name)) and int(minor[1]) >= 8:
-                full = re.search(rf"3\.{minor[1]}\.\d+", str(program))
-                yield program.resolve(), full[0] if full else f"3.{minor[1]}.0"

@@ -1,0 +1,1 @@
+"""The compilers and interpreters that a project pins: reading the pins, finding a match, and fetching one."""
