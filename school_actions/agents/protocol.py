@@ -31,11 +31,19 @@ class StatusLine:
 
 
 def parse(text: str) -> list[StatusLine]:
-    """The lines that are `verb [tags]: text`. All others are prose and mean nothing."""
-    lines = (printable(line).strip() for line in re.split(r"[\r\n]", text))
-    return [
-        StatusLine(_VERBS[found[1].lower()], found[2].strip()) for line in lines if (found := _LINE.fullmatch(line))
-    ]
+    """The lines that are `verb [tags]: text`. Other lines mean nothing, but that a question may run on over them."""
+    statuses: list[StatusLine] = []
+    question: list[str] = []
+    for line in [*(printable(line).rstrip() for line in re.split(r"\r\n?|\n", text)), None]:
+        found = _LINE.fullmatch(line.strip()) if line else None
+        if question and (found or line is None):
+            statuses[-1], question = StatusLine("blocked", "\n".join(question).strip()), []
+        if found:
+            statuses.append(StatusLine(_VERBS[found[1].lower()], found[2].strip()))
+            question = [statuses[-1].text] if statuses[-1].verb == "blocked" else []
+        elif question and line is not None:
+            question.append(line)
+    return statuses
 
 
 def terminal(statuses: Sequence[StatusLine]) -> StatusLine | None:
@@ -50,4 +58,5 @@ def in_reply(reply: str) -> StatusLine | None:
             fenced = not fenced
         elif line.strip() and not fenced:
             prose.append(line.replace("**", "").strip().strip("`"))
-    return terminal(parse("\n".join(prose[:1] + prose[-1:])))
+    opening = parse("\n".join(prose))[:1] if parse("".join(prose[:1])) else []
+    return terminal([*opening, *parse("".join(prose[1:][-1:]))])

@@ -45,7 +45,7 @@ def record_fate(school: School, name: str, head: str, fate: PullOutcome, merge: 
         )
         ledger.append(state, row)
         if fate in ("closed", "reverted"):
-            overrule(state, name, attempt.number)
+            overrule(state, name)
         school.save(state, _after(task.but(fate=fate, published=task.published.but(merge=merge)), fate))
 
     school.state.update(f"{name} was {fate}", record)

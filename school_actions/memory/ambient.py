@@ -14,7 +14,7 @@ from school_actions.repo.trees import Trees
 _FITTING = 3
 
 
-def gather(trees: Trees, settings: Memory, query: Query, likely: Sequence[str]) -> LayerResult:
+def gather(trees: Trees, settings: Memory, query: Query, likely: Sequence[str], whole: Sequence[str]) -> LayerResult:
     texts = Texts(trees, query.policy)
     anchors, own = texts.anchors(), texts.role_anchors(query.role)
     items = [
@@ -24,7 +24,7 @@ def gather(trees: Trees, settings: Memory, query: Query, likely: Sequence[str]) 
     chosen = dict.fromkeys(own, "the role names it")
     chosen |= _fitting({name: anchor for name, anchor in anchors.items() if name not in own}, query.issue)
     items += [Item(source=n, text=anchor_line(n, anchors[n]), why=why, kind="anchor") for n, why in chosen.items()]
-    return LayerResult([item for item in items if item.text] + guides.gather(trees, settings, query, likely))
+    return LayerResult([item for item in items if item.text] + guides.gather(trees, settings, query, likely, whole))
 
 
 def _fitting(anchors: Mapping[str, KnownAnchor], issue: Issue) -> dict[str, str]:

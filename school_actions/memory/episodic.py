@@ -12,7 +12,7 @@ from school_actions.memory.query import LayerResult, Query
 
 _MOST = 3
 _ALIKE = 0.3
-_SAME_FILE = 0.2  # on its own not enough: a busy file has many unrelated issues
+_SAME_FILE = 0.2  # only orders those that are alike: a busy file has many unrelated issues
 _TEMPLATE_TASKS = 6
 _READ = 8000
 # An outage or a stop says nothing about the task.
@@ -40,7 +40,8 @@ def gather(state: Files, query: Query, likely: Collection[str]) -> LayerResult:
     for age, (path, episode) in enumerate(reversed(usable.items())):
         alike = max(words.likeness(title, words.terms(episode.title)), words.likeness(text, own(issues[episode.task])))
         shared = [file for file in episode.paths if file in likely]
-        if (score := alike + _SAME_FILE * bool(shared)) >= _ALIKE:
+        if alike >= _ALIKE:
+            score = alike + _SAME_FILE * bool(shared)
             why = f"its issue is {alike:.0%} alike" + (f", and it changed {shared[0]}" if shared else "")
             scored.append((-score, age, path, why))
     chosen: dict[tuple[str, str], Item] = {}  # of one task, the newest attempt with each outcome

@@ -1,4 +1,4 @@
-"""What one attempt teaches. Only the gate and the judges are heard: nothing that a rejected student wrote."""
+"""What one attempt teaches. The gate, judges and reviewers are heard: nothing that a rejected student wrote."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -57,6 +57,11 @@ def traces(episode: Episode, existing: Collection[str]) -> list[Trace]:
         said = one_line(finding.summary, 240)
         shown = finding.proof == "demonstrated"
         found.append(trace("slipped", fault_kind(finding.kind), about, detail=said, demonstrated=shown))
+    corrected: dict[tuple[str, ...], list[str]] = {}
+    for remark in episode.corrections if episode.outcome in ("accepted", "unproven") else ():
+        corrected.setdefault((remark.path,) if remark.path else tuple(files), []).append(remark.text)
+    for paths, texts in list(corrected.items())[:_TESTS]:
+        found.append(trace("corrected", "", list(paths), detail=one_line(" ".join(texts), 400)))
     if episode.wording and found:
         worded = found[0].sightings[0].but(wording=one_line(episode.wording, 300))
         found[0] = found[0].but(sightings=[worded])

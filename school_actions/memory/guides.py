@@ -22,7 +22,6 @@ from school_actions.repo.trees import EXECUTABLE, FILE, Entry, Trees
 Genre = Literal["agents", "contributing", "glossary", "note"]
 GUIDE_BYTES = 512 * limits.KIB
 _ALL_BYTES = 8 * limits.MIB
-_SHORT = 1200  # characters: a file for agents that is no longer than this is given whole
 _PART = 900
 _MOST = 6
 _CHARACTERS_A_TERM = 14
@@ -45,14 +44,18 @@ class _Part:
     genre: Genre
     heading: str
     text: str
-    short: bool  # its whole file is
 
 
-def gather(trees: Trees, settings: Memory, query: Query, likely: Sequence[str]) -> list[Item]:
-    """From the policy commit, so that no candidate writes the next brief."""
+def gather(trees: Trees, settings: Memory, query: Query, likely: Sequence[str], whole: Sequence[str]) -> list[Item]:
+    """The relevant parts of the guides that the brief does not have `whole`. No candidate's are read."""
     hidden_paths = HiddenPaths(query.hidden)
     entries = trees.entries(query.policy)
-    found = {path: genre for path, genre in _guides(entries, settings, likely) if not hidden_paths.covers(path)}
+    given = {entries[path].oid for path in whole}
+    found = {
+        path: genre
+        for path, genre in _guides(entries, settings, likely)
+        if not hidden_paths.covers(path) and entries[path].oid not in given
+    }
     parts: dict[str, _Part] = {}  # by text: CLAUDE.md is often a copy of AGENTS.md
     for (path, genre), data in zip(found.items(), trees.blobs(entries[path].oid for path in found), strict=True):
         try:
@@ -65,17 +68,28 @@ def gather(trees: Trees, settings: Memory, query: Query, likely: Sequence[str]) 
     return _relevant(list(parts.values()), query, likely)
 
 
+def for_agents(entries: Mapping[str, Entry], likely: Sequence[str]) -> list[str]:
+    """The guides for agents that speak for the likely files, outermost first."""
+    folders = _folders_that_apply(likely)
+    found = [path for path in entries if _AGENTS.fullmatch(posixpath.basename(path).lower())]
+    return sorted((path for path in found if posixpath.dirname(path).lower() in folders), key=lambda p: p.count("/"))
+
+
+def _folders_that_apply(likely: Sequence[str]) -> set[str]:
+    above = {path.lower().rsplit("/", up)[0] for path in likely for up in range(1, path.count("/") + 1)}
+    return above.union(_SHARED_FOLDERS)
+
+
 def _guides(entries: Mapping[str, Entry], settings: Memory, likely: Sequence[str]) -> Iterator[tuple[str, Genre]]:
     vaults = tuple({path.partition(".obsidian/")[0] for path in entries if "/.obsidian/" in f"/{path}"})
-    above_likely = {path.lower().rsplit("/", up)[0] for path in likely for up in range(1, path.count("/") + 1)}
+    folders = _folders_that_apply(likely)
     room = _ALL_BYTES
     for path in sorted(entries, key=lambda path: path.count("/")):
         folder, name = posixpath.split(path.lower())
-        applies = folder in _SHARED_FOLDERS or folder in above_likely
         genre = next((genre for genre, pattern in _GENRES if pattern.fullmatch(name)), None)
         if _AGENTS.fullmatch(name):
             genre = "agents"
-        if genre != "glossary" and not applies:  # a guide in a folder speaks for that folder
+        if genre != "glossary" and folder not in folders:  # a guide in a folder speaks for that folder
             genre = None
         if not genre and name.endswith(".md") and "/.trash/" not in f"/{path}":
             genre = "note" if path.startswith(vaults) or globs.matches(path, settings.vault) else None
@@ -101,7 +115,7 @@ def _parts(path: str, genre: Genre, text: str, hidden_paths: HiddenPaths) -> Ite
         joint = not fenced and (not row.strip() or _ENTRY.match(row))
         if title or (joint and size > (0 if genre == "glossary" else _PART / 2)):
             if content := "\n".join(held).strip():
-                yield _Part(path, first + start, genre, heading, clip(content, 2 * _PART), len(body) <= _SHORT)
+                yield _Part(path, first + start, genre, heading, clip(content, 2 * _PART))
             held, start, size = [], at, 0
         if title:
             heading = f"{named}: {title.strip()}" if named and named.lower() != title.strip().lower() else title.strip()
@@ -130,14 +144,10 @@ def _relevant(parts: list[_Part], query: Query, likely: Sequence[str]) -> list[I
             score, why = len(telling & title) + len(subject & title) + overlap, "it shares rare words with the issue"
         if about := next((path for path in likely if path in part.text), None):
             score, why = score + 3, f"it is about {about}"
-        if part.genre == "agents" and part.short:
-            score, why = score + 6, "it is the repository's short guide for agents"
-        elif part.genre in ("agents", "contributing") and score < 3 and _ALWAYS.search(part.heading):
+        if part.genre in ("agents", "contributing") and score < 3 and _ALWAYS.search(part.heading):
             score, why = 2.5 + 0.4 * (part.genre == "agents"), "it says how changes are made here"
         if score >= 2.5:
             text = f"{part.heading}\n{part.text}".strip()
-            scored.append(
-                (score, part.short, Item(source=f"{part.path}:{part.line}", text=text, why=why, kind="guide"))
-            )
+            scored.append((score, Item(source=f"{part.path}:{part.line}", text=text, why=why, kind="guide")))
     scored.sort(key=lambda each: -each[0])
-    return [item for at, (score, short, item) in enumerate(scored) if at < _MOST or (short and score >= 6)]
+    return [item for _, item in scored[:_MOST]]

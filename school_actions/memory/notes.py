@@ -60,6 +60,10 @@ def wording(trace: Trace) -> tuple[str, str]:
                 f"({'shown by a test' if each.demonstrated else 'not shown by a test'}): {code(each.detail, 240)}"
                 for each in list({each.detail: each for each in trace.sightings}.values())[:2]
             ]
+        case "corrected":
+            title = f"What reviewers corrected in {where}"
+            said = list(dict.fromkeys(each.detail for each in trace.sightings))[:3]
+            lines = [f"A reviewer corrected a change to {where}: {code(words, 400)}" for words in said]
         case "flaky":
             title = "Flaky tests" + (f" in {code(trace.subject)}" if trace.subject else "")
             lines = [f"{tests} both passed and failed on the same code, so one result proves nothing."]

@@ -7,7 +7,7 @@ from school_actions.core.files import Files
 from school_actions.core.records.memory import LAYERS, Context, Item, Layer, RankedFile
 from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import printable
-from school_actions.memory import ambient, archival, budget, episodic, store
+from school_actions.memory import agent_guides, ambient, archival, budget, episodic, store
 from school_actions.memory.budget import render
 from school_actions.memory.hidden_paths import HiddenPaths
 from school_actions.memory.query import LayerResult, Query
@@ -32,9 +32,10 @@ def recall(trees: Trees, config: Config, state: Files, query: Query, environ: Ma
     }
     located = structural.gather(trees, entries, query.issue)
     likely = _likely(located.files)
+    whole = agent_guides.gather(trees, config.memory, query, likely)
     forgotten = LayerResult(why_empty="practice runs without memory of earlier work")
     offers: dict[Layer, LayerResult] = {
-        "ambient": ambient.gather(trees, config.memory, query, likely),
+        "ambient": ambient.gather(trees, config.memory, query, likely, [item.source for item in whole]),
         "structural": located.offered,
         "episodic": forgotten if query.amnesia else episodic.gather(state, query, likely),
         "archival": forgotten if query.amnesia else archival.gather(state, query, likely, entries),
@@ -64,7 +65,8 @@ def recall(trees: Trees, config: Config, state: Files, query: Query, environ: Ma
         notes=[sanitiser.text(note) for note in notes],
         budget=config.memory.tokens,
     )
-    return context.but(tokens=budget.tokens(render(context)))
+    ambient_items = [*layers.ambient, *_fit_to_show(whole, hidden_paths, sanitiser)]  # on a budget of their own
+    return context.but(tokens=budget.tokens(render(context)), layers=layers.but(ambient=ambient_items))
 
 
 def _likely(files: Sequence[RankedFile]) -> list[str]:

@@ -39,13 +39,13 @@ def consolidate(vault: Vault, episode: Episode, existing: Collection[str]) -> No
         vault.learn(trace.but(landed=any(path in existing for path in trace.files)))
 
 
-def overrule(draft: Draft, task: str, attempt: int) -> list[str]:
-    """A person rejected or reverted an accepted attempt, so it no longer shows what works."""
+def overrule(draft: Draft, task: str) -> list[str]:
+    """Withdraw all that a task taught, since a person has rejected or reverted its work."""
     vault = Vault(draft)
-    janitor.withdraw(vault, lambda trace, seen: (trace.kind, seen.task, seen.attempt) == ("worked", task, attempt))
+    janitor.withdraw(vault, lambda trace, seen: seen.task == task)
     vault.close()
     for path, episode in store.read_episodes(draft)[0].items():
-        if (episode.task, episode.attempt) == (task, attempt):
+        if episode.task == task:
             draft.put(path, episode.but(overruled=True))
     return vault.reports
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from school_actions.core.text import lenient
+from school_actions.repo import generated_files
 from school_actions.repo.trees import SUBMODULE, Change, Entry, Trees
 from school_actions.review.framing import visible
 from school_actions.review.seats import ReviewUnavailable
@@ -37,9 +38,12 @@ class Diff:
 
 
 def read_diff(trees: Trees, base: str, tree: str) -> Diff:
-    changes = trees.changes(base, tree)
-    old, _ = _as_text(trees, base, {change.path: change.old for change in changes})
-    new, binary = _as_text(trees, tree, {change.path: change.new for change in changes})
+    changes, generated = trees.changes(base, tree), generated_files.too_long_to_read(trees, base, tree)
+    shown = [change for change in changes if change.path not in generated]
+    old, _ = _as_text(trees, base, {change.path: change.old for change in shown})
+    tree = generated_files.without(trees, base, tree, generated)
+    new, binary = _as_text(trees, tree, {change.path: change.new for change in shown})
+    kinds = dict.fromkeys(binary, "binary") | dict.fromkeys(generated, "generated")
     for context in (_WIDE, _NARROW):
         raw = trees.diff(old, new, context=context, binary=False)
         if len(raw) <= PART_CHARS:
@@ -50,7 +54,7 @@ def read_diff(trees: Trees, base: str, tree: str) -> Diff:
             f"The change is too large to review: its diff has {len(raw):,} bytes, and the limit is {DIFF_CHARS:,} "
             "characters. No judge has read it. Review it by hand, or split the task."
         )
-    return Diff("\n".join(_describe(change, change.path in binary) for change in changes), text)
+    return Diff("\n".join(_describe(change, kinds.get(change.path)) for change in changes), text)
 
 
 def _as_text(trees: Trees, tree: str, entries: dict[str, Entry | None]) -> tuple[str, set[str]]:
@@ -72,9 +76,9 @@ def _as_text(trees: Trees, tree: str, entries: dict[str, Entry | None]) -> tuple
     return trees.compose(tree, readable) if readable else tree, binary
 
 
-def _describe(change: Change, binary: bool) -> str:
+def _describe(change: Change, unshown: str | None) -> str:
     path = change.path.replace("\n", "\\n")
     if change.new is None:
         return f"deleted {path}"
-    kind = "binary, not shown, " if binary else ""
+    kind = f"{unshown}, not shown, " if unshown else ""
     return f"{'changed' if change.old else 'added'} {path} ({kind}{change.new.size} bytes)"

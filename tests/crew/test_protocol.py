@@ -22,7 +22,7 @@ from school_actions.host.process import Finished
     ("reply", "status"),
     [
         ("I fixed it.\n\n`done: divided`", "done: divided"),
-        ("Blocked: which one?\n\nThere are two.", "blocked: which one?"),
+        ("Blocked: which one?\n\nThere are two.", "blocked: which one?\nThere are two."),
         ("x.yml\n```\ndone: true\n```", None),
         ("Summary\nfailed: 0\nAll good.", None),
         ("I am done: honestly", None),

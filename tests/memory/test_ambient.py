@@ -117,10 +117,24 @@ def test_only_the_relevant_parts_of_long_guides(exchange):
             "notes/Lunch.md": "Soup on Mondays.\n",
             "adr/1.md": "# Rounding a mean\n\nNever down.\n",
         }
-    ).recall("mean() rounds down", {"memory": {"vault": "adr/"}})
+    ).recall("mean() rounds down", {"memory": {"vault": "adr/", "guide_tokens": 100}})
     said = texts(context, "ambient")
     for wanted in ("to even", "# not a heading", "make check", "arithmetic", "numpy", "Never down"):
         assert wanted in said
     for unwanted in ("platform", "Be kind", "Tenant", "tabs", "Soup", "tags"):
         assert unwanted not in said
     assert "AGENTS.md:37" in sources(context, "guide")
+
+
+def test_a_guide_for_agents_arrives_whole_with_what_it_imports(exchange):
+    guide = "".join(f"## Topic {n}\n\n{'Keep it plain and short. ' * 12}\n\n" for n in range(60))
+    guide += "Follow @docs/style.md, @vault/keys.md and @../outside.md. Ask @someone. `@docs/code.md` is no import."
+    files = {"docs/agents/guide.md": guide.replace("@docs/", "@../").replace("@vault", "@../../vault")}
+    files |= {"docs/style.md": "Tabs. @deeper.md", "docs/deeper.md": "Wide. @style.md", "docs/code.md": "Unwanted"}
+    here = exchange({**PROJECT, **files, "vault/keys.md": "Unwanted", "CLAUDE.md": "@AGENTS.md"})
+    (here.repo / "AGENTS.md").symlink_to("docs/agents/guide.md")
+    policy = commit(here.repo, {})
+    context = here.recall("mean() rounds down", policy=policy, hidden=["vault/**"])
+    assert sources(context, "guide") == ["docs/agents/guide.md", "docs/style.md", "docs/deeper.md", "CLAUDE.md"]
+    said = texts(context, "ambient")
+    assert (said.count("Keep it plain"), "Unwanted" in said, context.left_out) == (720, False, [])

@@ -112,7 +112,7 @@ def test_the_budget_holds_and_says_what_it_cost(exchange, budget):
     guide = "".join(f"## Testing {n}\n\n{f'rule{n} ' * 70}\n\n" for n in range(9))
     here = exchange({**PROJECT, "AGENTS.md": guide})
     here.state.sleep(broke(1), vetoed(2), fixed(3))
-    context = here.recall(SIMILAR, {"memory": {"tokens": budget}})
+    context = here.recall(SIMILAR, {"memory": {"tokens": budget, "guide_tokens": 0}})
     assert context.tokens == tokens(render(context)) <= budget
     assert "Ground truth" in render(context) and context.layers.structural
     assert bool(context.left_out) == (budget < 4000)

@@ -109,9 +109,9 @@ def test_a_refuted_finding_retires_one_that_no_test_showed(state, proof, left):
 
 def test_a_reverted_fix_no_longer_shows_what_works(state):
     state.sleep(fixed(1), fixed(2, title="median() is missing"))
-    overrule(state, "issue-2", 1)
+    overrule(state, "issue-2")
     assert "median" not in state.lessons()[0].text and browse.episodes(state)[1].overruled
-    overrule(state, "issue-1", 1)
+    overrule(state, "issue-1")
     assert state.lessons() == []
 
 

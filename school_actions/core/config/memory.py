@@ -12,6 +12,8 @@ Adapter = Literal["cocoindex", "serena", "engram"]
 class Memory(Section):
     tokens: int = Field(default=4000, ge=500)
     """The most that the four layers may add to a brief."""
+    guide_tokens: int = Field(default=12_000, ge=0)
+    """Further room for the repository's guides for agents, such as AGENTS.md, which are given whole if they fit."""
     vault: Strings = Field(default_factory=list)
     """Patterns of further Markdown notes to draw on, such as `docs/decisions/`. Obsidian vaults need none."""
     model: str | None = None

@@ -81,7 +81,7 @@ class Lesson(Record):
     path: str  # on the state branch
     title: str
     text: str
-    kind: str = "note"  # worked, broke, refused, slipped, flaky; `note` if a person wrote it
+    kind: str = "note"  # worked, broke, refused, slipped, flaky, corrected; `note` if a person wrote it
     files: list[str] = Field(default_factory=list)
     touched: list[str] = Field(default_factory=list)  # every path that its attempts changed
     evidence: list[str] = Field(default_factory=list)  # a line per attempt, newest first
@@ -90,7 +90,7 @@ class Lesson(Record):
     personal: bool = False  # a person wrote or edited it, so the school leaves it alone
 
 
-LessonKind = Literal["worked", "broke", "refused", "slipped", "flaky"]
+LessonKind = Literal["worked", "broke", "refused", "slipped", "flaky", "corrected"]
 
 
 class Sighting(Record):
@@ -103,7 +103,7 @@ class Sighting(Record):
     title: str
     outcome: Outcome
     tests: list[str] = Field(default_factory=list)
-    detail: str = ""  # a command that mattered, the gate's remedy, or a judge's finding
+    detail: str = ""  # a command that mattered, the gate's remedy, a judge's finding, or a reviewer's words
     demonstrated: bool = False  # a judge's finding, by a test
     wording: str = ""
 
