@@ -130,6 +130,7 @@ CODES = {
     "dependency-added": _note(None, "The patch adds or changes a dependency.", "Check that you trust it."),
     "host-refused": _note(None, "A patch's set-up asked for a host that is not allowed.", "Add it to `verify.hosts`."),
     "dependency-missing": _note(None, "A dependency could not be installed.", "Set `verify.setup`."),
+    "settings-unread": _note(None, "A tool of the project cannot read its settings.", "Set `verify.setup`."),
     "not-installed": _note(None, "The project itself could not be installed.", "Set `verify.setup`."),
     "lfs-missing": _note(
         None, "The content of a file in Git LFS could not be had.", "Install git-lfs; `git lfs pull`."

@@ -88,6 +88,10 @@ class Language(ABC):
         """The command that runs the project's tests, or None if it has none in this language."""
         return None
 
+    def refine(self, setup: SetUp) -> Project:
+        """The project, corrected by what only running its own tools can tell. Raises SetupFailed."""
+        return setup.project
+
     @abstractmethod
     def install(self, setup: SetUp) -> Fit:
         """Set the project up, usually by `recipe.install` with the language's Recipe. Raises SetupFailed."""

@@ -10,6 +10,7 @@ from school_actions.languages.registry import profile_of
 _TEST_NAME = re.compile(r"(?:^|[._-])(?:tests?|spec)(?:[._-]|$)|[a-z]Tests?$")
 _TEST_FOLDERS = {"test", "tests", "__tests__", "__snapshots__", "__mocks__", "testdata", "test_data", "test-data"}
 _TOP_TEST_FOLDERS = {"testing", "spec", "specs", "fixtures", "snapshots", "golden", "unittests", "testsuite"}
+_SETTINGS = (".gitattributes",)  # it decides the bytes that a test finds in its data
 _DOC_ENDINGS = {".md", ".rst", ".adoc", ".markdown"}
 _DOC_NAMES = re.compile(
     r"(?i)(readme|changelog|changes|history|news|licen[sc]e|copying|authors|notice|contributing|todo|pkg-info)(\.txt)?"
@@ -32,11 +33,7 @@ def role_in(profile: Profile | None, name: str, paths: Collection[str] = ()) -> 
     role: Role = "code"
     if is_named_a_test(path) and (profile is None or name.endswith(profile.endings)):
         role = "test"
-    elif (
-        _TEST_FOLDERS.intersection(folders)
-        or _TOP_TEST_FOLDERS.intersection(folders[:1])
-        or path.name == ".gitattributes"
-    ):
+    elif _TEST_FOLDERS.intersection(folders) or _TOP_TEST_FOLDERS.intersection(folders[:1]) or path.name in _SETTINGS:
         role = "support"
     elif path.name.startswith(".git") or folders[:1] in ([".github"], ["doc"], ["docs"]) or _is_prose(path):
         role = "docs"

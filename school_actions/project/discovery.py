@@ -1,6 +1,7 @@
 """Which projects a repository has, and how each is tested. Always read from the base and the config."""
 
 import re
+from collections import Counter
 
 from school_actions.core.config.verify import Commands, Verify
 from school_actions.core.records.gate import Reason
@@ -24,7 +25,7 @@ def discover(ctx: RunContext, base: Source) -> list[Project]:
         if verify.test:
             named.setdefault("", Commands())
         return [_required(base.at(path), commands, verify) for path, commands in named.items()]
-    if not (verify.test or verify.setup or _marked(base)):
+    if not (verify.test or verify.setup or any(load(each.name).test_command(base) for each in _marked(base))):
         found = [_project(base.at(path), Commands(), verify) for path in _marked_folders(base)]
         if 0 < len(projects := [project for project in found if project]) <= _MOST_FOUND and not _stray(base, projects):
             return projects
@@ -39,7 +40,7 @@ def _marked_folders(base: Source) -> list[str]:
     """The outermost folders that have a manifest, such as backend/ and web/."""
     markers = {marker for profile in PROFILES for marker in profile.markers}
     parts = (path.rpartition("/") for path in base.files if not _NOT_A_PROJECT.search(path))
-    folders = {folder for folder, _, name in parts if name in markers and folder.count("/") < 2}
+    folders = {folder for folder, _, name in parts if folder and name in markers and folder.count("/") < 2}
     return sorted(folder for folder in folders if folder.rpartition("/")[0] not in folders)
 
 
@@ -73,13 +74,12 @@ def _project(source: Source, own: Commands, verify: Verify) -> Project | None:
     """The top-level commands are the root's. Variables and services are every project's."""
     outer = Commands() if source.path else verify
     test, setup = own.test or outer.test, own.setup or outer.setup
-    marked = _marked(source)
-    likely = [*_named_in(test), *_named_in(setup), *marked]
+    named, junit = [*_named_in(test), *_named_in(setup)], own.junit or outer.junit
     if test:
-        profile = next(iter(likely), None) or next((t for t in PROFILES if load(t.name).test_command(source)), None)
-        command = test
+        profile, command = next(iter(named), None) or _language_of_tests(source, certain=bool(junit)), test
     else:
-        detected = ((t, found) for t in (*likely, *PROFILES) if (found := load(t.name).test_command(source)))
+        likely = (*named, *_marked(source), *PROFILES)
+        detected = ((each, found) for each in likely if (found := load(each.name).test_command(source)))
         profile, command = next(detected, (None, ""))
         if not command:
             return None
@@ -89,12 +89,26 @@ def _project(source: Source, own: Commands, verify: Verify) -> Project | None:
         test=command,
         configured=test is not None,
         build=own.build or outer.build,
-        junit=own.junit or outer.junit,
+        junit=junit,
         seconds=verify.minutes * 60,
         setup=setup,
         services=(*verify.services, *own.services),
         variables={**verify.variables, **own.variables},
     )
+
+
+def _language_of_tests(source: Source, *, certain: bool) -> Profile | None:
+    """The language that most test files are in. A manifest alone says little: one may be there for the assets.
+
+    `certain`: the tests may as well be in a language that has no profile.
+    """
+    marked = _marked(source)
+    counts = Counter(profile_of(path) for path in source.files if role_of_path(path) == "test")
+    for profile, _ in counts.most_common():
+        if (profile is None and certain) or profile in marked:
+            return profile
+    tested = [profile for profile in (*marked, *PROFILES) if load(profile.name).test_command(source)]
+    return next(iter(tested if certain else [*tested, *marked]), None)
 
 
 def _named_in(command: str | None) -> list[Profile]:

@@ -34,7 +34,7 @@ def prepare(ctx: RunContext, candidate: str | None = None) -> Environment:
             whole.note("lfs-missing", f"Git LFS has no content here for {listing(paths)}. {remedy}")
     markers = [marker for profile in PROFILES for marker in profile.markers]
     fetched = fetch(whole, ctx.config.verify.fetch, markers) if ctx.config.verify.fetch else None
-    fits = [
+    installed = [
         _install(
             replace(
                 whole, project=one, base=base.at(one.path), candidate=changed and changed.at(one.path), fetched=fetched
@@ -44,15 +44,17 @@ def prepare(ctx: RunContext, candidate: str | None = None) -> Environment:
     ]
     if fetched:
         shell += CommandEnv({"SCHOOL_FETCHED": fetched.inside}, mounts=[fetched.mount()])
-    environment = Environment(ctx, projects, whole.notes, shell, fits)
+    environment = Environment(ctx, [one for one, _ in installed], whole.notes, shell, [fit for _, fit in installed])
     _try_services(environment)
     return environment
 
 
-def _install(setup: SetUp) -> Fit:
+def _install(setup: SetUp) -> tuple[Project, Fit]:
     setup, toolchains = equip(setup)
-    fit = language_of(setup.project).install(setup)
-    return lambda copy: toolchains + fit(copy)
+    language = language_of(setup.project)
+    setup = replace(setup, project=language.refine(setup))
+    fit = language.install(setup)
+    return setup.project, lambda copy: toolchains + fit(copy)
 
 
 def _try_services(environment: Environment) -> None:

@@ -1,9 +1,13 @@
 """What is found in a repository with no config. Nothing is installed here."""
 
+import json
+from dataclasses import replace
+
 import pytest
 from packaging.markers import default_environment
 from pydantic import ValidationError
 
+from school_actions.core.config.root import Config
 from school_actions.core.config.verify import Verify
 from school_actions.languages.node import npm_scripts
 from school_actions.languages.python.setup.manifests import poetry_range, read_declared
@@ -18,6 +22,13 @@ MARKERS = default_environment() | {"python_version": "3.11", "python_full_versio
 TEST = "def test_it():\n    pass\n"
 PROJECT = '[project]\nname = "app"\nversion = "1"\n'
 GROUPS = "".join(f"g{n} = [{{include-group = 'g{n + 1}'}}]\n" for n in range(1100))
+EXTRAS = PROJECT + 'optional-dependencies = {x = ["a"], y = ["b"], docs = ["d"]}'
+MANAGE = "from django.core.management import execute_from_command_line"
+
+
+def ci(*scripts):
+    jobs = {f"job{number}": {"steps": [{"run": script}]} for number, script in enumerate(scripts)}
+    return {".github/workflows/ci.yml": json.dumps({"on": "push", "jobs": jobs})}
 
 
 @pytest.fixture(scope="module")
@@ -37,10 +48,6 @@ def projects(ctx, files):
 DECLARED = {
     "extra": ({"pyproject.toml": PROJECT + 'optional-dependencies = {tests = ["a"], docs = ["b"]}'}, "a"),
     "extra of an extra": ({"pyproject.toml": PROJECT + 'optional-dependencies = {test = ["app[x]"], x = ["a"]}'}, "a"),
-    "extra named by a test": (
-        {"pyproject.toml": PROJECT + 'optional-dependencies.cli = ["a"]', "test_cli.py": ""},
-        "a",
-    ),
     "groups": ({"pyproject.toml": '[dependency-groups]\nx = ["a"]\ntest = [{include-group = "x"}, "b"]'}, "a b"),
     "dev without its tools": ({"requirements-dev.txt": "a==1\nmypy==0.1\nsphinx-rtd-theme\npytest-sugar"}, "a==1"),
     "dev only where used": (
@@ -53,20 +60,6 @@ DECLARED = {
     ),
     "as Windows saves it": ({"test-requirements.txt": "a\r\nb\r\n".encode("utf-16")}, "a b"),
     "markers": ({"requirements_test.txt": "a; python_version < '3'\nb; python_version > '3'"}, "b"),
-    "tox": ({"tox.ini": "[x]\ndeps = c\n[testenv]\ndeps =\n a\n py27: b\n !py27-py{310,311}: d\n {[x]deps}"}, "a c d"),
-    "tox with a file": (
-        {"tox.ini": "[testenv]\ndeps = -r{toxinidir}/x.txt\n[testenv:lint]\ndeps = b", "x.txt": "a"},
-        "a",
-    ),
-    "tox in TOML": (
-        {"pyproject.toml": PROJECT + 'optional-dependencies.x = ["a"]\n[tool.tox.env_run_base]\nextras = ["x"]'},
-        "a",
-    ),
-    "poetry": (
-        {"pyproject.toml": '[tool.poetry.group.test.dependencies]\na = "^1.2"\nb = {version = "*", python = "<3.8"}'},
-        "a<2,>=1.2",
-    ),
-    "hatch": ({"pyproject.toml": '[tool.hatch.envs.hatch-test]\nextra-dependencies = ["a"]'}, "a"),
     "pdm": ({"pyproject.toml": '[tool.pdm.dev-dependencies]\ntest = ["a"]\nlint = ["b"]'}, "a"),
     "pipenv": ({"Pipfile": '[dev-packages]\na = "==1"'}, "a==1"),
     "tests_require": ({"setup.py": 'setup(tests_require=["a"])'}, "a"),
@@ -75,9 +68,16 @@ DECLARED = {
     "fixtures": ({"test_x.py": "def test_it(mocker): pass"}, "pytest-mock"),
     "undeclared imports": ({"test_x.py": "import yaml, os\nimport unheard_of\nimport mock", "mock.py": ""}, "pyyaml"),
     "a module of that name": ({"test_x.py": "import yaml", "app/__init__.py": "", "app/yaml.py": ""}, "pyyaml"),
-    "tox for old releases": ({"tox.ini": "[testenv:py311]\ndeps = a\n[testenv:py311-old]\ndeps = a==0"}, "a"),
     "a variable in an address": ({"requirements-test.txt": "a @ https://x.invalid/${UV_INDEX_URL}"}, ""),
-    "a tox condition with endless choices": ({"tox.ini": f"[testenv]\ndeps =\n a\n {'{x,y}' * 60}: b"}, "a"),
+    "all extras, by the Makefile": ({"pyproject.toml": EXTRAS, "Makefile": "install:\n\tuv sync --all-extras"}, "a b"),
+    "an extra, by CI": ({"pyproject.toml": EXTRAS, **ci("pip install -U pip -e '.[x]' c; pytest")}, "a c"),
+    "a file, by CI": ({"ci.txt": "a", **ci("uv pip install --python 3.9 -r ci.txt && python -m pytest")}, "a"),
+    "groups, by CI": (
+        {"pyproject.toml": "dependency-groups = {x = ['a'], y = ['b'], dev = ['c']}", **ci("uv run --group=x pytest")},
+        "a c",
+    ),
+    "PDM's selection": ({"pyproject.toml": EXTRAS, **ci("pdm install -G:all; pdm run pytest")}, "a b"),
+    "not what another job installs": (ci("pip install a; mkdocs build"), ""),
     "an endless chain of groups": (
         {"pyproject.toml": "[dependency-groups]\ntest = ['a', {include-group = 'g0'}]\n" + GROUPS}, "a",
     ),
@@ -101,7 +101,6 @@ def test_a_built_package_says_what_it_needs(ctx):
 def test_pins_are_honoured_unless_pytest_cannot_run_on_this_python(ctx):
     assert needs(ctx, {"requirements/tests.txt": "pytest==6.2.5"}).wanted == ["pytest==6.2.5"]
     assert needs(ctx, {"requirements/tests.txt": "pytest==4.6"}).wanted == ["pytest<7,>=6.2.5"]
-    assert needs(ctx, {"poetry.lock": '[[package]]\nname = "a"\nversion = "2"'}).pins == ["a==2"]
 
 
 def test_a_patch_must_declare_what_its_code_imports(ctx):
@@ -125,6 +124,21 @@ def test_poetry_constraints(given, meant):
         ({"shop/tests.py": TEST, "test_x.py": TEST}, "test*.py'"),
         ({"tests/parsing.py": TEST}, "tests/*.py'"),
         ({"calc.py": '"""\n>>> 1\n1\n"""'}, "--doctest-modules calc.py"),
+        ({"manage.py": MANAGE, "shop/tests.py": ""}, "python manage.py test"),
+        ({"site/manage.py": MANAGE, "site/shop/tests.py": ""}, "python site/manage.py test site"),
+        ({"runtests.py": MANAGE + "\n'test'", "tests/test_a.py": ""}, "python runtests.py"),
+        ({"manage.py": MANAGE, "pytest.ini": "[pytest]\nx = 1", "test_a.py": TEST}, "-m pytest"),
+        (ci("coverage run -m django test --settings t.s --parallel 4"), "python -m django test --settings=t.s"),
+        (
+            {"t/test_a.py": TEST, "src/a.py": "", **ci("TZ=UTC DB=x uv run pytest --cov src -n 4 -m 'not net' t/")},
+            "TZ=UTC python -m pytest '-mnot net' t",
+        ),
+        ({"a/test_a.py": TEST, "b/test_b.py": TEST, **ci("pytest a -m quick")}, "-m pytest"),
+        ({"test_a.py": TEST, **ci("pytest -m 'not slow'", "pytest -m slow")}, "-m pytest"),
+        (
+            {"test_a.py": TEST, "src/a.py": "", **ci("pytest; pytest --doctest-modules src")},
+            "python -m pytest; python -m pytest --doctest-modules src",
+        ),
     ],
 )
 def test_the_test_command_reaches_the_tests(ctx, files, ending):
@@ -156,6 +170,14 @@ def test_projects_in_folders_are_found(ctx):
     assert [project.path for project in projects(ctx, files)] == [""]
     del files["examples/b/test_x.py"]
     assert [project.path for project in projects(ctx, files)] == ["api", "libs/a"]
+
+
+def test_a_package_json_at_the_root_does_not_make_a_project_node(ctx):
+    files = {"package.json": "{}", "api/go.mod": "module api", "api/a_test.go": ""}
+    assert [(project.path, project.language) for project in projects(ctx, files)] == [("api", "go")]
+    config = Config.model_validate({"verify": {"test": "sh run.sh", "junit": "out.xml"}})
+    [project] = projects(replace(ctx, config=config), {"package.json": "{}", "spec/cart_spec.rb": ""})
+    assert project.language == "other"
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,8 @@ from school_actions.languages.python import (
     witness_text,
 )
 from school_actions.languages.python.runner import PythonRunner
-from school_actions.languages.python.setup.install import install
-from school_actions.languages.python.setup.layout import test_command
+from school_actions.languages.python.setup.command import test_command
+from school_actions.languages.python.setup.install import install, refine
 from school_actions.languages.python.signs import reaching
 from school_actions.languages.python.special_cases import special_cases
 from school_actions.workspace.environment import Environment
@@ -38,6 +38,7 @@ _LOOKS_OUT = re.compile(rb"\b(?:sys|os|environb?|getenv|modules|argv|__import__)
 class Python(Language):
     profile = PROFILE
     test_command = staticmethod(test_command)
+    refine = staticmethod(refine)
     install = staticmethod(install)
     runner = staticmethod(PythonRunner)
 

@@ -5,20 +5,31 @@ from dataclasses import replace
 from packaging.utils import canonicalize_name
 
 from school_actions.core.records.gate import Reason
+from school_actions.languages import ci
+from school_actions.languages.python.setup.command import test_command
 from school_actions.languages.python.setup.layout import import_roots
-from school_actions.languages.python.setup.manifests import read_declared
 from school_actions.languages.python.setup.needs import Needs, Uses, choose, read_uses
 from school_actions.languages.python.setup.own import needs_building, own_layers
 from school_actions.languages.python.setup.packages import only, packages
+from school_actions.languages.python.setup.reports import declared_by, settings_report
 from school_actions.languages.python.setup.tools import PythonTools, find_tools
 from school_actions.languages.python.setup.venv import assemble
 from school_actions.repo.source import Source, dig
 from school_actions.workspace.command_env import CommandEnv, Copy
 from school_actions.workspace.layers import Layer
-from school_actions.workspace.model import SetupFailed
+from school_actions.workspace.model import Project, SetupFailed
 from school_actions.workspace.recipe import Layered
 from school_actions.workspace.setup import SetUp
 from school_actions.workspace.toolchain import Fit
+
+
+def refine(setup: SetUp) -> Project:
+    """The project, with the test command that tox or Hatch would run."""
+    if setup.project.configured or setup.project.setup or (tools := find_tools(setup)).complete:
+        return setup.project
+    commands = ci.commands_in(setup.base, "\n".join(settings_report(setup, tools, setup.base).commands))
+    command = test_command(setup.base, commands) if commands else None
+    return replace(setup.project, test=command or setup.project.test)
 
 
 def install(setup: SetUp) -> Fit:
@@ -26,7 +37,7 @@ def install(setup: SetUp) -> Fit:
     _check_syntax(setup)
     uses = {source: read_uses(source, setup.project.test) for source in (setup.base, setup.candidate) if source}
     builds = not tools.complete and any(
-        needs_building(source) or used.reads_metadata or read_declared(source, tools.markers).folders
+        needs_building(source) or used.reads_metadata or declared_by(setup, tools, source).folders
         for source, used in uses.items()
     )
     own = own_layers(setup, tools) if setup.project.setup or builds else None
@@ -61,7 +72,7 @@ def install(setup: SetUp) -> Fit:
 
 def _needs(setup: SetUp, tools: PythonTools, source: Source, uses: Uses, own: Layer | None) -> Needs:
     metadata = [line for dist in own.facts["dists"] for line in dist["requires"]] if own else []
-    declared = read_declared(source, tools.markers)
+    declared = declared_by(setup, tools, source)
     return choose(declared, uses, metadata, _own_names(source, own), guess=source is setup.base)
 
 

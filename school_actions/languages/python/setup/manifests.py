@@ -4,15 +4,17 @@ import ast
 import configparser
 import contextlib
 import fnmatch
-import itertools
 import re
 import warnings
-from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
+from packaging.utils import canonicalize_name
+
+from school_actions.languages.python.setup import stated
 from school_actions.languages.python.setup.layout import is_package
-from school_actions.languages.python.setup.requirements import Declared, Tier, tier_of
+from school_actions.languages.python.setup.requirements import Declared, is_aside, tier_of
 from school_actions.repo.source import Source, dig, strings, table
 
 REQUIREMENT_FILES = (
@@ -20,27 +22,65 @@ REQUIREMENT_FILES = (
     r"[\w.-]*(requirements?|reqs)[\w.-]*(/[\w.-]+)?\.(txt|in|pip|lock)$"
 )
 LOCKS = ("uv.lock", "poetry.lock", "pdm.lock")
-_MOST_CHOICES = 256  # of one tox condition, whose braces multiply
 
 
-def read_declared(source: Source, markers: Mapping[str, str]) -> Declared:
+@dataclass
+class Report:
+    """What tox, Hatch and Poetry make of the project's settings."""
+
+    needs: list[str] = field(default_factory=list)  # of the test environment, as lines of a requirements file
+    extras: list[str] = field(default_factory=list)  # the project's own, that it installs
+    groups: list[str] = field(default_factory=list)
+    commands: list[str] = field(default_factory=list)
+    metadata: list[str] = field(default_factory=list)  # what the package requires
+    defined: dict[str, list[str]] = field(default_factory=dict)  # Poetry's groups
+
+    def take(self, said: Any) -> None:
+        """Add an answer of `ask_tool.py`. The project's own plugins ran beside it, so it may have any shape."""
+        for key in ("needs", "extras", "groups", "commands", "metadata"):
+            getattr(self, key).extend(strings(said, key))
+        self.defined |= {name: strings(lines) for name, lines in table(said, "defined").items()}
+
+
+def read_declared(source: Source, markers: Mapping[str, str], report: Report | None = None) -> Declared:
     """Where two places name one package, the first read here wins."""
-    declared = Declared(source, markers)
+    declared, report = Declared(source, markers), report or Report()
     manifest = source.toml("pyproject.toml")
-    _standard(declared, manifest)
-    _tox(declared, manifest)
+    declared.add("core", strings(manifest, "project", "dependencies"))
+    declared.add("core", (line for line in report.metadata if line.startswith("./")))
+    declared.metadata = [line for line in report.metadata if not line.startswith("./")]
+    standard = table(manifest, "dependency-groups")
+    groups = {name: strings(lines) for name, lines in table(manifest, "tool", "pdm", "dev-dependencies").items()}
+    groups |= {name: list(_group(standard, name)) for name in standard} | report.defined
+    for name, lines in groups.items():
+        declared.add(tier_of(name), lines)
+    _as_stated(declared, report, groups)
     _files(declared)
     _tools(declared, manifest)
     _setuptools(declared)
-    _locks(declared)
     return declared
 
 
-def _standard(declared: Declared, manifest: dict[str, Any]) -> None:
-    declared.add("core", strings(manifest, "project", "dependencies"))
-    groups = table(manifest, "dependency-groups")
-    for name in groups:
-        declared.add(tier_of(name), _group(groups, name))
+def _as_stated(declared: Declared, report: Report, groups: Mapping[str, list[str]]) -> None:
+    """Take what the project's test environment and its CI install."""
+    declared.add("stated", report.needs)
+    declared.ask_extras("stated", report.extras)
+    names = list(report.groups)
+    default = strings(declared.source.toml("pyproject.toml"), "tool", "uv", "default-groups") or ["dev"]
+    for kind, value in stated.installed(declared.source):
+        if kind == "line":
+            declared.add("stated", [value])
+        elif kind == "extra":
+            declared.ask_extras("stated", [value])
+        elif value in (stated.ALL, stated.DEFAULT):
+            several = groups if value == stated.ALL or default == ["all"] else default
+            names += [name for name in several if not is_aside(name)]
+        else:
+            names.append(value)
+    for name, lines in groups.items():
+        if canonicalize_name(name) in map(canonicalize_name, names):
+            declared.groups.add(name)
+            declared.add("stated", lines)
 
 
 def _group(groups: dict[str, Any], name: str) -> Iterator[str]:
@@ -60,42 +100,6 @@ def _ini(text: str) -> dict[str, dict[str, str]]:
     return {section: {key: str(value) for key, value in parser.items(section)} for section in parser.sections()}
 
 
-def _tox(declared: Declared, manifest: dict[str, Any]) -> None:
-    source, groups = declared.source, table(manifest, "dependency-groups")
-    legacy = str(dig(manifest, "tool", "tox", "legacy_tox_ini") or "")
-    ini = _ini(source.text("setup.cfg")) | _ini(legacy) | _ini(source.text("tox.ini"))
-    toml = source.toml("tox.toml") or table(manifest, "tool", "tox")
-    environments: dict[str, Any] = {name[8:]: keys for name, keys in ini.items() if name.startswith("testenv")}
-    environments |= table(toml, "env") | ({"": toml["env_run_base"]} if "env_run_base" in toml else {})
-    factors = {"py", "py3", "py" + declared.markers["python_version"].replace(".", ""), "test", "tests", "unit"}
-    for name, keys in sorted(environments.items()):
-        usual = not name or _holds(name, factors) or tier_of(name) == "test"
-        for key in ("deps", "extras", "dependency_groups"):
-            text = re.sub(
-                r"\{\[(.+?)\](\w+)\}", lambda to: ini.get(to[1], {}).get(to[2], ""), "\n".join(strings(keys, key))
-            )
-            for line in re.sub(r"\{(toxinidir|tox_root)\}", ".", text).replace("{/}", "/").splitlines():
-                condition = re.match(r"([\w!{},.-]+):\s+(.*)", line.strip())
-                tier: Tier = "test" if usual and (not condition or _holds(condition[1], factors)) else "other"
-                value = condition[2] if condition else line
-                if key == "deps":
-                    declared.add(tier, [value])
-                elif key == "extras":
-                    declared.ask_extras(tier, value.split(","))
-                else:
-                    declared.add(tier, (item for group in value.split(",") for item in _group(groups, group.strip())))
-
-
-def _holds(condition: str, factors: set[str]) -> bool:
-    """Whether a tox condition such as `py{310,311}-!old` is met."""
-    parts = [part.split(",") if at % 2 else [part] for at, part in enumerate(re.split(r"\{([^{}]*)\}", condition))]
-    return any(
-        all((factor.lstrip("!") in factors) != factor.startswith("!") for factor in choice.split("-"))
-        for spelling in itertools.islice(itertools.product(*parts), _MOST_CHOICES)
-        for choice in "".join(spelling).split(",")
-    )
-
-
 def _files(declared: Declared) -> None:
     source = declared.source
     names = [
@@ -113,12 +117,6 @@ def _files(declared: Declared) -> None:
 
 def _tools(declared: Declared, manifest: dict[str, Any]) -> None:
     source, tool = declared.source, table(manifest, "tool")
-    hatch = table(tool, "hatch", "envs") | table(source.toml("hatch.toml"), "envs")
-    for name, keys in hatch.items():
-        declared.add(tier_of(name), strings(keys, "dependencies") + strings(keys, "extra-dependencies"))
-        declared.ask_extras(tier_of(name), strings(keys, "features"))
-    for name, lines in table(tool, "pdm", "dev-dependencies").items():
-        declared.add(tier_of(name), strings(lines))
     declared.add("dev", strings(tool, "uv", "dev-dependencies") + strings(tool, "rye", "dev-dependencies"))
     declared.add("pin", strings(tool, "uv", "constraint-dependencies"))
     members, left_out = (strings(tool, "uv", "workspace", key) for key in ("members", "exclude"))
@@ -130,10 +128,8 @@ def _tools(declared: Declared, manifest: dict[str, Any]) -> None:
         urls = [dig(index, "url") for index in indexes] if isinstance(indexes, list) else []
         declared.add("core", (f"--extra-index-url {url}" for url in urls if url))
     pipfile = source.toml("Pipfile")
-    declared.add("core", _keyed(table(tool, "poetry", "dependencies") | table(pipfile, "packages")))
-    declared.add("dev", _keyed(table(tool, "poetry", "dev-dependencies") | table(pipfile, "dev-packages")))
-    for name, keys in table(tool, "poetry", "group").items():
-        declared.add(tier_of(name), _keyed(table(keys, "dependencies")))
+    declared.add("core", _pipfile(table(pipfile, "packages")))
+    declared.add("dev", _pipfile(table(pipfile, "dev-packages")))
 
 
 def _is_folder(folder: str, pattern: str) -> bool:
@@ -141,25 +137,17 @@ def _is_folder(folder: str, pattern: str) -> bool:
     return fnmatch.fnmatch(folder, pattern) and ("**" in pattern or folder.count("/") == pattern.count("/"))
 
 
-def _keyed(dependencies: dict[str, Any]) -> Iterator[str]:
-    """Poetry's and Pipenv's tables, as requirements."""
-    for name, given in dependencies.items():
-        for one in given if isinstance(given, list) else [given]:
-            keys = one if isinstance(one, dict) else {"version": one}
-            if name == "python" or keys.get("optional"):
-                continue
-            pythons = re.findall(r"([<>=!~]+)([\d.*]+)", poetry_range(str(keys.get("python", ""))))
-            markers = [f"python_version {op} '{version}'" for op, version in pythons]
-            markers += [f"({keys['markers']})"] if "markers" in keys else []
-            extras = f"[{','.join(strings(keys, 'extras'))}]"
-            if "path" in keys:
-                yield f"./{keys['path']}"
-            elif "git" in keys:
-                revision = next((f"@{keys[key]}" for key in ("rev", "ref", "tag", "branch") if key in keys), "")
-                yield f"{name}{extras} @ git+{keys['git']}{revision}"
-            else:
-                wanted = f"{name}{extras}{poetry_range(str(keys.get('version', '')))}"
-                yield f"{wanted}; {' and '.join(markers)}" if markers else wanted
+def _pipfile(packages: dict[str, Any]) -> Iterator[str]:
+    for name, given in packages.items():
+        keys = given if isinstance(given, dict) else {"version": given}
+        wanted = f"{name}[{','.join(strings(keys, 'extras'))}]"
+        if "path" in keys:
+            yield f"./{keys['path']}"
+        elif "git" in keys:
+            yield f"{wanted} @ git+{keys['git']}{'@' + str(keys['ref']) if 'ref' in keys else ''}"
+        else:
+            wanted += str(keys.get("version", "")).removeprefix("*")
+            yield f"{wanted}; {keys['markers']}" if "markers" in keys else wanted
 
 
 def poetry_range(text: str) -> str:
@@ -204,16 +192,3 @@ def _nodes(code: str) -> list[ast.AST]:
 def _literals(node: ast.expr) -> list[str]:
     items = node.elts if isinstance(node, ast.List | ast.Tuple) else [node]
     return [item.value for item in items if isinstance(item, ast.Constant) and isinstance(item.value, str)]
-
-
-def _locks(declared: Declared) -> None:
-    source = declared.source
-    for lock in LOCKS:
-        packages = dig(source.toml(lock), "package")
-        locked = [p for p in packages if isinstance(p, dict)] if isinstance(packages, list) else []
-        versions = Counter(str(package.get("name")) for package in locked)  # several: one for each range of Pythons
-        indexed = [p for p in locked if set(table(p, "source")) <= {"registry"} and versions[str(p.get("name"))] == 1]
-        declared.add("pin", (f"{package.get('name')}=={package.get('version')}" for package in indexed))
-    for section in ("default", "develop"):
-        pinned = table(source.json("Pipfile.lock"), section)
-        declared.add("pin", (f"{name}{dig(keys, 'version')}" for name, keys in pinned.items() if dig(keys, "version")))

@@ -11,7 +11,8 @@ from packaging.version import Version
 
 from school_actions.languages.python.setup import known
 from school_actions.languages.python.setup.layout import pytest_settings
-from school_actions.languages.python.setup.requirements import Declared, name_of, parse, tier_of
+from school_actions.languages.python.setup.requirements import Declared, is_aside, name_of, parse, tier_of
+from school_actions.languages.python.setup.stated import ALL
 from school_actions.repo.source import Source, strings, table
 
 _TEST = re.compile(r"(^|/)(tests?|testing)/|(^|/)(test[^/]*|[^/]*_tests?|conftest)\.py$")
@@ -69,10 +70,10 @@ def _importable(source: Source, name: str) -> list[str]:
 
 def choose(declared: Declared, uses: Uses, metadata: Sequence[str], own: Collection[str], *, guess: bool) -> Needs:
     """`metadata`: the built packages' requirements. `own`: their names. `guess`: also for the code's imports."""
-    _add_metadata(declared, metadata, own)
+    _add_metadata(declared, [*metadata, *declared.metadata], own)
     used = uses.plugins | {name for module in uses.by_tests | uses.by_code for name in _names(module)}
     required = [one for one in declared.of("core") if name_of(one) not in own]
-    listed = declared.of("test") or declared.of("dev")
+    listed = declared.of("stated") + (declared.of("test") or declared.of("dev"))
     wanted = [one for one in listed if name_of(one) in used or not known.NOT_FOR_TESTS.fullmatch(name_of(one))]
     for one in declared.of("dev", "other"):
         name = name_of(one)
@@ -84,13 +85,14 @@ def choose(declared: Declared, uses: Uses, metadata: Sequence[str], own: Collect
     guesses = [known.DISTRIBUTIONS[module] for module in undeclared if module in known.DISTRIBUTIONS]
     wanted += filter(None, (parse(name, declared.markers) for name in sorted({"pytest", *uses.plugins, *guesses})))
     chosen = _first_of_each(one for one in wanted if name_of(one) not in own)
-    pins = _first_of_each(one for one in declared.of("pin") if not one.url and name_of(one) not in own)
+    locked = _first_of_each(one for one in declared.of("pin") if name_of(one) not in own)
+    pins = {name: one for name, one in locked.items() if not one.url}
     for group in (required, chosen.values(), pins.values()):
         _unpin_broken_pytest(group, declared.markers)
     source = declared.source
     return Needs(
-        required=sorted({str(_sourced(one, source)) for one in required}),
-        wanted=sorted(str(_sourced(one, source)) for one in chosen.values()),
+        required=sorted({str(_sourced(one, source, locked)) for one in required}),
+        wanted=sorted(str(_sourced(one, source, locked)) for one in chosen.values()),
         pins=sorted(f"{name}{pin.specifier}" for name, pin in pins.items()),
         options=list(dict.fromkeys(declared.indexes)),
         archives={name.rpartition("/")[2]: source.everything[source.from_root(name)].oid for name in declared.archives},
@@ -111,19 +113,13 @@ def _add_metadata(declared: Declared, metadata: Sequence[str], own: Collection[s
         for name in names:
             if one := parse(line, {**markers, "extra": name}):
                 extras.setdefault(canonicalize_name(name), []).append(one)
-    tested = {
-        word for name in declared.source.named(r"(^|/)test_\w+\.py$") for word in re.findall(r"test_(\w+)\.py", name)
-    }
     for name in extras:
-        declared.ask_extras(tier_of(name), [name])
+        declared.ask_extras("stated" if ALL in declared.extras and not is_aside(name) else tier_of(name), [name])
     for _ in range(3):
-        for tier in ("core", "test", "dev"):
+        for tier in ("core", "stated", "test", "dev"):
             asked = [one for name, at in declared.extras.items() if at == tier for one in extras.get(name, ())]
             for one in (*declared.of(tier), *asked):
                 declared.ask_extras(tier, one.extras if name_of(one) in own else ())
-    for name in tested.intersection(extras):  # the extra `cli` is for test_cli.py
-        if not any(known.HUGE.fullmatch(name_of(one)) for one in extras[name]):
-            declared.ask_extras("test" if declared.of("test") or "test" in declared.extras.values() else "dev", [name])
     for name, requirements in extras.items():
         tier_list = declared.tiers.setdefault(declared.extras.get(name, "other"), [])
         tier_list += requirements
@@ -161,8 +157,10 @@ def _unpin_broken_pytest(requirements: Iterable[Requirement], markers: Mapping[s
                 one.specifier = Requirement(f"pytest>={oldest},<{oldest.major + 1}").specifier
 
 
-def _sourced(requirement: Requirement, source: Source) -> Requirement:
-    """The requirement, from where `tool.uv.sources` says."""
+def _sourced(requirement: Requirement, source: Source, locked: Mapping[str, Requirement]) -> Requirement:
+    """The requirement, from where the lock file or else `tool.uv.sources` says."""
+    if (pin := locked.get(name_of(requirement))) and pin.url:
+        return pin
     at = table(source.toml("pyproject.toml"), "tool", "uv", "sources", requirement.name)
     revision = next((f"@{at[key]}" for key in ("rev", "tag", "branch") if key in at), "")
     url = f"git+{at['git']}{revision}" if "git" in at else at.get("url")

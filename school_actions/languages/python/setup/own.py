@@ -5,8 +5,9 @@ import shlex
 from collections.abc import Sequence
 
 from school_actions.languages.python.setup.layout import is_package
-from school_actions.languages.python.setup.manifests import LOCKS, read_declared
+from school_actions.languages.python.setup.manifests import LOCKS
 from school_actions.languages.python.setup.packages import only, packages
+from school_actions.languages.python.setup.reports import declared_by
 from school_actions.languages.python.setup.requirements import parse
 from school_actions.languages.python.setup.tools import PythonTools
 from school_actions.repo.source import Source, dig, strings, table
@@ -79,7 +80,7 @@ def own_layers(setup: SetUp, tools: PythonTools) -> Layered:
 
     sides = [source for source in (setup.base, setup.candidate) if source]
     reads_lists = setup.project.setup or any(
-        "requirements" in source.text("setup.py") or read_declared(source, tools.markers).folders for source in sides
+        "requirements" in source.text("setup.py") or declared_by(setup, tools, source).folders for source in sides
     )
     patterns = (*_PACKAGING, *(_LISTS if reads_lists else ("/requirements.*",)))
     return Layered(setup, step_for, lambda source: _manifests(setup, source, patterns))
@@ -87,7 +88,7 @@ def own_layers(setup: SetUp, tools: PythonTools) -> Layered:
 
 def _build(setup: SetUp, tools: PythonTools, source: Source) -> tuple[str, CommandEnv]:
     """The back end comes from a shared layer, so that the project's own code needs no index and no credentials."""
-    folders = (["."] if is_package(source) else []) + read_declared(source, tools.markers).folders
+    folders = (["."] if is_package(source) else []) + declared_by(setup, tools, source).folders
     if not folders:
         return "true", CommandEnv()
     wanted = _build_requirements(source, folders, tools)

@@ -12,20 +12,27 @@ from packaging.utils import canonicalize_name
 
 from school_actions.repo.source import Source
 
-# core: the code needs it. test: the tests do. dev: a developer does. other: installed only if something imports it.
-Tier = Literal["core", "test", "dev", "other", "pin"]
+# core: the code needs it. stated: the project's CI or test environment installs it. test, dev: its name says that it is
+# for the tests, or for a developer. other: installed only if something imports it.
+Tier = Literal["core", "stated", "test", "dev", "other", "pin"]
 _ARCHIVE = (".whl", ".tar.gz", ".zip")
+_ASIDE = {"doc", "docs", "lint", "typing", "mypy", "types", "min", "minimum", "minimal", "lowest", "release"}
 _MOST_FILES = 200  # which also bounds how deeply they include one another
 
 
 def tier_of(name: str) -> Tier:
     """What an extra, group, environment or file is for, by its name."""
     words = set(re.split(r"[^a-z]+", name.lower()))
-    if words & {"doc", "docs", "lint", "typing", "mypy", "types", "min", "minimum", "minimal", "lowest", "release"}:
+    if is_aside(name):
         return "other"
     if words & {"test", "tests", "testing", "pytest", "unittest", "unit"}:
         return "other" if words & {"integration", "e", "downstream", "perf", "slow", "gpu"} else "test"
     return "dev" if words & {"dev", "devel", "develop", "development", "default", "ci", "local"} else "other"
+
+
+def is_aside(name: str) -> bool:
+    """Whether an extra, group or file is named for something else than the tests."""
+    return not _ASIDE.isdisjoint(re.split(r"[^a-z]+", name.lower()))
 
 
 def name_of(requirement: Requirement) -> str:
@@ -54,6 +61,8 @@ class Declared:
     markers: Mapping[str, str]
     tiers: dict[Tier, list[Requirement]] = field(default_factory=dict)
     extras: dict[str, Tier] = field(default_factory=dict)  # the project's own, that something asks for
+    groups: set[str] = field(default_factory=set)  # those that the project's CI or test environment installs
+    metadata: list[str] = field(default_factory=list)  # requirements whose markers may name an extra
     folders: list[str] = field(default_factory=list)  # further packages in the repository
     indexes: list[str] = field(default_factory=list)
     archives: list[str] = field(default_factory=list)  # wheels in the repository
@@ -79,7 +88,7 @@ class Declared:
 
     def ask_extras(self, tier: Tier, extras: Iterable[str]) -> None:
         for extra in map(canonicalize_name, map(str.strip, extras)):
-            if extra and tier in ("core", "test", "dev") and self.extras.get(extra, "dev") == "dev":
+            if extra and tier in ("core", "stated", "test", "dev") and self.extras.get(extra, "dev") == "dev":
                 self.extras[extra] = tier
 
     def _option(self, tier: Tier, flag: str, value: str, folder: str) -> None:
