@@ -114,7 +114,7 @@ def test_the_budget_holds_and_says_what_it_cost(exchange, budget):
     here.state.sleep(broke(1), vetoed(2), fixed(3))
     context = here.recall(SIMILAR, {"memory": {"tokens": budget, "guide_tokens": 0}})
     assert context.tokens == tokens(render(context)) <= budget
-    assert "Ground truth" in render(context) and context.layers.structural
+    assert "is information" in render(context) and context.layers.structural
     assert bool(context.left_out) == (budget < 4000)
 
 
