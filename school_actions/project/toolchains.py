@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from school_actions.languages import registry
 from school_actions.languages.roles import is_tooling, role_of_path
+from school_actions.project.toolchain_choice import choose
 from school_actions.workspace.command_env import CommandEnv
 from school_actions.workspace.model import SetupFailed
 from school_actions.workspace.setup import SetUp
-from school_actions.workspace.toolchains.choice import choose
 from school_actions.workspace.toolchains.installed import command_env
 from school_actions.workspace.toolchains.model import Tool, dotted
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from school_actions.host import process
 from school_actions.sandbox.base import Mount
 from school_actions.workspace.command_env import CommandEnv
-from school_actions.workspace.setup import SetUp
 from school_actions.workspace.toolchains.model import Tool, Toolchain, version_in
 
 _SECONDS = 60
@@ -40,14 +39,8 @@ def on_path(environ: Mapping[str, str], program: str) -> Path | None:
     return Path(found).resolve() if found else None
 
 
-def installed(setup: SetUp, tool: Tool) -> Iterator[Toolchain]:
+def installed(environ: Mapping[str, str], tool: Tool) -> Iterator[Toolchain]:
     """Yield the default installation, and then those of version managers and the runner's tool cache, newest first."""
-    environ = setup.ctx.environ
-    if not setup.ctx.sandbox.native:
-        done = setup.run(tool.ask, CommandEnv(), online=False)
-        if done.ok and (version := tool.read(done.stdout or done.stderr)):
-            yield Toolchain(version, None)
-        return
     for program in _programs(tool, environ):
         said = tool.label(program.parent.parent) if tool.label else ask(environ, str(program), *tool.ask[1:])
         if version := tool.read(said):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from school_actions.core.records.gate import Reason
+from school_actions.workspace.command_env import CommandEnv
 from school_actions.workspace.model import SetupFailed
 from school_actions.workspace.setup import SetUp
 from school_actions.workspace.toolchains import ci, conda
@@ -73,7 +74,7 @@ class Supply:
     def __init__(self, setup: SetUp, tool: Tool) -> None:
         self.setup, self.tool = setup, tool
         self.trouble = ""  # why conda-forge could not help
-        self._installed = installed(setup, tool)
+        self._installed = installed(setup.ctx.environ, tool) if setup.ctx.sandbox.native else _in_image(setup, tool)
 
     def at_hand(self) -> Iterator[Toolchain]:
         """Yield this machine's installations. Each is started once at most, and only if it is reached."""
@@ -105,6 +106,12 @@ class Supply:
     def _rank(self, version: Version) -> tuple[list[int], Version]:
         """Rank the lines by their nearness to the usual one, and the releases of a line by age."""
         return [-abs(have - usual) for have, usual in zip(version, self.tool.usual, strict=False)], version
+
+
+def _in_image(setup: SetUp, tool: Tool) -> Iterator[Toolchain]:
+    done = setup.run(tool.ask, CommandEnv(), online=False)
+    if done.ok and (version := tool.read(done.stdout or done.stderr)):
+        yield Toolchain(version, None)
 
 
 def _missing(supply: Supply, wanted: Pin | Range | None) -> SetupFailed:
