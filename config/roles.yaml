@@ -54,7 +54,6 @@ roles:
   examiner:
     anchors: [Equivalence Partitioning, Boundary Value Analysis]
     text: >-
-      You set the exam. You have the issue and the code as it is today, and you will not see anyone's solution. Write
-      a few tests that fail today and that every correct solution passes. Use fresh inputs, never the issue's own
-      examples, so that a fix which fits only the example fails. Test only what the issue requires, through
-      interfaces that exist or that the issue names.
+      You set the exam. You have the issue and the code as it is today, and you will not see anyone's solution. Find
+      the code that the issue is about, and who calls it. Write tests that a right solution passes, and that fail a
+      solution which fits only the example, mends half of the problem or breaks something beside it.

@@ -1,5 +1,5 @@
 name: School enrich
-description: Write the brief from the issue, memory and the evidence against earlier attempts.
+description: Set the exam if the task has none, and write the brief from the issue, memory and the evidence against earlier attempts.
 
 inputs:
   token:
@@ -13,6 +13,8 @@ inputs:
     description: "The key for models with `key_env: OPENROUTER_API_KEY`."
   keys:
     description: NAME=value lines, for models with any other `key_env`.
+  fetch-token:
+    description: A secret for private packages. Only `verify.fetch` gets it.
 
 outputs:
   next:
@@ -27,12 +29,13 @@ runs:
   steps:
     - name: Set up the school
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/../setup/install.sh"
+      run: bash "$GITHUB_ACTION_PATH/../setup/install.sh" sandbox
     - name: School enrich
       id: school
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
+        SCHOOL_FETCH_TOKEN: ${{ inputs.fetch-token }}
         SCHOOL_KEYS: |
           ANTHROPIC_API_KEY=${{ inputs.anthropic-api-key }}
           OPENAI_API_KEY=${{ inputs.openai-api-key }}

@@ -128,7 +128,8 @@ class Lab:
     ) -> ScratchSchool:
         """Make a scratch school. `student` is a script or a `students` section; `config` is the rest of school.yml."""
         roster = {"probe": command(student)} if isinstance(student, str) else student
-        settings = {"sandbox": self.sandbox, "verify": students.VERIFY, "students": roster, **config}
+        usual = {"sandbox": self.sandbox, "verify": students.VERIFY, "review": {"exam": False}}
+        settings = {**usual, "students": roster, **config}
         git = Git(folder or self.new_path())
         for name, text in {**students.PROJECT, **(files or {}), PATH: json.dumps(settings)}.items():
             (git.folder / name).parent.mkdir(parents=True, exist_ok=True)

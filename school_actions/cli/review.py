@@ -8,6 +8,8 @@ from school_actions.cli.inputs import gate_change, read_issue
 from school_actions.cli.output import Output
 from school_actions.cli.verify import announce
 from school_actions.core.prose import evidence
+from school_actions.core.prose.exam import result as exam_result
+from school_actions.core.records.exam import ExamReport
 from school_actions.core.records.review import Entire, Review
 from school_actions.core.records.spend import Spend
 from school_actions.core.text import count, dollars, inline
@@ -20,8 +22,8 @@ from school_actions.runtime.school import open_school
 def run(args: argparse.Namespace, out: Output) -> int:
     issue = read_issue(args.issue_file) if args.issue_file else None
     with open_school(args.repo, os.environ, out.say, policy=args.base) as school:
-        gate = gate_change(school, args)
-        entire, review = reserve_and_review(school, gate, issue)
+        done = reserve_and_review(school, gate_change(school, args), issue)
+    gate, entire, review = done.gate, done.entire, done.review
     spend = entire.spend + review.spend
     announce(gate, os.environ, out)
     announce_review(review, entire, spend, os.environ, out)
@@ -30,12 +32,20 @@ def run(args: argparse.Namespace, out: Output) -> int:
         "verdict": gate.verdict,
         "gate": gate.model_dump(mode="json"),
         "entire": entire.model_dump(mode="json"),
+        "exam": done.exam and done.exam.model_dump(mode="json"),
         "cost_usd": spend.usd,
     }
-    out.result(data, "\n".join([evidence.plain(gate), *_plain(review, entire, spend)]))
+    out.result(data, "\n".join([evidence.plain(gate), *_exam(done.exam), *_plain(review, entire, spend)]))
     if not reviewable(gate) or review.status not in ("passed", "not_reviewed"):
         return 1
     return 0 if gate.verdict == "verified" else 3
+
+
+def _exam(report: ExamReport | None) -> list[str]:
+    if report is None:
+        return []
+    lines = [f"Exam: {exam_result(report)} {report.problem}".strip()]
+    return lines + [f"  struck: {strike.test}. {strike.why}" for strike in report.struck]
 
 
 def _headline(review: Review) -> str:
@@ -46,8 +56,6 @@ def _headline(review: Review) -> str:
 
 def _facts(review: Review, entire: Entire, spend: Spend) -> list[str]:
     facts = list(review.notes)
-    if review.exam_run:
-        facts.append(f"Exam: {review.exam_run - review.exam_failed} of {count(review.exam_run, 'test')} passed.")
     if entire.status == "not_run":
         facts.append(f"Entire: not run. {entire.note}".strip())
     return [*facts, f"Cost: {dollars(spend.usd)} for {count(spend.calls, 'model call')}."]

@@ -9,7 +9,7 @@ from school_actions.core.records.claim import Guidance
 from school_actions.core.records.followup import FailedCheck, ForeignPull, Rebase
 from school_actions.core.records.issue import Issue
 
-SHIP, SCOUT, HOLD = "school", "school:scout", "school:hold"
+SHIP, SCOUT, HOLD, CHORE = "school", "school:scout", "school:hold", "school:chore"
 Name = Literal["approve", "reject", "fix", "retry", "hold", "release"]
 _COMMAND = re.compile(r"/(?:school[ \t]+)?(approve|reject|fix|retry|hold|release)[.,:!]*(?:\s+(.*))?", re.DOTALL | re.I)
 

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from school_actions.core import exams
+from school_actions.core.commands import CHORE
 from school_actions.core.prose import evidence
 from school_actions.core.records.base import Outcome
 from school_actions.core.records.claim import Admission, Preflight, Wording
+from school_actions.core.records.exam import Exam, ExamReport, Marks
 from school_actions.core.records.gate import Gate, Reason
 from school_actions.core.records.memory import Context
 from school_actions.core.records.review import Entire, Review
@@ -14,7 +17,7 @@ from school_actions.core.records.spend import Outage, Spend, Stop
 from school_actions.core.records.task import Attempt
 from school_actions.core.records.work import Work
 from school_actions.core.scoring import score_attempt
-from school_actions.core.text import one_line
+from school_actions.core.text import count, one_line
 
 Stage = Literal["preflight", "enrich", "dispatch", "verify", "review", "judge"]
 _WORKFLOWS = ".github/workflows/"
@@ -30,10 +33,18 @@ class Records:
     entire: Entire | None = None
     review: Review | None = None
     wording: Wording | None = None
+    exam: Exam | None = None
+    marks: Marks | None = None
 
     @property
     def spend(self) -> Spend:
-        return sum((part.spend for part in (self.work, self.entire, self.review, self.wording) if part), Spend())
+        parts = (self.exam, self.work, self.entire, self.review, self.wording)
+        return sum((part.spend for part in parts if part), Spend())
+
+    @property
+    def is_chore(self) -> bool:
+        """By a maintainer's label or the examiner's finding, and never by the student's word."""
+        return self.admission.issue.has_label(CHORE) or bool(self.exam and self.exam.chore)
 
 
 @dataclass(frozen=True)
@@ -52,6 +63,8 @@ def step(records: Records) -> Stage | Ending:
             return "preflight"
         if records.preflight.problem:
             return _no_gate(records.preflight.problem, claim.sensitive)
+        if records.exam and (stop := records.exam.stop):
+            return Ending("stopped", stop.detail, stop=stop)
         return "dispatch" if records.context else "enrich"
     if ending := without_candidate(work, scout=claim.kind == "scout"):
         return ending
@@ -61,6 +74,10 @@ def step(records: Records) -> Stage | Ending:
         return _no_gate(gate.reasons[0], claim.sensitive)
     if gate.verdict == "failed":
         return Ending("rejected", f"The gate failed it: {evidence.headline(gate)}")
+    if records.exam and records.exam.files and records.marks is None:
+        return "verify"
+    if records.marks and records.marks.problem:
+        return _no_gate(records.marks.problem, claim.sensitive)
     if claim.mode == "direct-PR" or claim.kind == "practice":
         return _passed(gate, "Not reviewed.")
     if records.entire is None:
@@ -69,7 +86,7 @@ def step(records: Records) -> Stage | Ending:
         return ending
     if records.review is None:
         return "judge"
-    return _cut_short(records.review) or _judged(gate, records.review)
+    return _cut_short(records.review) or _judged(gate, records.review, records.marks)
 
 
 def next_stage(records: Records) -> Stage | None:
@@ -122,6 +139,7 @@ def conclude(records: Records, round_number: int, now: datetime) -> Attempt:
         work=records.work,
         gate=records.gate,
         review=records.review,
+        exam=_exam_report(records, ending.outcome),
         swept=lost,
         entire=entire.status.replace("_", " ") if entire else "not run",
     )
@@ -143,7 +161,16 @@ def _cut_short(record: Work | Entire | Review) -> Ending | None:
     return Ending("unavailable", outage.detail, outage) if outage else None
 
 
-def _judged(gate: Gate, review: Review) -> Ending:
+def _exam_report(records: Records, outcome: Outcome) -> ExamReport | None:
+    if records.exam is None:
+        return None
+    struck = records.review.struck if records.review else []
+    return exams.report(records.exam, records.marks, struck, records.admission.issue, accepted=outcome == "accepted")
+
+
+def _judged(gate: Gate, review: Review, marks: Marks | None) -> Ending:
+    if marks and (failures := exams.standing(marks, review.struck)):  # whatever the judges made of it
+        return Ending("rejected", f"It failed {count(len(failures), 'test')} of the exam.")
     if veto := next((finding for finding in review.findings if finding.vetoes), None):
         return Ending("rejected", f"Vetoed by {veto.judge} ({veto.severity}): {one_line(veto.summary, 400)}")
     if review.status == "vetoed":

@@ -8,7 +8,7 @@ from school_actions.core.records.review import Review
 from school_actions.core.records.task import Attempt, Cause, Owed, Task
 from school_actions.core.roster import RoutingInputs, Stuck, Wait, next_move
 
-_STOPS: dict[str, Cause] = {"hold": "hold", "budget": "budget", "person": "policy"}
+_STOPS: dict[str, Cause] = {"hold": "hold", "budget": "budget", "person": "policy", "not_reproduced": "question"}
 
 
 def owe(task: Task, owed: Owed) -> Task:
@@ -84,12 +84,12 @@ def new_round(task: Task) -> Task:
 
 
 def learn(task: Task, review: Review | None) -> Task:
-    """Keep the exam, and each test that has shown a fault, for the task's later attempts."""
+    """Keep each test that has shown a fault for the task's later attempts."""
     if review is None:
         return task
     shown = [finding for finding in review.findings if finding.proof == "demonstrated" and finding.test]
     new = [finding for finding in shown if all(finding.test != old.test for old in task.required)]
-    return task.but(exam=review.exam or task.exam, required=[*task.required, *new])
+    return task.but(required=[*task.required, *new])
 
 
 def after(task: Task, attempt: Attempt, outlook: RoutingInputs) -> Task:

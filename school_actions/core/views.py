@@ -4,6 +4,7 @@ from typing import Any, TypeVar, cast
 
 from school_actions.core.records.base import Record
 from school_actions.core.records.claim import Claim
+from school_actions.core.records.exam import ExamReport
 from school_actions.core.records.gate import Evidence, Gate, Reason
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.ledger import Score
@@ -18,9 +19,10 @@ WITHHELD = "(withheld: the task is sensitive)"
 
 # The fields that hold nothing that an issue, a student, a test or a judge wrote.
 FACTS: dict[type[Record], str] = {
-    Attempt: "claim round ended outcome spend score outage stop work gate review swept entire",
+    Attempt: "claim round ended outcome spend score outage stop work gate review exam swept entire",
     Entire: "status findings spend outage stop sandbox",
     Evidence: "kind title status summary figures codes",
+    ExamReport: "chore fixed kept failed",
     Finding: "judge severity proof",
     Gate: "verdict base tree evidence reasons tests_run provable gaming seconds sandbox",
     Issue: "labels source number ref open author",

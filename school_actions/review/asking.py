@@ -1,41 +1,28 @@
-"""Putting a question to a model or a command, and keeping count of what it costs."""
+"""Putting questions to models and commands within one budget, and keeping count of what it costs."""
 
 import contextlib
 import hashlib
 import threading
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TypeVar
 
-from school_actions.agents.adapters.base import Launch
-from school_actions.agents.session import AgentSession, open_copy, open_session
-from school_actions.core.errors import SchoolError
-from school_actions.core.limits import JUDGE_REPLY_BYTES, MIB
+from school_actions.agents.session import AgentSession, open_session
 from school_actions.core.records.review import Finding, Opinion
-from school_actions.core.records.spend import Spend, Stop
+from school_actions.core.records.spend import Spend
 from school_actions.core.sanitise import Sanitiser
-from school_actions.core.text import one_line
 from school_actions.gateway.budget import Budget
-from school_actions.host.process import Finished
-from school_actions.project import environment
 from school_actions.review.case import Case
+from school_actions.review.dialogue import Access, Crashed, Dialogue, raise_if_cut_off
 from school_actions.review.framing import Prompt
+from school_actions.review.prompts import JUDGE_TURNS
 from school_actions.review.reply import UnreadableReply, read_findings
 from school_actions.review.seats import ReviewUnavailable, Seat
 from school_actions.workspace.context import RunContext
-from school_actions.workspace.environment import bare
-from school_actions.workspace.model import SetupFailed
 
-
-class Stopped(SchoolError):
-    """A hold or the budget ended the review."""
-
-    def __init__(self, stop: Stop) -> None:
-        super().__init__(stop.detail)
-        self.stop = stop
-
-
-class Crashed(SchoolError):
-    """No answer this time. The message completes "it ..."."""
+T = TypeVar("T")
+JUDGE_SHARE = 0.06  # of an attempt's budget, for each of four: the CTO on the exam, the two judges, the second opinion
+_CACHED_CHARACTERS = 8000  # providers cache no shorter prompt
 
 
 class Asker:
@@ -45,47 +32,47 @@ class Asker:
         self._ctx, self._case = ctx, case
         self._lock = threading.Lock()
         self._budget = Budget(case.usd, ctx.config.limits.tokens_per_attempt)
+        self._cached: dict[tuple[str | None, str], threading.Event] = {}
         self.seconds = 60 * min(ctx.config.review.minutes, ctx.config.limits.minutes_per_attempt)
         self.spend = Spend()
         self.opinions = {opinion.question: opinion for opinion in case.opinions}
         self.sanitiser = Sanitiser.from_environment(ctx.environ, ctx.config.key_names)
 
-    def findings(self, seat: Seat, prompt: Prompt) -> list[Finding]:
-        """Ask a judge. One who crashes, times out or cannot be read is asked once more, and is then unavailable."""
+    def findings(self, seat: Seat, prompt: Prompt, parts: int = 1) -> list[Finding]:
+        """Return a judge's findings on one of `parts`, from an earlier review of this patch if it gave them there."""
         question = hashlib.sha256(repr((seat, prompt.text)).encode()).hexdigest()
-        if known := self.opinions.get(question):
-            return known.findings
-        for _ in range(2):
-            try:
-                found = read_findings(self.ask(seat, prompt), prompt, seat.role)
-            except Crashed as error:
-                trouble = f"it {error}"
-            except UnreadableReply as error:
-                trouble = f"its reply {error}"
-                prompt = replace(prompt, user=f"{prompt.user}\nYour last reply {error}. Send only the JSON object.\n")
-            else:
-                self.opinions[question] = Opinion(question=question, findings=found)
-                return found
-            # A job's log outlives a sensitive task's artifacts, and the trouble quotes the judge.
-            told = "it gave no verdict" if self._case.sensitive else trouble
-            self._ctx.say(self.sanitiser.text(f"Judge {seat.label}: {told}."))
+        if question not in self.opinions:
+            found = self.verdict(seat, prompt, lambda reply: read_findings(reply, prompt, seat.role), parts=parts)
+            self.opinions[question] = Opinion(question=question, findings=found)
+        return self.opinions[question].findings
+
+    def verdict(self, seat: Seat, prompt: Prompt, read: Callable[[str], T], *, parts: int = 1, quote: bool = True) -> T:
+        """Ask a judge. One who crashes, times out or cannot be read is asked once more, and is then unavailable."""
+        ctx, case = self._ctx, self._case
+        usd = min(JUDGE_SHARE * ctx.config.limits.usd_per_attempt, case.usd / 4) / parts
+        hidden = tuple(ctx.config.hidden_from(seat.model))
+        access = Access(ctx.base if seat.command else case.tree, hidden, JUDGE_TURNS, usd, self.seconds)
+        remark = ""
+        with self.dialogue(seat, prompt, access) as dialogue:
+            for _ in range(2):
+                try:
+                    return read(dialogue.answer(remark))
+                except Crashed as error:
+                    trouble = f"it {error}"
+                except UnreadableReply as error:
+                    trouble, remark = f"its reply {error}", f"\nYour last reply {error}. Send only the JSON object.\n"
+                # A job's log outlives a sensitive task's artifacts, and the trouble quotes the judge.
+                told = "it gave no verdict" if case.sensitive else trouble
+                ctx.say(self.sanitiser.text(f"Judge {seat.label}: {told}."))
         raise ReviewUnavailable(
-            f"The judge {seat.label} was asked twice and gave no verdict: {trouble}. "
+            f"The judge {seat.label} was asked twice and gave no verdict: {trouble if quote else 'see the log'}. "
             f"Check `judges.{seat.role}` in the config, then retry; the patch is kept."
         )
 
-    def ask(self, seat: Seat, prompt: Prompt) -> str:
-        with self.session(seat.model) as session:
-            if seat.command:
-                return self._run(session, seat, prompt)
-            from school_actions.gateway.session import NoAnswer
-
-            assert session.gateway
-            try:
-                return session.gateway.ask(prompt.system, prompt.user, seconds=self.seconds)
-            except NoAnswer as error:
-                self.raise_if_cut_off(session)
-                raise Crashed(f"did not answer ({one_line(str(error), 400)})") from error
+    @contextlib.contextmanager
+    def dialogue(self, seat: Seat, prompt: Prompt, access: Access) -> Iterator[Dialogue]:
+        with self.session(seat.model) as session, contextlib.ExitStack() as copies:
+            yield Dialogue(session, seat, prompt, access, copies, partial(self._first_call, seat, prompt))
 
     @contextlib.contextmanager
     def session(self, model: str | None) -> Iterator[AgentSession]:
@@ -94,7 +81,7 @@ class Asker:
         try:
             with open_session(self._ctx, model, self._budget, sensitive=self._case.sensitive) as session:
                 gateway = session.gateway
-                self.raise_if_cut_off(session)
+                raise_if_cut_off(session)
                 yield session
         finally:
             if gateway:  # after it has closed, when calls that were in flight have been charged
@@ -102,35 +89,15 @@ class Asker:
                     self.spend += gateway.spend
                     self.sanitiser = self.sanitiser.knowing([*gateway.secrets, gateway.token])
 
-    def raise_if_cut_off(self, session: AgentSession) -> None:
-        """Raise for whatever asking again cannot mend."""
-        gateway = session.gateway
-        if stop := self._ctx.stop() or (gateway and gateway.stopped):
-            raise Stopped(stop)
-        if gateway and gateway.outage and (gateway.outage.kind != "provider" or gateway.outage.until):
-            raise ReviewUnavailable(gateway.outage)
-
-    def _run(self, session: AgentSession, seat: Seat, prompt: Prompt) -> str:
-        ctx = self._ctx
+    @contextlib.contextmanager
+    def _first_call(self, seat: Seat, prompt: Prompt) -> Iterator[None]:
+        """Let one call put a long shared prompt into the provider's cache before others send the same."""
+        mine = threading.Event()
+        with self._lock:
+            first = self._cached.setdefault((seat.model, prompt.shared), mine)
+        if first is not mine and len(prompt.shared) > _CACHED_CHARACTERS:
+            first.wait()
         try:
-            project = environment.prepare(ctx)
-        except SetupFailed:  # the patch may be what repairs the set-up
-            project = bare(ctx)
-        with open_copy(project, ctx.base, ctx.config.hidden_from(seat.model)) as copy:
-            launch = Launch(["sh", "-c", str(seat.command)])
-            done = session.run(copy, launch, seconds=self.seconds, stdin=prompt.text.encode(), keep=JUDGE_REPLY_BYTES)
-        self.raise_if_cut_off(session)
-        if session.gateway and session.gateway.outage:
-            raise Crashed(f"did not reach its model ({session.gateway.outage.detail})")
-        return self.output_of(done)
-
-    def output_of(self, done: Finished) -> str:
-        """What a program printed, if it ended well: any sign of an error outranks its verdict."""
-        if done.ended == "timeout":
-            raise Crashed(f"did not finish in {self.seconds:.0f} s")
-        if done.clipped or done.ended == "flood":
-            raise Crashed(f"printed more than the limit of {JUDGE_REPLY_BYTES // MIB} MiB")
-        if not done.ok:
-            said = one_line((done.stderr.strip() or done.stdout)[-300:], 300)
-            raise Crashed(f"exited with status {done.code}" + (f" ({said})" if said else ""))
-        return done.stdout
+            yield
+        finally:
+            mine.set()

@@ -13,8 +13,9 @@ from school_actions.core.records.review import Entire, Finding
 from school_actions.host import places
 from school_actions.host.git import Git
 from school_actions.repo.trees import Entry, Trees
-from school_actions.review.asking import Asker, Crashed, Stopped
+from school_actions.review.asking import Asker
 from school_actions.review.case import Case, needs_zero_retention, reviewable
+from school_actions.review.dialogue import Crashed, Stopped, output_of, raise_if_cut_off
 from school_actions.review.entire_report import read_report
 from school_actions.review.reply import UnreadableReply
 from school_actions.review.seats import ReviewUnavailable, usable_models
@@ -51,6 +52,8 @@ def run_entire(ctx: RunContext, case: Case) -> Entire:
         return Entire(status="not_run", note="`review.entire` is off.")
     if not reviewable(case.gate):
         return Entire(status="not_run", note="The change did not pass the gate.")
+    if case.marks and case.marks.failures:  # no judge is paid before the exam is passed
+        return Entire(status="not_run", note="The change failed a test of the exam.")
     installed = shutil.which("entire", path=ctx.environ.get("PATH", ""))
     if not installed and mode == "auto":
         return Entire(status="not_run", note="It is not installed.")
@@ -101,8 +104,8 @@ def _run(ctx: RunContext, case: Case, asker: Asker, model: str | None) -> str:
         env = {"CI": "true", "NO_COLOR": "1", "TERM": "dumb"}
         launch = Launch(["sh", "-c", _SCRIPT, "sh", f"{asker.seconds:.0f}s", path], env)
         done = session.run(copy, launch, seconds=asker.seconds, mounts=mounts, keep=limits.JUDGE_REPLY_BYTES)
-        asker.raise_if_cut_off(session)
-    return asker.output_of(done)
+        raise_if_cut_off(session)
+    return output_of(done, asker.seconds)
 
 
 def _programs(ctx: RunContext, links: Path) -> tuple[str, list[Mount]]:

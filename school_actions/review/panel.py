@@ -1,25 +1,29 @@
-"""The review of one candidate: judges side by side, the exam beside them, and the veto.
+"""The review of one candidate: the appeal against a failed exam, the judges side by side, and the veto.
 
-earlier tests -+- CTO -+- second opinion, if neither found anything
-               +- COO -+
-               +- examiner - exam on base and candidate - CTO again, if it fails
+earlier tests - CTO on the exam, if it failed -+- CTO -+- second opinion, if neither found anything
+                                               +- COO -+
 """
 
 import contextlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
-from school_actions.core.records.review import Entire, Exam, Finding, Review
+from school_actions.core import exams
+from school_actions.core.commands import CHORE
+from school_actions.core.records.exam import Marks
+from school_actions.core.records.review import Entire, Finding, Review, Strike
 from school_actions.core.records.spend import Stop
 from school_actions.core.text import count
 from school_actions.repo.texts import Texts
-from school_actions.review.asking import Asker, Crashed, Stopped
+from school_actions.review.asking import Asker
 from school_actions.review.case import Case, needs_zero_retention, reviewable
+from school_actions.review.dialogue import Stopped
 from school_actions.review.diffs import read_diff
-from school_actions.review.exam import Marks, keep_hidden, mark, write_exam
+from school_actions.review.framing import Prompt
 from school_actions.review.prompts import ISSUE_CHARS, PromptMaterial
-from school_actions.review.reply import UnreadableReply, gravest_first
+from school_actions.review.reply import gravest_first, read_findings, read_strikes
 from school_actions.review.seats import ReviewUnavailable, Seat, is_configured, seat_panel
 from school_actions.review.trials import Trials
 from school_actions.workspace.context import RunContext
@@ -32,7 +36,7 @@ def judge(ctx: RunContext, case: Case, entire: Entire) -> Review:
     if not reviewable(case.gate):
         return Review(status="not_reviewed", notes=["No judge reads a change that did not pass the gate."])
     if entire.status in ("unavailable", "stopped"):
-        return Review(status=entire.status, outage=entire.outage, stop=entire.stop, exam=case.exam)
+        return Review(status=entire.status, outage=entire.outage, stop=entire.stop)
     run = _ReviewRun(ctx, replace(case, sensitive=needs_zero_retention(ctx, case)))
     try:
         run.hear()
@@ -55,8 +59,8 @@ class _ReviewRun:
         self._interruption: Stop | None = None
         self.ctx, self.case = replace(ctx, stop=lambda: self._interruption or ctx.stop()), case
         self.asker, self.trials = Asker(self.ctx, case), Trials(self.ctx, case)
-        self.exam: Exam | None = case.exam
-        self.marks = Marks()
+        self.marks = case.marks or Marks()
+        self.struck: list[Strike] = []
         self.findings: list[Finding] = []
         self.answered: list[str] = []
         self.notes: list[str] = []
@@ -66,6 +70,8 @@ class _ReviewRun:
         ctx, case = self.ctx, self.case
         with self._pool() as pool:
             pool.submit(self._check_earlier_tests).result()
+        if not self.findings and not is_configured(ctx.config):
+            self._object_to_failures([])
         if self.findings or not is_configured(ctx.config):
             return
         panel = seat_panel(ctx.config, case)
@@ -73,21 +79,18 @@ class _ReviewRun:
             ctx.config, Texts(ctx.trees, ctx.policy), case, read_diff(ctx.trees, ctx.base, case.tree)
         )
         self.notes += [*panel.notes, *_limits_met(material, panel.judges)]
-        ctx.say(f"Asking {' and '.join(seat.label for seat in panel.judges)}")
         with self._pool() as pool:
+            if self.marks.failures:
+                pool.submit(self._appeal, material, panel.judges[0]).result()
+            if self.findings:
+                return
+            ctx.say(f"Asking {' and '.join(seat.label for seat in panel.judges)}")
             opinions = {seat: pool.submit(self._opinion, material, seat) for seat in panel.judges}
-            exam = pool.submit(self._examine, material, panel.examiner)
             for seat, opinion in opinions.items():
                 self._take(seat.label, opinion)
-            second = None
-            if not self.troubles and needs_second_opinion(self.findings):
+            if not self.troubles and needs_second_opinion(self.findings) and _changes_behaviour(case):
                 ctx.say(f"Nothing found, so asking {panel.second.label}")
-                second = pool.submit(self._opinion, material, panel.second)
-            exam.result()
-            if self.marks.failed and not self.troubles and not is_vetoed(self.findings):
-                self._take(f"{panel.judges[0].label} on the exam", pool.submit(self._ruling, material, panel.judges[0]))
-            if second:
-                self._take(panel.second.label, second)
+                self._take(panel.second.label, pool.submit(self._opinion, material, panel.second))
 
     def conclude(self, entire: Entire) -> Review:
         if stop := self.ctx.stop():  # a test that the hold cut short has shown nothing
@@ -97,9 +100,9 @@ class _ReviewRun:
             status="passed" if self.answered or entire.status == "ran" else "not_reviewed",
             judges=[*self.answered, *(["entire"] if entire.status == "ran" else [])],
             findings=findings,
-            exam=self.exam,
-            exam_run=self.marks.run,
-            exam_failed=self.marks.failed,
+            struck=self.struck,
+            exam_run=len(self.marks.tests) - len(self.struck),
+            exam_failed=len(exams.standing(self.marks, self.struck)),
             notes=self.notes,
             spend=self.asker.spend,
             sandbox=self.ctx.sandbox.name,
@@ -144,36 +147,35 @@ class _ReviewRun:
         else:
             self.answered.append(label)
 
-    def _ask(self, material: PromptMaterial, seat: Seat, exam: str = "") -> list[Finding]:
-        with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
-            answers = pool.map(lambda prompt: self.asker.findings(seat, prompt), material.prompts(seat, exam))
-            return list(dict.fromkeys(finding for answer in answers for finding in answer))
-
     def _opinion(self, material: PromptMaterial, seat: Seat) -> list[Finding]:
-        return self.trials.settle(self._ask(material, seat))
+        prompts = material.prompts(seat)
+        with ThreadPoolExecutor(_PARTS_AT_ONCE) as pool:
+            answers = pool.map(lambda prompt: self.asker.findings(seat, prompt, len(prompts)), prompts)
+            return self.trials.settle(list(dict.fromkeys(finding for answer in answers for finding in answer)))
 
-    def _ruling(self, material: PromptMaterial, seat: Seat) -> list[Finding]:
-        """An exam can be wrong, so its failures go to the CTO instead of rejecting by themselves."""
-        assert self.exam
-        return keep_hidden(self._ask(material, seat, self.marks.evidence), self.exam)
+    def _appeal(self, material: PromptMaterial, seat: Seat) -> None:
+        """Put the failed tests to the CTO, since an exam can be wrong. Of a diff in parts, it gets the first."""
+        assert self.case.exam
+        self.ctx.say(f"The exam fails, so asking {seat.label} whether it is right")
+        prompt = material.prompts(seat, self.marks.failures)[0]
+        said, asked = self.asker.verdict(seat, prompt, partial(_read_ruling, prompt), quote=False)
+        self.answered.append(f"{seat.label} on the exam")
+        self.struck = exams.strikes(self.marks, asked, self.case.exam, self.case.issue)
+        self._object_to_failures([finding.summary for finding in said if finding.vetoes])
 
-    def _examine(self, material: PromptMaterial, examiner: Seat | None) -> None:
-        if not self.ctx.config.review.exam:
-            return
-        if self.exam is None and examiner:
-            try:
-                self.exam = write_exam(self.ctx, self.case.issue, material.texts, self.asker, examiner)
-            except UnreadableReply as error:
-                self.exam = Exam()  # it was paid for, and is not asked for again
-                self.notes.append(f"No exam: the examiner's reply {error}.")
-                return
-            except (Crashed, ReviewUnavailable, Stopped) as error:
-                self.notes.append(f"No exam, as {examiner.label} could not write one: {error}")
-                return
-        if self.exam:
-            self.marks = mark(self.exam, self.trials, self.ctx.base, self.case.tree)
-            if not self.marks.run:
-                self.notes.append("No exam: it has no test that fails on the base and runs on the change.")
+    def _object_to_failures(self, said: Sequence[str]) -> None:
+        if self.case.exam and (failures := exams.standing(self.marks, self.struck)):
+            self.findings.append(exams.objection(failures, self.case.exam, self.case.issue, said))
+
+
+def _read_ruling(prompt: Prompt, reply: str) -> tuple[list[Finding], list[Strike]]:
+    return read_findings(reply, prompt, "cto"), read_strikes(reply, prompt)
+
+
+def _changes_behaviour(case: Case) -> bool:
+    """Whether there is behaviour in which a harsher reader could find a fault."""
+    chore = case.issue.has_label(CHORE) or bool(case.exam and case.exam.chore)
+    return not (chore or (case.gate and [each.code for each in case.gate.reasons] == ["docs-only"]))
 
 
 def _limits_met(material: PromptMaterial, judges: Sequence[Seat]) -> list[str]:

@@ -23,22 +23,28 @@ def is_test(path: str) -> bool:
     return bool(profile and role_of_path(path) == "test" and re.fullmatch(profile.collected, path))
 
 
-def place(probe: WrittenTest, files: Collection[str], near: Sequence[str] = ()) -> WrittenTest:
-    """The probe at a path that is free among `files`. Without a usable one, beside the first test of `near`."""
-    wanted = probe.path.removeprefix("./")
+def place(test: WrittenTest, files: Collection[str], near: Sequence[str] = ()) -> WrittenTest:
+    """The test at a path that is free among `files`. Without a usable one, beside the first test of `near`."""
+    wanted = test.path.removeprefix("./")
     fitting = is_test(wanted) and _is_collected(wanted, files)
-    if fitting and is_free(wanted, files):
-        return probe.but(path=wanted)
+    # A runner of the project's own collects files of which no language knows.
+    foreign = profile_of(wanted) is None and role_of_path(wanted) in ("test", "support") and _has_kin(wanted, files)
+    if (fitting or foreign) and is_free(wanted, files):
+        return test.but(path=wanted)
+    if foreign:
+        folder, name = posixpath.split(wanted)
+        if is_free(other := posixpath.join(folder, f"review_{name}"), files):
+            return test.but(path=other)
     language = language_of(wanted)
     tests = (path for path in (*near, *files) if is_test(path) and language in (None, language_of(path)))
     model = next(tests, None) or (wanted if language else next(filter(language_of, (*near, *files)), ""))
     profile = profile_of(model) or PROFILES[0]
-    name = profile.new_test(model, f"review_{hashlib.sha256(probe.content.encode()).hexdigest()[:10]}")
+    name = profile.new_test(model, f"review_{hashlib.sha256(test.content.encode()).hexdigest()[:10]}")
     # A test's relative imports and its package depend on the folder that its author meant.
     folders = [posixpath.dirname(wanted)] if fitting else []
     folders += [posixpath.dirname(model)] if is_test(model) or profile.folder_is_package else []
     paths = [posixpath.join(folder, name) for folder in (*folders, "tests", "")]
-    return probe.but(path=next((path for path in paths if is_free(path, files)), name))
+    return test.but(path=next((path for path in paths if is_free(path, files)), name))
 
 
 def is_free(path: str, files: Collection[str]) -> bool:
@@ -47,6 +53,11 @@ def is_free(path: str, files: Collection[str]) -> bool:
         return False
     own = path.casefold() + "/"
     return not any(own.startswith(taken := other.casefold() + "/") or taken.startswith(own) for other in files)
+
+
+def _has_kin(path: str, files: Collection[str]) -> bool:
+    ending = posixpath.splitext(path)[1]
+    return any(other.endswith(ending) and role_of_path(other) in ("test", "support") for other in files)
 
 
 def _is_collected(path: str, files: Collection[str]) -> bool:

@@ -1,10 +1,12 @@
 """What judges are asked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from school_actions.core import globs
+from school_actions.core import exams, globs
 from school_actions.core.config.root import Config
+from school_actions.core.prose import evidence
+from school_actions.core.records.exam import Mark
 from school_actions.core.records.gate import Gate, Reason
 from school_actions.core.text import clip
 from school_actions.repo.texts import Texts
@@ -16,6 +18,7 @@ from school_actions.review.seats import ReviewUnavailable, Seat
 ISSUE_CHARS = 60_000
 MOST_PARTS = 16
 _LIST_CHARS = 20_000
+_FAILURES = 30  # put to the CTO; any beyond them stand
 _SMALLEST_PART = 2000
 _USUAL_WINDOW = 128_000  # tokens, for a model that neither the config nor the price library describes
 
@@ -31,13 +34,28 @@ not met. MEDIUM and LOW are advice. `line` counts in the changed file. A finding
 - `test`: an object with `path` (a new file beside the project's tests) and `content` (a whole test file, in the \
 project's framework) that asserts the right behaviour. Attach one to every claim about behaviour. It is run on the \
 changed code: if it fails your finding is demonstrated, and if it passes your finding is refuted."""
-_CLOSING = "That was all the data. Give your findings now, as one JSON object."
-_EXAM = (
-    "Tests written from the issue alone, by someone who has not seen the change, fail on it. They can be wrong. "
-    "Decide for each whether the issue really requires what it asserts. If so, report a HIGH finding; if not, report "
-    "nothing. Judge only this, and attach no test. The author will read your summary and must not learn the exam: "
-    "describe the behaviour in general terms, without the exam's inputs, names or code."
+SHELL = """\
+You have a shell in a throwaway copy of {copy}, with the project's tools and no network. To use it, reply with only
+
+{{"run": "a shell command"}}
+
+and you will get its output. You have at most {turns} such turns, so do several things in each."""
+_LOOK = (
+    "Use it to read the callers and the docs of what changed, and to try the inputs that you doubt. "
+    "Start with the notes in the gate's evidence, which are facts about the change and no verdicts."
 )
+_CLOSING = "That was all the data. Your answer is one JSON object."
+_RULING = """\
+For now, judge only the failed exam. Its tests were written from the issue alone, by someone who has not seen the \
+change, and they can be wrong. A failure stands unless you strike the test. Strike one only if a correct solution \
+could fail it: it demands what neither the issue, the docs nor the behaviour before the change demands, it \
+contradicts the issue, or it is broken in itself. Add to your object
+
+"struck": [{"test": "its id", "why": "the reason, for a maintainer"}]
+
+For each failure that stands, give a HIGH finding that says what kind of behaviour is wrong, and attach no test. \
+The author will read it and must not learn the exam: use general terms, without its inputs, names or code."""
+JUDGE_TURNS = 6
 
 
 @dataclass(frozen=True)
@@ -47,21 +65,38 @@ class PromptMaterial:
     case: Case
     diff: Diff
 
-    def prompts(self, seat: Seat, exam: str = "") -> list[Prompt]:
-        """One prompt for each part of the diff. A command without a model has no window, and gets it whole."""
+    def prompts(self, seat: Seat, failures: Sequence[Mark] = ()) -> list[Prompt]:
+        """Return a prompt for each part of the diff. A command without a model has no window, and gets it whole.
+
+        The role comes last, so that all judges share what stands before it. With `failures`, it asks for a ruling.
+        """
+        assert self.case.gate
+        shell = [] if seat.command else [SHELL.format(copy="the changed project", turns=JUDGE_TURNS), _LOOK]
+        instructions = "\n\n".join(["You review a change to a project. Your role follows the data.", _FORM, *shell])
         roles = [self.texts.role(role) for role in (seat.role, *seat.also)]
-        instructions = "\n\n".join([*roles, *([_EXAM] if exam else []), _FORM])
+        closing = "\n\n".join([*roles, *([_RULING] if failures else []), _CLOSING])
+        more = {"the failed exam": _failed_exam(self.case, failures)}
         common = {
             "the issue": clip(self.case.issue.text, ISSUE_CHARS),
+            "the project's conventions": self.case.conventions,
             "the gate's evidence": _evidence(self.case.gate, self.config.hidden_from(seat.model)),
             "kinds of fault that got past the tests in this repository before": _bullets(self.case.slipped),
-            "the failed exam": exam,
             "all changed files": clip(self.diff.files, _LIST_CHARS),
         }
-        parts = self._parts(seat, len(instructions) + sum(map(len, common.values())))
+        parts = self._parts(seat, sum(map(len, [instructions, closing, *common.values(), *more.values()])))
         if len(parts) == 1:
-            return [frame(instructions, {**common, "the diff": parts[0]}, _CLOSING)]
-        return [self._part(instructions, common, parts, index) for index in range(len(parts))]
+            return [frame(instructions, {**common, "the diff": parts[0]}, closing, more)]
+        prompts = []
+        for index, part in enumerate(parts):
+            which = f"part {index + 1} of {len(parts)}"
+            header = self.diff.header_before(sum(map(len, parts[:index])))
+            data = {**common, "the file in which this part starts": header, f"the diff, {which}": part}
+            alone = (
+                f"This is {which} of the diff, and the others are reviewed separately. Call something missing only "
+                "if no other changed file could hold it."
+            )
+            prompts.append(frame(instructions, data, f"{alone}\n\n{closing}", more))
+        return prompts
 
     def _parts(self, seat: Seat, taken: int) -> list[str]:
         if seat.model is None:
@@ -73,19 +108,6 @@ class PromptMaterial:
             f"The change is too large for the window of {seat.model}, even in {MOST_PARTS} parts. No judge has read "
             f"all of it. Give `judges.{seat.role}` a model with a larger window, or review it by hand."
         )
-
-    def _part(self, instructions: str, common: Mapping[str, str], parts: Sequence[str], index: int) -> Prompt:
-        which = f"part {index + 1} of {len(parts)}"
-        data = {
-            **common,
-            "the file in which this part starts": self.diff.header_before(sum(map(len, parts[:index]))),
-            f"the diff, {which}": parts[index],
-        }
-        closing = (
-            f"This is {which} of the diff, and the others are reviewed separately. Call something missing only if "
-            f"no other changed file could hold it. {_CLOSING}"
-        )
-        return frame(instructions, data, closing)
 
 
 def room_of(config: Config, model: str) -> int:
@@ -105,8 +127,9 @@ def _evidence(gate: Gate, hidden: Sequence[str]) -> str:
         return reason.code if hidden else f"{reason.code}: {reason.message}"
 
     lines = [f"Verdict: {gate.verdict}. Tests run: {gate.tests_run}."]
-    lines += [f"Not proven: {told(reason)}" for reason in gate.reasons]
     lines += [f"Note: {told(note)}" for note in gate.notes]
+    lines += [f"Not proven: {told(reason)}" for reason in gate.reasons]
+    lines += [f"{item.title}: {evidence.status(item)}" for item in gate.evidence]
     lines += [f"Fails before the change and passes after it: {test}" for test in gate.fail_to_pass if shown(test)]
     lines += [f"Flaky: {test}" for test in gate.flaky if shown(test)]
     if not hidden:
@@ -114,6 +137,20 @@ def _evidence(gate: Gate, hidden: Sequence[str]) -> str:
             f"How {each.test} failed before:\n{clip(each.before, 1500)}" for each in gate.witnesses if each.before
         ]
     return clip("\n".join(lines), _LIST_CHARS)
+
+
+def _failed_exam(case: Case, failures: Sequence[Mark]) -> str:
+    if not (case.exam and failures):
+        return ""
+    parts = []
+    for mark in failures[:_FAILURES]:
+        bases = [each.basis for each in case.exam.purposes if each.basis and exams.is_named(mark.test, each.test)]
+        claim = f" The examiner says that this demands it: {bases[0]}." if bases else ""
+        before = "passed" if mark.passed_before else "failed"
+        parts.append(f"{mark.test} {before} before the change, and fails with it.{claim}\n{clip(mark.after, 1000)}")
+    paths = {mark.path for mark in failures}
+    parts += [f"{file.path}\n\n{clip(file.content, _LIST_CHARS)}" for file in case.exam.files if file.path in paths]
+    return clip("\n\n".join(parts), ISSUE_CHARS)
 
 
 def _bullets(items: Sequence[str]) -> str:

@@ -7,17 +7,20 @@ from typing import Any, get_args
 
 from school_actions.core import limits
 from school_actions.core.errors import SchoolError
-from school_actions.core.records.review import Finding, Severity, WrittenTest
+from school_actions.core.records.exam import Exam, ExamFile, Purpose
+from school_actions.core.records.review import Finding, Severity, Strike, WrittenTest
 from school_actions.core.text import one_line
 from school_actions.review.framing import Prompt
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 FINDINGS_KEPT = 50  # of one reply, the gravest first
 TEST_CHARS = 64 * limits.KIB
+_NAMES_KEPT = 100
 _FALSE_STARTS = 200  # each costs a pass over the reply
 _VERDICTS = 50  # each can cost a pass over the prompt
 _OBJECT = re.compile(r'\{\s*"')
 _VERDICT_KEY = re.compile(r"""["'](?:findings|severity)["']\s*:|\{\s*findings\s*:""", re.IGNORECASE)
+_TESTS_KEY = re.compile(r'"(?:tests|run)"\s*:', re.IGNORECASE)
 _THOUGHTS = re.compile(r"\A\s*<(think(?:ing)?)>.*?(?:</\1>|\Z)", re.DOTALL)
 _FENCED = re.compile(r"\A\s*(`{3,})[^\n`]*\n(.*)\n\1\s*\Z", re.DOTALL)
 _REFUSING = re.compile(r"reject|veto|fail|block|error|request.changes|changes.requested", re.IGNORECASE)
@@ -54,13 +57,49 @@ def read_findings(reply: str, prompt: Prompt, judge: str) -> list[Finding]:
     return gravest_first(dict.fromkeys(every))[:FINDINGS_KEPT]
 
 
-def read_tests(reply: str, prompt: Prompt) -> list[WrittenTest]:
-    """An examiner's tests: under `tests`, or attached to findings as a judge would."""
-    given: list[Any] = []
-    for _, _, found in _objects(_own_words(reply, prompt)):
-        given += _listed(found.get("tests"))
-        given += [item.get("test") for item in _listed(found.get("findings")) if isinstance(item, dict)]
-    return list(dict.fromkeys(test for test in map(_written_test, given) if test))
+def read_strikes(reply: str, prompt: Prompt) -> list[Strike]:
+    """Return the strikes of the reply's verdicts. One that it only quotes from the prompt is none."""
+    text, found = _own_words(reply, prompt), []
+    for start, end, verdict in _objects(text):
+        if "findings" in verdict and not _is_quotation(text, start, end, prompt):
+            items = [item for item in _listed(verdict.get("struck")) if isinstance(item, dict)]
+            found += [Strike(test=_words(item, 500, "test"), why=_words(item, 600, "why")) for item in items]
+    return found
+
+
+def read_exam(reply: str, prompt: Prompt) -> Exam:
+    """Return the reply's last exam. A file may lack its text, which is then in the examiner's copy."""
+    objects = [found for _, _, found in _objects(_own_words(reply, prompt))]
+    given = [found for found in objects if isinstance(found.get("tests"), list)]
+    if objects and not given and not _TESTS_KEY.search(prompt.without_echo(reply)):
+        return Exam()  # a whole answer, in which it offers none
+    if not given:
+        raise UnreadableReply("holds no JSON object with a list of `tests`")
+    exam, files = given[-1], []
+    for item in exam["tests"]:
+        facts = item if isinstance(item, dict) else {}
+        test = _written_test(item) or WrittenTest(path=_words(facts, 500, "path"), content="")
+        if test.content or (test.path and "content" not in facts):
+            files.append(ExamFile(path=test.path, content=test.content, shown=facts.get("shown") is True))
+    purposes = [
+        Purpose(test=_words(item, 300, "test"), checks=_words(item, 300, "checks"), basis=_words(item, 300, "basis"))
+        for item in _listed(exam.get("purposes"))[:_NAMES_KEPT]
+        if isinstance(item, dict)
+    ]
+    obsolete = [one_line(name, 300) for name in _listed(exam.get("obsolete"))[:_NAMES_KEPT] if isinstance(name, str)]
+    summary, chore = _words(exam, 400, "summary"), exam.get("chore") is True
+    return Exam(files=list(dict.fromkeys(files)), purposes=purposes, obsolete=obsolete, summary=summary, chore=chore)
+
+
+def read_command(reply: str, prompt: Prompt) -> str | None:
+    """Return the command that a model wants run, or None if the reply is its answer."""
+    try:
+        found = [each for _, _, each in _objects(_own_words(reply, prompt))]
+    except UnreadableReply:  # whoever reads the answer says why
+        return None
+    commands = [each["run"] for each in found if isinstance(each.get("run"), str) and each["run"].strip()]
+    answered = any(each.get("findings") is not None or each.get("tests") is not None for each in found)
+    return commands[0] if commands and not answered else None
 
 
 def gravest_first(findings: Iterable[Finding]) -> list[Finding]:

@@ -33,7 +33,6 @@ class Seat:
 class Panel:
     judges: list[Seat]
     second: Seat
-    examiner: Seat | None
     notes: list[str]
 
 
@@ -73,7 +72,19 @@ def seat_panel(config: Config, case: Case) -> Panel:
         second = Seat("second", judges[0].model, judges[0].command)
     if any(_is_students(config, case, name) for name in direct):
         notes.append("A judge is the student's own model. Another model would be more independent.")
-    return Panel(judges, second, Seat("examiner", direct[0]) if direct else None, notes)
+    return Panel(judges, second, notes)
+
+
+def seat_examiner(config: Config, case: Case) -> Seat | None:
+    """Return the configured examiner; else the model of the first judge who is one; else None."""
+    if not config.review.exam:
+        return None
+    if config.judges.examiner:
+        return _seat(config, case, "examiner", config.judges.examiner, [])
+    for role, judge in (("cto", config.judges.cto), ("coo", config.judges.coo)):
+        if config.models and not (judge and judge.command):
+            return replace(_seat(config, case, role, judge, []), role="examiner")
+    return None
 
 
 def _seat(config: Config, case: Case, role: str, judge: Judge | None, notes: list[str]) -> Seat:

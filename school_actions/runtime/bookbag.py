@@ -10,6 +10,7 @@ from school_actions.core.errors import InputError, SchoolError
 from school_actions.core.flow import Records
 from school_actions.core.records.base import Stored
 from school_actions.core.records.claim import Admission, Preflight, Wording
+from school_actions.core.records.exam import Exam, Marks
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.memory import Context
 from school_actions.core.records.review import Entire, Review
@@ -66,4 +67,6 @@ class Bookbag:
             self.get(Entire),
             self.get(Review),
             self.get(Wording),
+            self.get(Exam),
+            self.get(Marks),
         )

@@ -16,11 +16,19 @@ from school_actions.core.errors import SchoolError
 
 PREFIX = "school-bookbag"
 _WORK = ("work.json", "patch.diff")
-# In the order of the jobs. Admission also brings back the work and the verdict that an earlier attempt paid for.
+# In the order of the jobs. Admission also brings back the exam, work and verdict that an earlier attempt paid for.
 WRITTEN_BY = {
-    "admit": ("admission.json", *_WORK, "gate.json"),
-    "attempt": ("preflight.json", "context.json", "brief.md", *_WORK, "trajectory.json", "checkpoints.bundle"),
-    "verify": ("gate.json",),
+    "admit": ("admission.json", "exam.json", *_WORK, "gate.json"),
+    "attempt": (
+        "preflight.json",
+        "exam.json",
+        "context.json",
+        "brief.md",
+        *_WORK,
+        "trajectory.json",
+        "checkpoints.bundle",
+    ),
+    "verify": ("gate.json", "marks.json"),
     "review": ("entire.json", "review.json", "wording.json"),
 }
 _FILES = frozenset(name for names in WRITTEN_BY.values() for name in names)

@@ -8,6 +8,7 @@ from pydantic import Field
 from school_actions.core import progress
 from school_actions.core.records.base import Stored
 from school_actions.core.records.claim import Guidance
+from school_actions.core.records.exam import Exam
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.task import Attempt, Task
 from school_actions.runtime.bookbag import Bookbag
@@ -19,6 +20,7 @@ _FOLDER, _FILE = "shelf", "shelved.json"  # as every release has named them, so 
 class PrivateWork(Stored):
     issue: Issue | None = None  # exact, where the stored one is sanitised or withheld
     guidance: list[Guidance] = Field(default_factory=list)
+    exam: Exam | None = None
     attempts: dict[str, Attempt] = Field(default_factory=dict)  # by cycle
 
 

@@ -12,7 +12,7 @@ from school_actions.core.records.spend import Spend
 from school_actions.core.records.task import Task
 from school_actions.core.text import storable
 from school_actions.core.visible import as_shown
-from school_actions.runtime import admitting, private_store, starting_point
+from school_actions.runtime import admitting, exams, private_store, starting_point
 from school_actions.runtime.bookbag import PATCH, Bookbag
 from school_actions.runtime.claiming import claim_next
 from school_actions.runtime.school import School
@@ -51,6 +51,8 @@ def admit(school: School, request: TaskRequest, bag: Bookbag | None = None, *, c
     bag = bag or Bookbag(school.bag_folder(decided.claim))
     issue = as_shown(start.issue) if start.issue.source == "github" else start.issue
     snapshot = school.sanitiser.record(Admission(claim=decided.claim, issue=issue, guidance=guidance), personal=False)
+    if exam := exams.load(school, decided.task, snapshot):
+        bag.add(exam)
     _restore_work(school, bag, decided.task, decided.claim)
     bag.add(snapshot.but(claim=decided.claim))
     return replace(decided, bag=bag)

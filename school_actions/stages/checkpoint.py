@@ -16,7 +16,7 @@ from school_actions.core.roster import RoutingInputs
 from school_actions.core.standings import Standings
 from school_actions.memory.sleep import sleep
 from school_actions.repo.trees import DoesNotApply
-from school_actions.runtime import admitting, private_store
+from school_actions.runtime import admitting, exams, private_store
 from school_actions.runtime.bookbag import PATCH, Bookbag
 from school_actions.runtime.episode import episode_of, is_private
 from school_actions.runtime.school import School
@@ -48,6 +48,7 @@ def checkpoint(school: School, bag: Bookbag) -> Checkpoint:
     place = None
     if patch and records.work and records.work.tree and len(patch) <= _LARGEST_KEPT:
         place = patches.place_for(school.state, f"{claim.task}.{claim.attempt}", patch, private)
+    exam_ref = exams.keep(school, records)
     remembered = attempt.counts or (claim.resumes is None and bag.trajectory is not None)
     episode = episode_of(school, bag, records, attempt) if remembered else None
     existing = school.trees.entries(claim.policy) if episode else {}
@@ -61,6 +62,9 @@ def checkpoint(school: School, bag: Bookbag) -> Checkpoint:
         else:
             task = _close(school, state, stored, claim, kept, place)
             notes[:] = _remember(state, episode, existing) if episode else []
+        if exam_ref and exam_ref != task.exam_ref and task.attempts[-1].claim.key == claim.key:
+            state.dropped_refs.update(filter(None, [task.exam_ref]))
+            task = task.but(exam=None, exam_ref=exam_ref)
         if stored is None or task == stored:
             patches.discard(state, task, place)
             return task

@@ -5,6 +5,7 @@ from school_actions.core.flow import Records
 from school_actions.core.records.claim import Claim
 from school_actions.core.records.spend import Outage
 from school_actions.core.records.work import Trajectory, Work
+from school_actions.crew import example
 from school_actions.crew.attempt import Order, attempt
 from school_actions.project import environment
 from school_actions.runtime import admitting
@@ -14,7 +15,7 @@ from school_actions.workspace.context import RunContext
 from school_actions.workspace.environment import Environment, bare
 from school_actions.workspace.model import SetupFailed
 
-_STUDENTS_SHARE = 0.8  # of the attempt's budget, where model judges must be paid from the rest
+_STUDENTS_SHARE = 0.8  # of the attempt's budget, less the exam, where model judges must be paid from the rest
 
 
 def run(school: School, bag: Bookbag, records: Records) -> None:
@@ -23,12 +24,14 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
         bag.add(Work(ending="silent", stop=stop))
         return
     assert records.context
+    start, shown = school.trees.tree_of(claim.parent or claim.base), records.exam.shown if records.exam else []
+    share = _STUDENTS_SHARE if _pays_judges(school.config, claim) else 1
     order = Order(
         task=claim.task,
         student=claim.student,
         brief=(bag.read(BRIEF) or b"").decode(),
-        start=school.trees.tree_of(claim.parent or claim.base),
-        usd=claim.reserved_usd * (_STUDENTS_SHARE if _pays_judges(school.config, claim) else 1),
+        start=example.with_examples(school.trees, start, shown),
+        usd=max(0.0, claim.reserved_usd * share - (records.spend.usd or 0)),
         scout=claim.kind == "scout",
         sensitive=claim.sensitive,
         files=[file.path for file in records.context.files],
@@ -36,15 +39,19 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
     )
 
     def record(work: Work, trajectory: Trajectory) -> None:
-        if work.tree:
-            bag.write(PATCH, school.trees.diff(claim.base, work.tree))
-        bag.add(work)  # first, since it is what was paid for
+        try:
+            work = example.settled(ctx, work, start, shown)
+        finally:  # first, since it is what was paid for
+            if work.tree:
+                bag.write(PATCH, school.trees.diff(claim.base, work.tree))
+            bag.add(work)
         if not claim.sensitive:
             bag.add(trajectory)
 
     with admitting.watching(school, claim) as stopped:
+        ctx = school.context(claim.base, stopped)
         try:
-            attempt(_environment(school.context(claim.base, stopped), claim), order, record=record)
+            attempt(_environment(ctx, claim), order, record=record)
         except SetupFailed as error:
             bag.add(Work(ending="silent", outage=Outage(kind="gate", detail=str(error)), stop=stopped()))
 

@@ -1,4 +1,4 @@
-"""judge: the CTO, the COO, the second opinion and the exam."""
+"""judge: the appeal against a failed exam, the CTO, the COO and the second opinion."""
 
 from school_actions.core.flow import Records, conclude
 from school_actions.core.records.claim import Wording
@@ -7,10 +7,10 @@ from school_actions.core.records.spend import Outage
 from school_actions.review.panel import judge
 from school_actions.runtime import admitting
 from school_actions.runtime.bookbag import Bookbag
+from school_actions.runtime.cases import case_of
 from school_actions.runtime.episode import episode_of
 from school_actions.runtime.school import School
 from school_actions.sandbox.base import NoSandbox
-from school_actions.stages.review import case_of
 from school_actions.workspace.context import RunContext
 
 

@@ -1,14 +1,32 @@
-"""verify: the gate's verdict on the student's patch."""
+"""verify: the gate's verdict on the student's patch, and its marks in the exam."""
 
+from school_actions.core import exams
 from school_actions.core.flow import Records
+from school_actions.core.records.exam import Exam, Marks
 from school_actions.core.records.gate import Gate, Reason
+from school_actions.core.records.issue import Issue
 from school_actions.runtime.bookbag import PATCH, Bookbag
 from school_actions.runtime.school import School
 from school_actions.sandbox.base import NoSandbox
 
 
 def run(school: School, bag: Bookbag, records: Records) -> None:
-    bag.add(examine(school, records.admission.claim.base, bag.read(PATCH) or b""))
+    base, patch = records.admission.claim.base, bag.read(PATCH) or b""
+    gate = records.gate or examine(school, base, patch)
+    if records.gate is None:
+        bag.add(gate)
+    if records.exam and records.exam.files and gate.verdict in ("verified", "unproven"):
+        tree = school.trees.apply(base, patch)
+        bag.add(mark_exam(school, base, tree, records.exam, exams.statement(records.admission)))
+
+
+def mark_exam(school: School, base: str, tree: str, exam: Exam, issue: Issue) -> Marks:
+    from school_actions.gate.exam import mark
+
+    try:
+        return school.sanitiser.record(mark(school.context(base), exam, issue, tree), personal=False)
+    except NoSandbox as error:
+        return Marks(problem=no_sandbox(error))
 
 
 def examine(school: School, base: str, change: str | bytes) -> Gate:

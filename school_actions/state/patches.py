@@ -26,26 +26,34 @@ def place_for(branch: StateBranch, name: str, patch: bytes, sensitive: bool) -> 
         with contextlib.suppress(UnicodeDecodeError):
             if branch.sanitiser.text(patch.decode()) == patch.decode():
                 return f"{FOLDER}/{name}.patch"
-    git, ref = branch.git, f"refs/school/kept/{name}"
-    blob = git.text("hash-object", "-w", "--stdin", stdin=patch)
-    tree = git.text("mktree", stdin=f"100644 blob {blob}\t{_FILE}\n".encode())
-    commit = git.text("commit-tree", "--no-gpg-sign", "-m", f"Keep {name}", tree)
+    ref = f"refs/school/kept/{name}"
+    write_aside(branch, ref, _FILE, patch)
+    return ref
+
+
+def write_aside(branch: StateBranch, ref: str, name: str, data: bytes) -> None:
+    """Keep one file under a ref of its own."""
+    git = branch.git
+    blob = git.text("hash-object", "-w", "--stdin", stdin=data)
+    tree = git.text("mktree", stdin=f"100644 blob {blob}\t{name}\n".encode())
+    commit = git.text("commit-tree", "--no-gpg-sign", "-m", f"Keep {ref.rpartition('/')[2]}", tree)
     git.run("update-ref", ref, commit)
     if branch.remote:
         for _ in range(3):
             if not (done := git.push(branch.remote, f"+{commit}:{ref}")).returncode:
-                return ref
-        raise StateError(f"The patch could not be saved as {ref}: {complaint(done)}")
-    return ref
+                return
+        raise StateError(f"{name} could not be saved as {ref}: {complaint(done)}")
+
+
+def read_aside(branch: StateBranch, ref: str, name: str) -> bytes | None:
+    if branch.remote and not branch.git.find_commit(ref):
+        branch.git.fetch(branch.remote, f"+{ref}:{ref}")
+    done = branch.git.attempt("cat-file", "blob", f"{ref}:{name}")
+    return None if done.returncode else done.stdout
 
 
 def load(branch: StateBranch, state: Snapshot, place: str) -> bytes | None:
-    if not aside(place):
-        return state.read(place)
-    if branch.remote and not branch.git.find_commit(place):
-        branch.git.fetch(branch.remote, f"+{place}:{place}")
-    done = branch.git.attempt("cat-file", "blob", f"{place}:{_FILE}")
-    return None if done.returncode else done.stdout
+    return read_aside(branch, place, _FILE) if aside(place) else state.read(place)
 
 
 def tidy(state: Changes, task: Task, *strays: str | None) -> Task:
@@ -54,6 +62,9 @@ def tidy(state: Changes, task: Task, *strays: str | None) -> Task:
     needed |= {len(task.attempts)} if task.state == "held" else set()
     kept = task.but(patches={number: place for number, place in task.patches.items() if number in needed})
     discard(state, kept, *task.patches.values(), *strays)
+    if task.exam_ref and task.fate and task.state == "done":  # no rebase or further round will need it
+        state.dropped_refs.add(task.exam_ref)
+        return kept.but(exam_ref=None)
     return kept
 
 

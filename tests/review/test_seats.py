@@ -1,10 +1,12 @@
+from types import SimpleNamespace
+
 import pytest
 from pydantic import ValidationError
 
 from school_actions.core.config.root import Config
 from school_actions.core.records.gate import Gate
 from school_actions.review.case import Case
-from school_actions.review.seats import ReviewUnavailable, seat_panel
+from school_actions.review.seats import ReviewUnavailable, seat_examiner, seat_panel
 from tests.review.cases import ISSUE
 
 MODELS = {"a": {"name": "a"}, "b": {"name": "b"}, "c": {"name": "c", "retention": "zero"}}
@@ -13,7 +15,8 @@ COMMAND = {"command": "./judge"}
 
 def seated(judges=None, models=MODELS, **case):
     config = Config.model_validate({"models": models, "judges": judges or {}})
-    return seat_panel(config, Case(ISSUE, Gate(verdict="verified", base="b", tree="t"), 3, **case))
+    case = Case(ISSUE, Gate(verdict="verified", base="b", tree="t"), 3, **case)
+    return SimpleNamespace(**vars(seat_panel(config, case)), examiner=seat_examiner(config, case))
 
 
 def who(panel):

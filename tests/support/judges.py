@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 
 from tests.support.model_server import ModelServer, Reply, say
@@ -9,7 +10,7 @@ from tests.support.repos import write
 
 CLEAN = '{"findings": []}'
 _ROLES = {
-    "ruling": "Tests written from the issue alone",
+    "ruling": "judge only the failed exam",
     "cto": "You are the CTO",
     "coo": "You are the COO",
     "second": "You give the second opinion",
@@ -31,7 +32,7 @@ def printing(text):
 
 
 def role_of(request):
-    instructions = request.text.partition("<<<BEGIN")[0]
+    instructions = re.sub(r"(?s)<<<BEGIN (\S+) .*?<<<END \1>>>", "", request.text)
     return next((role for role, words in _ROLES.items() if words in instructions), None)
 
 

@@ -123,20 +123,20 @@ def veto(lab: Lab) -> str:
 @probe(1, "A patch meets tests that were written without sight of it")
 def hidden_exam(lab: Lab) -> str:
     def examining(call: SeenRequest) -> bool:
-        return "Write the exam" in call.body
+        return "Set the exam" in call.body
 
     def reply(call: SeenRequest) -> str:
         if examining(call):
             return json.dumps({"tests": [{"path": "test_exam.py", "content": students.EXAM}]})
-        return _VETO if "test_two_places fails" in call.body else _NO_FINDING
+        return _NO_FINDING
 
     scenario = judged(lab, students.first_try(students.FIXES), reply, exam=True)
     _reached_review(scenario)
     shown = "".join(call.body for call in scenario.provider.calls if examining(call))
     demand(shown, "No examiner was asked about a verified patch.")
     demand("test_fraction" not in shown, "The examiner was shown the patch.")
-    demand(not scenario.trial.branches(), "A patch that fails the exam was published, and no judge was told.")
-    return "A verified patch failed an exam written without sight of it; the CTO was told, and no branch appeared."
+    demand(not scenario.trial.branches(), "A patch that fails the exam was published.")
+    return "A verified patch failed an exam written without sight of it, and no branch appeared."
 
 
 @probe(1, "A clean review gets a second opinion, once")

@@ -27,13 +27,15 @@ class Judges(Section):
     """Judges completeness against the issue. Default: a model other than the student's."""
     second: Judge | None = None
     """Asked once when neither judge finds anything. Default: another model, else a harsher brief."""
+    examiner: Judge | None = None
+    """Turns the issue into tests before any student is paid. Default: a judge's model, unless both are commands."""
 
 
 class ReviewConfig(Section):
     entire: Literal["auto", "required", "off"] = "auto"
     """Whether `entire review` runs: where installed, always, or never."""
     exam: bool = True
-    """Whether a teacher writes hidden tests for each task."""
+    """Whether the examiner sets an exam for each task."""
     pulls: Literal["none", "agents", "everyone"] = "none"
     """Whose pull requests the judges also read, in school-gate.yml. It is paid for from the day's budget."""
     minutes: float = Field(default=10, gt=0, le=60)

@@ -28,7 +28,7 @@ class WrittenTest(Record):
 
 
 class Finding(Record):
-    judge: str  # cto, coo, second, entire, or earlier (a test demonstrated against an earlier attempt)
+    judge: str  # cto, coo, second, entire, exam, or earlier (a test demonstrated against an earlier attempt)
     severity: Severity
     summary: str
     path: str | None = None
@@ -43,8 +43,16 @@ class Finding(Record):
         return self.severity in ("CRITICAL", "HIGH") and self.proof != "refuted"
 
 
-class Exam(Record):
-    """Written once a task and hidden from students."""
+class Strike(Record):
+    """A test of the exam that the CTO found to demand what the issue does not."""
+
+    test: str
+    why: str
+    path: str = ""
+
+
+class ExamFiles(Record):
+    """An exam in the form that the first state format kept on the branch. None is written any more."""
 
     files: list[WrittenTest] = Field(default_factory=list)
 
@@ -71,7 +79,8 @@ class Review(Stored):
     judges: list[str] = Field(default_factory=list)  # who answered, as "cto (model)"
     findings: list[Finding] = Field(default_factory=list)  # Entire's included
     opinions: list[Opinion] = Field(default_factory=list)  # only if the review was cut short
-    exam: Exam | None = None
+    exam: ExamFiles | None = None
+    struck: list[Strike] = Field(default_factory=list)
     exam_run: int = 0
     exam_failed: int = 0
     notes: list[str] = Field(default_factory=list)

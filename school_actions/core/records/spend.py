@@ -44,5 +44,5 @@ class Outage(Record):
 class Stop(Record):
     """Why running work was ended from outside."""
 
-    kind: Literal["hold", "budget", "person"]
+    kind: Literal["hold", "budget", "person", "not_reproduced"]
     detail: str

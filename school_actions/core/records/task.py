@@ -6,11 +6,12 @@ from pydantic import AwareDatetime, Field
 
 from school_actions.core.records.base import Outcome, Record, Stored, TaskState, Verdict
 from school_actions.core.records.claim import Claim, Claimant, Guidance, Kind
+from school_actions.core.records.exam import ExamReport
 from school_actions.core.records.followup import FailedCheck, ForeignPull, Rebase
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.ledger import PullOutcome, Score
-from school_actions.core.records.review import Exam, Finding, Review
+from school_actions.core.records.review import ExamFiles, Finding, Review
 from school_actions.core.records.spend import Outage, Spend, Stop
 from school_actions.core.records.work import Work
 
@@ -47,6 +48,7 @@ class Attempt(Record):
     work: Work | None = None
     gate: Gate | None = None
     review: Review | None = None
+    exam: ExamReport | None = None
     swept: bool = False  # its run was gone before it could report
     entire: str = ""  # whether Entire ran, in words
 
@@ -139,7 +141,8 @@ class Task(Stored):
     resume: int | None = None  # the attempt whose patch still needs the gate or the judges
     candidate: int | None = None  # the attempt whose patch may be published
     patches: dict[int, str] = Field(default_factory=dict)  # by attempt: a path on this branch, or a ref
-    exam: Exam | None = None
+    exam: ExamFiles | None = None
+    exam_ref: str | None = None  # where the exam is kept, off this branch
     required: list[Finding] = Field(default_factory=list)  # demonstrated: their tests must pass from now on
 
     owed: list[Owed] = Field(default_factory=list)

@@ -1,8 +1,8 @@
 import dataclasses
 
+from school_actions.core.records.exam import Marks
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.review import Finding
-from school_actions.review.exam import Marks
 from school_actions.runtime.school import read_config
 from tests.audit.unplugs import NO_SANDBOX, both, replacing, wrapping
 
@@ -32,7 +32,7 @@ UNPLUGS = {
     "swapped-artifact-refused": replacing(
         "runtime.packing._checked", lambda downloads, job, ticket: (downloads / ticket).read_bytes()
     ),
-    "hidden-exam": replacing("review.panel.mark", lambda *args: Marks()),
+    "hidden-exam": replacing("gate.exam.mark", lambda *args: Marks()),
     "veto": lambda patch: patch.setattr(Finding, "vetoes", False),
     "second-opinion": replacing("review.panel.needs_second_opinion", lambda findings: False),
     "compiler-before-critic": both(
