@@ -25,12 +25,15 @@ on:
 
 permissions: {}
 
+env:
+  SCHOOL_DISPOSABLE_RUNNER: ${{ vars.SCHOOL_DISPOSABLE_RUNNER }}
+
 jobs:
   cycle:
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 30
     permissions:
-      actions: write # start retries, ask whether a run is alive, delete a sensitive task's artifacts
+      actions: write # start tasks and gates, switch the timer, ask whether a run is alive
       contents: write # the state branch and the work's branch
       issues: write # comments
       pull-requests: write # the pull request and the judges' advice
@@ -40,10 +43,10 @@ jobs:
       cancel-in-progress: false
     env:
       CREW_MAX_PER_CYCLE: ${{ vars.CREW_MAX_PER_CYCLE }}
+    outputs:
+      build: ${{ steps.cycle.outputs.build }}
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          persist-credentials: false
+      - uses: school-core/loop/actions/checkout@v1
       - id: app
         if: inputs.app-client-id != ''
         uses: actions/create-github-app-token@1b10c78c7865c340bc4f6099eb2f838309f1e8c3 # v3.1.1
@@ -64,3 +67,18 @@ jobs:
       - if: always() && steps.cycle.outputs.idle != 'true'
         uses: school-core/loop/actions/board@v1
         continue-on-error: true # the run's colour is about the work
+
+  # The only job that writes Actions' cache. It runs the default branch's set-up, in the sandbox, and names no secret.
+  environment:
+    needs: cycle
+    if: needs.cycle.outputs.build == 'true'
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 60
+    permissions:
+      contents: read
+    concurrency:
+      group: school-environment
+      cancel-in-progress: false
+    steps:
+      - uses: school-core/loop/actions/checkout@v1
+      - uses: school-core/loop/actions/environment@v1

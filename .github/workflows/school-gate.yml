@@ -25,7 +25,14 @@ on:
         description: "How the jobs that run tests check out submodules: `recursive`, `true` or `false`."
         type: string
         default: recursive
+      providers-given:
+        description: Whether the caller passes SCHOOL_PROVIDERS.
+        type: boolean
+        default: false
     secrets:
+      SCHOOL_PROVIDERS:
+        description: "Which default keys exist, as in `school-has: anthropic openai`. The caller works it out."
+        required: false
       ANTHROPIC_API_KEY:
         description: The key for Anthropic's models.
         required: false
@@ -41,14 +48,36 @@ on:
       SCHOOL_FETCH_TOKEN:
         description: A secret for private packages. Only `verify.fetch` gets it.
         required: false
+      SCHOOL_SUBMODULE_TOKEN:
+        description: A token that may read the repository's private submodules. Only the checkout gets it.
+        required: false
       SCHOOL_APP_PRIVATE_KEY:
         description: The private key of the App named by `app-client-id`.
         required: false
 
 permissions: {}
 
+env:
+  SCHOOL_DISPOSABLE_RUNNER: ${{ vars.SCHOOL_DISPOSABLE_RUNNER }}
+
 jobs:
+  # A runner is sent every secret that its job names, so no job that can write names a model key. A caller that sets
+  # `providers-given` spares this job.
+  keys:
+    if: ${{ !inputs.providers-given }}
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 5
+    permissions: {}
+    outputs:
+      providers: >-
+        ${{ secrets.ANTHROPIC_API_KEY != '' && 'anthropic' || '' }}
+        ${{ secrets.OPENAI_API_KEY != '' && 'openai' || '' }}
+    steps:
+      - run: echo "This job only tells the next which model keys exist. The workflows that school init writes spare it."
+
   find:
+    needs: keys
+    if: ${{ !cancelled() }}
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 15
     permissions:
@@ -60,9 +89,7 @@ jobs:
       verify: ${{ steps.find.outputs.verify }}
       judge: ${{ steps.find.outputs.judge }}
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          persist-credentials: false
+      - uses: school-core/loop/actions/checkout@v1
       - id: app
         if: inputs.app-client-id != ''
         uses: actions/create-github-app-token@1b10c78c7865c340bc4f6099eb2f838309f1e8c3 # v3.1.1
@@ -80,9 +107,7 @@ jobs:
           token: ${{ steps.app.outputs.token || github.token }}
           pull: ${{ inputs.pull }}
           commit: ${{ inputs.commit }}
-          providers: >-
-            ${{ secrets.ANTHROPIC_API_KEY != '' && 'anthropic' || '' }}
-            ${{ secrets.OPENAI_API_KEY != '' && 'openai' || '' }}
+          providers: ${{ needs.keys.result == 'success' && needs.keys.outputs.providers || secrets.SCHOOL_PROVIDERS }}
 
   verify:
     needs: find
@@ -94,9 +119,8 @@ jobs:
     outputs:
       gate: ${{ steps.verify.outputs.gate }}
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - uses: school-core/loop/actions/checkout@v1
         with:
-          persist-credentials: false
           submodules: ${{ inputs.submodules }}
       - id: verify
         uses: school-core/loop/actions/gate@v1
@@ -115,10 +139,10 @@ jobs:
     outputs:
       gate: ${{ steps.verify.outputs.gate }}
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - uses: school-core/loop/actions/checkout@v1
         with:
-          persist-credentials: false
           submodules: ${{ inputs.submodules }}
+          submodule-token: ${{ secrets.SCHOOL_SUBMODULE_TOKEN }}
       - id: verify
         uses: school-core/loop/actions/gate@v1
         with:
@@ -139,10 +163,10 @@ jobs:
     outputs:
       review: ${{ steps.review.outputs.review }}
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - uses: school-core/loop/actions/checkout@v1
         with:
-          persist-credentials: false
           submodules: ${{ inputs.submodules }}
+          submodule-token: ${{ secrets.SCHOOL_SUBMODULE_TOKEN }}
       - id: review
         uses: school-core/loop/actions/gate@v1
         with:
@@ -157,7 +181,7 @@ jobs:
 
   post:
     needs: [find, verify, verify-private, review]
-    if: always() && (needs.find.result != 'success' || needs.find.outputs.ticket != '')
+    if: always() && (needs.find.result != 'success' && needs.find.result != 'skipped' || needs.find.outputs.ticket != '')
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 15
     permissions:
@@ -165,9 +189,7 @@ jobs:
       pull-requests: read # find the pull request, if `find` died
       statuses: write # school/verify and school/review
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          persist-credentials: false
+      - uses: school-core/loop/actions/checkout@v1
       - id: app
         if: always() && inputs.app-client-id != ''
         uses: actions/create-github-app-token@1b10c78c7865c340bc4f6099eb2f838309f1e8c3 # v3.1.1

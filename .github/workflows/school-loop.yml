@@ -34,7 +34,14 @@ on:
         description: "How the jobs that run tests check out submodules: `recursive`, `true` or `false`."
         type: string
         default: recursive
+      providers-given:
+        description: Whether the caller passes SCHOOL_PROVIDERS.
+        type: boolean
+        default: false
     secrets:
+      SCHOOL_PROVIDERS:
+        description: "Which default keys exist, as in `school-has: anthropic openai`. The caller works it out."
+        required: false
       ANTHROPIC_API_KEY:
         description: The key for Anthropic's models.
         required: false
@@ -49,6 +56,9 @@ on:
         required: false
       SCHOOL_FETCH_TOKEN:
         description: A secret for private packages. Only `verify.fetch` gets it.
+        required: false
+      SCHOOL_SUBMODULE_TOKEN:
+        description: A token that may read the repository's private submodules. Only the checkout gets it.
         required: false
       SCHOOL_WEBHOOK_URL:
         description: A Slack-compatible webhook for notices.
@@ -81,10 +91,34 @@ on:
 
 permissions: {}
 
+env:
+  SCHOOL_DISPOSABLE_RUNNER: ${{ vars.SCHOOL_DISPOSABLE_RUNNER }}
+
 jobs:
+  # A runner is sent every secret that its job names, so no job that can write names a model key. A caller that sets
+  # `providers-given` spares this job.
+  keys:
+    if: >-
+      !inputs.providers-given && (inputs.task != '' || inputs.issue != '' ||
+      github.event.sender.type != 'Bot' &&
+      (startsWith(github.event.comment.body, '/') && !startsWith(github.event.comment.body, '/hold') ||
+      github.event.action == 'labeled' &&
+      contains(fromJSON('["school", "school:scout", "school:chore"]'), github.event.label.name)))
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 5
+    permissions: {}
+    outputs:
+      providers: >-
+        ${{ secrets.ANTHROPIC_API_KEY != '' && 'anthropic' || '' }}
+        ${{ secrets.OPENAI_API_KEY != '' && 'openai' || '' }}
+    steps:
+      - run: echo "This job only tells the next which model keys exist. The workflows that school init writes spare it."
+
   admit:
+    needs: keys
     # In no concurrency group: a group drops all but the newest of those that wait, and /hold must not wait at all.
     if: >-
+      !cancelled() && (
       inputs.task != '' || inputs.issue != '' || (inputs.switch != '' && inputs.switch != 'none') ||
       (github.event_name == 'issues' && github.event.sender.type != 'Bot' &&
       (github.event.label.name == 'school:hold' ||
@@ -94,7 +128,7 @@ jobs:
       (startsWith(github.event.comment.body, '/approve') || startsWith(github.event.comment.body, '/reject') ||
       startsWith(github.event.comment.body, '/fix') || startsWith(github.event.comment.body, '/retry') ||
       startsWith(github.event.comment.body, '/hold') || startsWith(github.event.comment.body, '/release') ||
-      startsWith(github.event.comment.body, '/school ')))
+      startsWith(github.event.comment.body, '/school '))))
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 15
     permissions:
@@ -111,9 +145,7 @@ jobs:
       nix: ${{ steps.admit.outputs.nix }}
       bookbag: ${{ steps.pack.outputs.bookbag }}
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          persist-credentials: false
+      - uses: school-core/loop/actions/checkout@v1
       - id: admit
         uses: school-core/loop/actions/admit@v1
         with:
@@ -121,16 +153,16 @@ jobs:
           issue: ${{ inputs.issue }}
           switch: ${{ inputs.switch }}
           reason: ${{ inputs.reason }}
-          providers: >-
-            ${{ secrets.ANTHROPIC_API_KEY != '' && 'anthropic' || '' }}
-            ${{ secrets.OPENAI_API_KEY != '' && 'openai' || '' }}
+          providers: ${{ needs.keys.result == 'success' && needs.keys.outputs.providers || secrets.SCHOOL_PROVIDERS }}
       - id: pack
         if: steps.admit.outputs.student != ''
         uses: school-core/loop/actions/pack@v1
 
   attempt:
     needs: admit
-    if: needs.admit.outputs.next == 'preflight' || needs.admit.outputs.next == 'local'
+    if: >-
+      !cancelled() && needs.admit.result == 'success' &&
+      (needs.admit.outputs.next == 'preflight' || needs.admit.outputs.next == 'local')
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 355
     permissions:
@@ -142,10 +174,10 @@ jobs:
       next: ${{ steps.dispatch.outputs.next }}
       bookbag: ${{ steps.pack.outputs.bookbag }}
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - uses: school-core/loop/actions/checkout@v1
         with:
-          persist-credentials: false
           submodules: ${{ inputs.submodules }}
+          submodule-token: ${{ secrets.SCHOOL_SUBMODULE_TOKEN }}
       # Under act with no token, jobs share no state branch and cannot dispatch, so the whole loop runs here.
       - if: needs.admit.outputs.next == 'local'
         uses: school-core/loop@v1
@@ -163,6 +195,7 @@ jobs:
         uses: school-core/loop/actions/setup@v1
         with:
           nix: ${{ needs.admit.outputs.nix }}
+          cache: "true"
       - if: needs.admit.outputs.next != 'local'
         uses: school-core/loop/actions/unpack@v1
         with:
@@ -202,13 +235,14 @@ jobs:
       next: ${{ steps.verify.outputs.next }}
       bookbag: ${{ steps.pack.outputs.bookbag }}
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - uses: school-core/loop/actions/checkout@v1
         with:
-          persist-credentials: false
           submodules: ${{ inputs.submodules }}
+          submodule-token: ${{ secrets.SCHOOL_SUBMODULE_TOKEN }}
       - uses: school-core/loop/actions/setup@v1
         with:
           nix: ${{ needs.admit.outputs.nix }}
+          cache: "true"
       - uses: school-core/loop/actions/unpack@v1
         with:
           admit: ${{ needs.admit.outputs.bookbag }}
@@ -233,13 +267,14 @@ jobs:
     outputs:
       bookbag: ${{ steps.pack.outputs.bookbag }}
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - uses: school-core/loop/actions/checkout@v1
         with:
-          persist-credentials: false
           submodules: ${{ inputs.submodules }}
+          submodule-token: ${{ secrets.SCHOOL_SUBMODULE_TOKEN }}
       - uses: school-core/loop/actions/setup@v1
         with:
           nix: ${{ needs.admit.outputs.nix }}
+          cache: "true"
       - uses: school-core/loop/actions/unpack@v1
         with:
           admit: ${{ needs.admit.outputs.bookbag }}
@@ -284,9 +319,7 @@ jobs:
       cost-usd: ${{ steps.publish.outputs.cost-usd }}
       tokens: ${{ steps.publish.outputs.tokens }}
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          persist-credentials: false
+      - uses: school-core/loop/actions/checkout@v1
       - if: always()
         uses: school-core/loop/actions/unpack@v1
         with:

@@ -19,9 +19,7 @@ jobs:
     permissions:
       contents: read # the config and the state branch
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          persist-credentials: false
+      - uses: school-core/loop/actions/checkout@v1
       - id: board
         uses: school-core/loop/actions/board@v1
         with:

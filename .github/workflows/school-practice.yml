@@ -37,8 +37,14 @@ on:
       SCHOOL_FETCH_TOKEN:
         description: A secret for private packages. Only `verify.fetch` gets it.
         required: false
+      SCHOOL_SUBMODULE_TOKEN:
+        description: A token that may read the repository's private submodules. Only the checkout gets it.
+        required: false
 
 permissions: {}
+
+env:
+  SCHOOL_DISPOSABLE_RUNNER: ${{ vars.SCHOOL_DISPOSABLE_RUNNER }}
 
 jobs:
   practice:
@@ -57,11 +63,11 @@ jobs:
     env:
       CREW_MAX_PER_CYCLE: ${{ vars.CREW_MAX_PER_CYCLE }}
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+      - uses: school-core/loop/actions/checkout@v1
         with:
           fetch-depth: 0
-          persist-credentials: false
           submodules: ${{ inputs.submodules }}
+          submodule-token: ${{ secrets.SCHOOL_SUBMODULE_TOKEN }}
       - uses: school-core/loop/actions/setup@v1
       - uses: school-core/loop/actions/practice@v1
         with:

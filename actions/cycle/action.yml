@@ -17,11 +17,15 @@ outputs:
   idle:
     description: "`true` if there was nothing to do."
     value: ${{ steps.school.outputs.idle }}
+  build:
+    description: "`true` if the repository is in use, and Actions' cache lacks its environments."
+    value: ${{ steps.cached.outcome == 'success' && steps.cached.outputs.cache-hit != 'true' }}
 
 runs:
   using: composite
   steps:
     - name: Set up the school
+      id: setup
       shell: bash
       env:
         MAIL: ${{ inputs.agentmail-api-key != '' && 'mail' || '' }}
@@ -34,3 +38,10 @@ runs:
         SCHOOL_WEBHOOK_URL: ${{ inputs.webhook-url }}
         AGENTMAIL_API_KEY: ${{ inputs.agentmail-api-key }}
       run: exec "$RUNNER_TEMP/school-bin/school" stage cycle
+    - id: cached
+      if: steps.school.outputs.key != '' && steps.setup.outputs.environments != ''
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.setup.outputs.environments }}
+        key: ${{ steps.school.outputs.key }}
+        lookup-only: true

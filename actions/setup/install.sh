@@ -4,25 +4,28 @@
 set -euo pipefail
 toolkit=$(cd "$(dirname "$0")/../.." && pwd)
 wanted=" $* "
+bin=${RUNNER_TEMP:-}/school-bin
 lock=$toolkit/requirements/run.txt
 [[ $wanted != *" mail "* ]] || lock=$toolkit/requirements/mail.txt
 
 as_root() { if [[ $(id -u) == 0 ]]; then "$@"; else sudo -n "$@"; fi; }
 
 # Only a machine that is thrown away after the job is changed. Elsewhere the sandbox's self-test names the remedy.
-prepare_sandbox() {
+allow_namespaces() {
   local restriction=/proc/sys/kernel/apparmor_restrict_unprivileged_userns
-  local install=(apt-get install -qq --no-install-recommends bubblewrap)
-  if [[ ${ACT:-} == true ]]; then
-    [[ -e /.dockerenv ]] || return 0
-  elif [[ ${RUNNER_ENVIRONMENT:-} != github-hosted ]]; then
-    return 0
-  elif [[ -e $restriction && $(<"$restriction") != 0 ]]; then
-    as_root sysctl -qw kernel.apparmor_restrict_unprivileged_userns=0
-  fi
-  if ! command -v bwrap; then
-    as_root "${install[@]}" || { as_root apt-get update -qq && as_root "${install[@]}"; }
-  fi >/dev/null
+  [[ ${ACT:-} != true && (${RUNNER_ENVIRONMENT:-} == github-hosted || ${SCHOOL_DISPOSABLE_RUNNER:-} == true) ]] || return 0
+  [[ ! -e $restriction || $(<"$restriction") == 0 ]] || as_root sysctl -qw kernel.apparmor_restrict_unprivileged_userns=0
+}
+
+# Unpacks the distribution's package beside `school`, which needs no root and installs nothing.
+fetch_bubblewrap() {
+  local folder=$RUNNER_TEMP/school-bubblewrap
+  local own_lists=(-o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder")
+  ! command -v bwrap "$bin/bwrap" >/dev/null || return 0
+  mkdir -p "$bin" "$folder/lists/partial" && cd "$folder" || return
+  apt-get download -qq bubblewrap || # an image's package lists are often stale
+    { apt-get "${own_lists[@]}" update -qq && apt-get "${own_lists[@]}" download -qq bubblewrap; } || return
+  dpkg-deb -x bubblewrap_*.deb . && mv usr/bin/bwrap "$bin/"
 }
 
 find_python() {
@@ -53,7 +56,8 @@ install_libraries() {
 }
 
 if [[ $wanted == *" sandbox "* ]]; then
-  prepare_sandbox || echo "::warning title=school::bubblewrap could not be set up on this runner." &
+  # The config may name another sandbox, so it is the next step that fails, and tells whoever asked.
+  { allow_namespaces && fetch_bubblewrap; } || echo "::warning title=school::bubblewrap could not be set up on this runner." &
   if command -v nix >/dev/null; then
     echo "has-nix=true" >>"$GITHUB_OUTPUT"
   elif { git cat-file -e HEAD:flake.nix && git grep -q verifyShell HEAD -- '*.nix'; } 2>/dev/null; then
@@ -62,15 +66,21 @@ if [[ $wanted == *" sandbox "* ]]; then
 fi
 
 python=$(find_python)
-cache=${SCHOOL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/school}/toolkit
+cache=${SCHOOL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/school}
+# A runner that is reused keeps its own environments, other repositories' among them, so it is left out of Actions' cache.
+if [[ ${RUNNER_ENVIRONMENT:-} == github-hosted || ${SCHOOL_DISPOSABLE_RUNNER:-} == true ]]; then
+  echo "environments=$cache/environments" >>"$GITHUB_OUTPUT"
+fi
+cache=$cache/toolkit
 venv=$cache/$(cat "$lock" "$toolkit/requirements/uv.txt" - <<<"$python" | sha256sum | cut -c1-16)
-mkdir -p "$cache" "$RUNNER_TEMP/school-bin"
+mkdir -p "$cache" "$bin"
 (
   flock 9 # the runners of one machine share the cache
   [[ -e $venv/.complete && -x $venv/bin/python ]] || install_libraries
 ) 9>"$venv.lock"
 
-printf '#!/usr/bin/env bash\nexec %q -I %q "$@"\n' "$venv/bin/python" "$toolkit/actions/setup/launch.py" \
-  >"$RUNNER_TEMP/school-bin/school"
-chmod +x "$RUNNER_TEMP/school-bin/school"
+# shellcheck disable=SC2016 # $PATH is the later step's
+printf '#!/usr/bin/env bash\nPATH=$PATH:%q exec %q -I %q "$@"\n' \
+  "$bin" "$venv/bin/python" "$toolkit/actions/setup/launch.py" >"$bin/school"
+chmod +x "$bin/school"
 wait

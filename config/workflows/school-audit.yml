@@ -19,9 +19,7 @@ jobs:
       group: school-audit
       cancel-in-progress: false
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          persist-credentials: false
+      - uses: school-core/loop/actions/checkout@v1
       - uses: school-core/loop/actions/audit@v1
         with:
           webhook-url: ${{ secrets.SCHOOL_WEBHOOK_URL }}

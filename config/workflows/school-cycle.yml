@@ -1,15 +1,18 @@
-# Picks up whatever an event missed. Every five minutes is safe, but a private repository pays a minute for each run.
+# Picks up whatever an event missed, once a day. While a task waits, school-timer.yml does the same every hour.
 name: school-cycle
 
 on:
   schedule:
-    - cron: "17 * * * *"
+    - cron: "17 0 * * *"
+  push: # when the school is set up or its config changes
+    paths: [.github/workflows/school-cycle.yml, .github/school.yml]
   workflow_dispatch:
 
 permissions: {}
 
 jobs:
   school:
+    if: github.event_name != 'push' || github.ref_name == github.event.repository.default_branch
     uses: school-core/loop/.github/workflows/school-cycle.yml@v1
     permissions:
       actions: write # start retries, ask whether a run is alive, delete a sensitive task's artifacts

@@ -33,10 +33,15 @@ jobs:
       pull: ${{ inputs.pull }}
       commit: ${{ inputs.commit }}
       app-client-id: ${{ vars.SCHOOL_APP_CLIENT_ID }}
+      providers-given: true
     secrets:
+      # Which keys exist, for the jobs that may not have them.
+      SCHOOL_PROVIDERS: >-
+        school-has:${{ secrets.ANTHROPIC_API_KEY != '' && ' anthropic' || '' }}${{ secrets.OPENAI_API_KEY != '' && ' openai' || '' }}
       ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
       OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
       OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
       SCHOOL_KEYS: ${{ secrets.SCHOOL_KEYS }}
       SCHOOL_FETCH_TOKEN: ${{ secrets.SCHOOL_FETCH_TOKEN }}
+      SCHOOL_SUBMODULE_TOKEN: ${{ secrets.SCHOOL_SUBMODULE_TOKEN }}
       SCHOOL_APP_PRIVATE_KEY: ${{ secrets.SCHOOL_APP_PRIVATE_KEY }}

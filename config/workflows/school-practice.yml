@@ -25,3 +25,4 @@ jobs:
       OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
       SCHOOL_KEYS: ${{ secrets.SCHOOL_KEYS }}
       SCHOOL_FETCH_TOKEN: ${{ secrets.SCHOOL_FETCH_TOKEN }}
+      SCHOOL_SUBMODULE_TOKEN: ${{ secrets.SCHOOL_SUBMODULE_TOKEN }}

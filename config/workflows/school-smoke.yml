@@ -21,7 +21,5 @@ jobs:
       group: school-smoke
       cancel-in-progress: false
     steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          persist-credentials: false
+      - uses: school-core/loop/actions/checkout@v1
       - uses: school-core/loop/actions/smoke@v1

@@ -1,10 +1,12 @@
 """The files that `school init` writes."""
 
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from school_actions.adopt.toolkit import Toolkit
 from school_actions.core.config.root import PATH, Config
 from school_actions.core.errors import InputError
 from school_actions.core.text import one_line
@@ -17,8 +19,8 @@ from school_actions.sandbox.unconfined import Unconfined
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.model import Project, SetupFailed
 
-CALLERS = ("school.yml", "school-gate.yml", "school-gate-wake.yml", "school-cycle.yml")
-WriteResult = Literal["written", "unchanged", "kept"]
+CALLERS = ("school.yml", "school-gate.yml", "school-gate-wake.yml", "school-cycle.yml", "school-timer.yml")
+WriteResult = Literal["written", "unchanged", "kept", "updated"]
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,38 @@ def detect(user: Git) -> Detected:
             return Detected([], f"{error.reason.message} {error.reason.remedy}")
 
 
-def contents(detected: Detected) -> dict[str, str]:
+def toolkit_in(root: Path) -> Toolkit | None:
+    """Return what the repository's workflows call already."""
+    for path in _own_workflows(root):
+        if found := Toolkit.called_by(path.read_bytes().decode(errors="replace")):
+            return found
+    return None
+
+
+def repoint(root: Path, toolkit: Toolkit) -> list[str]:
+    """Make the workflows that are there call `toolkit`, changing nothing else in them. Returns those that changed."""
+    texts = {path: os.fsdecode(path.read_bytes()) for path in _own_workflows(root)}
+    earlier = {Toolkit.released(), *filter(None, map(Toolkit.called_by, texts.values()))}
+    changed = []
+    for path, before in texts.items():
+        after = before
+        for old in earlier:
+            after = toolkit.replacing(old, after)
+        if after != before:
+            path.write_bytes(os.fsencode(after))
+            changed.append(path.relative_to(root).as_posix())
+    return changed
+
+
+def _own_workflows(root: Path) -> list[Path]:
+    folder = root.resolve() / ".github/workflows"
+    found = [*folder.glob("school.yml"), *sorted(folder.glob("school-*.yml"))]
+    return [root / path.relative_to(root.resolve()) for path in found if path.is_file() and path.resolve() == path]
+
+
+def contents(detected: Detected, toolkit: Toolkit) -> dict[str, str]:
     def shipped(name: str) -> str:
-        return places.shipped(f"config/{name}").read_text(encoding="utf-8")
+        return toolkit.replacing(Toolkit.released(), places.shipped(f"config/{name}").read_text(encoding="utf-8"))
 
     only = detected.projects[0] if len(detected.projects) == 1 else None
     hint = f"{detected.words} To choose otherwise:" if detected.projects else "No test command was found. Name it here:"

@@ -30,6 +30,6 @@ def set_up(settings: Settings, base_branch: str | None) -> tuple[list[str], list
         try:
             made += [f"ruleset {ruleset['name']}"] if settings.add_ruleset(ruleset) else []
         except ForgeError as error:
-            fix = f"An admin can import config/{file} of school-core/loop under Settings > Rules."
+            fix = f"An admin can import the school's config/{file} under Settings > Rules."
             failed.append(f"The ruleset `{ruleset['name']}` could not be made. {error} {fix}")
     return made, failed

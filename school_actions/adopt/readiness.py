@@ -6,6 +6,7 @@ from dataclasses import replace
 from school_actions.adopt.check import Check
 from school_actions.adopt.files import CALLERS
 from school_actions.adopt.github import LABELS, PULL_SETTING
+from school_actions.adopt.refusals import refusals
 from school_actions.core.config.root import PATH, Config
 from school_actions.core.errors import SchoolError
 from school_actions.core.prose.pull import REVIEW, VERIFY
@@ -15,7 +16,16 @@ from school_actions.gateway.keys import key_variable
 from school_actions.runtime.school import School, read_config
 
 _WORKFLOWS = [f".github/workflows/{name}" for name in CALLERS]
-_ASKED = ("pushed", "pull-requests", "required-statuses", "labels", "secrets")
+_ASKED = (
+    "pushed",
+    "pull-requests",
+    "required-statuses",
+    "labels",
+    "secrets",
+    "branch-rules",
+    "actions-policy",
+    "toolkit",
+)
 _DEFAULT_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY")
 _PASSED_BY_NAME = (*_DEFAULT_KEYS, "OPENROUTER_API_KEY")  # the workflows take any other key in SCHOOL_KEYS
 
@@ -35,6 +45,7 @@ def github_checks(school: School) -> Iterator[Check]:
         return
     yield _pushed(school, default, tip)
     yield from _settings(school, Settings(forge.api), school.config.publish.base_branch or default)
+    yield from refusals(school, Settings(forge.api), forge.api.address)
 
 
 def _pushed(school: School, branch: str, tip: str | None) -> Check:

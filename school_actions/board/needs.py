@@ -36,7 +36,8 @@ def _of_school(facts: BoardState, lines: Sequence[Line], public: bool) -> Iterat
     for control in facts.audit.broken if facts.audit else ():
         step = "Mend it, then run `school audit`."
         yield Need("Broken control", control.promise, "" if public else one_line(control.evidence, 600), step)
-    if facts.pulse and facts.url and (silence := facts.now - facts.pulse.at) > _SILENCE:
+    stuck = any(line.task.state == "queued" and facts.now - line.task.updated > _SILENCE for line in lines)
+    if stuck and facts.pulse and facts.url and (silence := facts.now - facts.pulse.at) > _SILENCE:
         step = "Check that the workflow `school-cycle` is enabled in the Actions tab."
         yield Need("Cycle", f"The cycle has not run for {count(silence.days, 'day')}", step=step)
 

@@ -101,6 +101,12 @@ def build() -> argparse.ArgumentParser:
         "--notify", action="store_true", help="keep the result on GitHub, and open an issue if a control is broken"
     )
     init = command("init", "write the workflows and a config")
+    init.add_argument(
+        "--from",
+        dest="toolkit",
+        metavar="OWNER/NAME@REF",
+        help="the release that the workflows call (default: this one)",
+    )
     init.add_argument("--force", action="store_true", help="overwrite files that differ")
     init.add_argument("--github", action="store_true", help="also create the labels and the ruleset; needs a token")
     command("doctor", "check that the loop can run here")

@@ -3,16 +3,20 @@
 import argparse
 import contextlib
 import os
+from collections.abc import Callable
 from dataclasses import replace
 
 from school_actions.cli import steer
 from school_actions.cli.output import Output
 from school_actions.core.commands import Command
 from school_actions.core.errors import SchoolError
+from school_actions.forge.choose import github_from
 from school_actions.loop.commands import obey
 from school_actions.loop.remotes import state_remotes
-from school_actions.runtime.school import open_school
+from school_actions.runtime import timer
+from school_actions.runtime.school import School, open_school
 from school_actions.state.branch import BRANCH, LOCAL, StateBranch
+from school_actions.state.snapshot import Snapshot
 
 
 def run(args: argparse.Namespace, out: Output) -> int:
@@ -24,6 +28,8 @@ def run(args: argparse.Namespace, out: Output) -> int:
         where, missed = [], []
         for name, remote in state_remotes(school, ask=True).items():
             state = StateBranch(school.user, school.state.folder, remote, school.sanitiser)
+            if name == "origin" and school.trees.read(school.policy, timer.PATH) is not None:
+                state.after_write = _starting_the_timer(school)
             try:
                 with contextlib.closing(state):
                     obey(replace(school, state=state), command)
@@ -41,3 +47,14 @@ def run(args: argparse.Namespace, out: Output) -> int:
     said += f" Not reached: {', '.join(missed)}. Try again, or use the Actions tab." if missed else ""
     out.result({"hold": args.command == "hold", "where": where, "not_reached": missed}, said)
     return int(bool(missed))
+
+
+def _starting_the_timer(school: School) -> Callable[[Snapshot, Snapshot], None]:
+    if forge := github_from(school.environ, school.user):
+        return timer.Timer(forge.api, school.say).follow
+
+    def say_when(before: Snapshot, after: Snapshot) -> None:
+        if timer.waits(after, school.now()) and not timer.waits(before, school.now()):
+            school.say("With no GITHUB_TOKEN, queued tasks start with the daily cycle. Run school-cycle to start now.")
+
+    return say_when

@@ -7,6 +7,7 @@ import os
 from school_actions.cli.output import Output
 from school_actions.cli.steps.step import JobStep
 from school_actions.core.errors import InputError, SchoolError
+from school_actions.state.branch import StateError
 
 # An action, and the module whose function of that name it runs.
 _ACTIONS = {
@@ -16,6 +17,7 @@ _ACTIONS = {
     **dict.fromkeys(("checkpoint", "publish", "board", "cycle"), "record"),
     **dict.fromkeys(("pack", "unpack"), "carry"),
     "gate": "gate",
+    "environment": "environment",
     "smoke": "smoke",
 }
 
@@ -29,4 +31,8 @@ def run(args: argparse.Namespace, out: Output) -> int:
         return int(getattr(module, args.name)(step))
     except SchoolError as error:
         step.note("error", str(error))
+        if isinstance(error, StateError):
+            from school_actions.cli.steps.asking import tell_of_state
+
+            tell_of_state(step, error)
         return error.exit_code

@@ -40,10 +40,17 @@ class Settings:
         found = self._read("actions/permissions/workflow")
         return None if found is None else bool(found["can_approve_pull_request_reviews"])
 
-    def rules(self, branch: str) -> list[str] | None:
-        """The kinds of rule that rulesets put on a branch, such as `deletion` and `non_fast_forward`."""
-        listed = self._list(f"rules/branches/{quote(branch)}")
-        return None if listed is None else sorted({rule["type"] for rule in listed})
+    def rules(self, branch: str) -> list[Json] | None:
+        """The rules that rulesets put on a branch, which need not exist yet."""
+        return self._list(f"rules/branches/{quote(branch)}")
+
+    def actions_policy(self) -> Json | None:
+        """Whether Actions is on and demands pins, and which actions it allows."""
+        policy = self._read("actions/permissions")
+        if policy is None or policy.get("allowed_actions") != "selected":
+            return policy
+        selected = self._read("actions/permissions/selected-actions")
+        return None if selected is None else {**policy, **selected}
 
     def required_statuses(self, branch: str) -> list[Requirement] | None:
         """What rulesets and classic protection require together. None if one is unreadable and the other is silent."""

@@ -13,8 +13,8 @@ from school_actions.core.text import one_line
 _SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false")
 # These say how to reach a remote. All other GIT_ variables could point a command at another repository or index.
 _KEPT = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_PROXY", "GIT_HTTP", "GIT_EXEC_PATH", "GIT_CONFIG")
-_NAME, _EMAIL = "school", "school@school.invalid"
-IDENTITY = f"{_NAME} <{_EMAIL}>"
+_NAME, EMAIL = "school", "school@school.invalid"
+IDENTITY = f"{_NAME} <{EMAIL}>"
 
 
 class GitError(SchoolError):
@@ -66,7 +66,7 @@ class Git:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_KEPT)}
         fixed = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
         for role in ("AUTHOR", "COMMITTER"):
-            fixed |= {f"GIT_{role}_NAME": _NAME, f"GIT_{role}_EMAIL": _EMAIL}
+            fixed |= {f"GIT_{role}_NAME": _NAME, f"GIT_{role}_EMAIL": EMAIL}
         return inherited | fixed | dict(self.env)
 
     def attempt(self, *args: str, stdin: bytes = b"", seconds: float = 600) -> subprocess.CompletedProcess[bytes]:

@@ -88,6 +88,8 @@ def _in_hand(school: School, task: Task, scheduled: bool) -> bool:
     Asking costs an API call, and in a burst every run would ask about every other. So a run that is not the cycle
     asks only for the sake of paid work.
     """
+    if task.state == "working" and all(owed.kind == "comment" for owed in task.owed):
+        return True  # its run has shown that, and strikes it off when the attempt ends
     if task.runner is None or task.runner == school.runner:
         return False
     if task.runner.run and school.now() - task.updated > _TRUSTED_FOR:

@@ -1,6 +1,7 @@
 """Finding work that no event announced: labelled issues whose event was lost, and ready beads."""
 
 import contextlib
+from datetime import timedelta
 from functools import partial
 
 from school_actions.core import progress
@@ -14,16 +15,18 @@ from school_actions.state import tasks
 from school_actions.state.snapshot import Unreadable
 
 _LOOKED_UP = 20  # new issues a cycle, each of which costs a few API calls
+_RECORDED_EVERY = timedelta(days=1)
 
 
 def lost_labels(school: School) -> list[str]:
-    """Queue them, and record that the cycle ran."""
+    """Queue them. That the cycle ran is recorded only where a task depends on it, so an idle one writes nothing."""
     state = school.state.read()
-    ignored: list[int] = []
+    last = None
     with contextlib.suppress(Unreadable):  # then they are only looked up again
-        ignored = pulse.ignored if (pulse := state.get(LastCycle, LAST_CYCLE)) else []
+        last = state.get(LastCycle, LAST_CYCLE)
+    before = last.ignored if last else []
     labelled = {issue.number: (issue, label) for label in (SHIP, SCOUT) for issue in school.forge.labelled(label)}
-    ignored = [number for number in ignored if number in labelled]
+    ignored = [number for number in before if number in labelled]
     known, found = tasks.task_ids(state), []
     new = [(n, *pair) for n, pair in labelled.items() if n and n not in ignored and task_id(pair[0]) not in known]
     for number, issue, label in new[:_LOOKED_UP]:
@@ -32,7 +35,10 @@ def lost_labels(school: School) -> list[str]:
             found.append(task_id(issue))
         else:
             ignored.append(number)
-    school.state.update("Cycle", lambda changes: changes.put(LAST_CYCLE, LastCycle(at=school.now(), ignored=ignored)))
+    queued = bool(found) or any(task.state == "queued" for task in tasks.open_tasks(state)[0])
+    if ignored != before or (queued and (last is None or school.now() - last.at > _RECORDED_EVERY)):
+        ran = LastCycle(at=school.now(), ignored=ignored)
+        school.state.update("Cycle", lambda changes: changes.put(LAST_CYCLE, ran))
     return found
 
 

@@ -7,6 +7,8 @@ from school_actions.host.git import GitError, Remote
 from school_actions.runtime.school import School
 from school_actions.state.branch import BRANCH
 
+_CALLS = r"school-core/loop|/school-loop\.yml@|/actions/admit@"  # this release, or one under any other name
+
 
 def state_remotes(school: School, *, ask: bool = False) -> dict[str, Remote]:
     """The remotes that have a state branch, and `origin` if this repository's workflows will make one there.
@@ -19,7 +21,7 @@ def state_remotes(school: School, *, ask: bool = False) -> dict[str, Remote]:
     address = address_from(school.environ if ask else {**school.environ, "GITHUB_REPOSITORY": ""}, user)
     origin = address.remote if address else Remote("origin")
     if "origin" not in names and (address or user.maybe("remote", "get-url", "origin")):
-        calls_us = user.maybe("grep", "-qF", "school-core/loop", school.policy, "--", ".github/workflows") is not None
+        calls_us = user.maybe("grep", "-qE", _CALLS, school.policy, "--", ".github/workflows") is not None
         with contextlib.suppress(GitError):  # with no sign that the school lives there, it is not missed
             if calls_us or ((ask or address) and user.remote_tip(origin, BRANCH, seconds=20)):
                 names.add("origin")

@@ -19,7 +19,7 @@ from school_actions.core.records.task import Attempt, Task
 from school_actions.forge.runner import in_actions
 from school_actions.host import places
 from school_actions.loop import sweep
-from school_actions.loop.settle import settle
+from school_actions.loop.settle import announce, settle
 from school_actions.loop.stage import run_stage
 from school_actions.runtime import admitting
 from school_actions.runtime.bookbag import PATCH, Bookbag
@@ -55,7 +55,7 @@ def run_task(school: School, request: TaskRequest) -> LoopResult:
             return result
         attempt = None
         if admitted.bag:
-            settle(school, request.task, kinds=["comment"])
+            announce(school, admitted.task)
             attempt = make_attempt(school, admitted.bag)
             result.attempts.append(attempt)
         settled = settle(school, request.task, attempt)

@@ -30,6 +30,28 @@ def settle(school: School, name: str, whole: Attempt | None = None, kinds: Colle
     if task is None:
         raise NoTask(name)
     settled = Settled(task)
+    try:
+        with school.state.batch(f"Settle {name}"):
+            _act(school, settled, whole, [kind for kind in kinds if kind != "notice"])
+    except SchoolError as error:
+        return Settled(task, [*settled.problems, f"{name}: what was done could not be recorded. {error}"])
+    if settled.task != task:
+        settled.task = tasks.read_task(school.state.read(), name) or settled.task
+    _act(school, settled, whole, [kind for kind in kinds if kind == "notice"])
+    return settled
+
+
+def announce(school: School, task: Task) -> None:
+    """Show on the issue that an attempt has begun. The comment stays owed, which spares a write of the state."""
+    try:
+        if task.owes("comment"):
+            _show(school, task)
+    except SchoolError as error:
+        school.say(f"warning: the comment on {task.id} could not be written. {error}")
+
+
+def _act(school: School, settled: Settled, whole: Attempt | None, kinds: Collection[str]) -> None:
+    name = settled.task.id
     acts = {"publish": _publish, "report": _report, "source": _source, "comment": _comment, "notice": _notice}
     for kind in (kind for kind in EVERYTHING if kind in kinds):
         for owed in [owed for owed in settled.task.owed if owed.kind == kind]:
@@ -40,7 +62,6 @@ def settle(school: School, name: str, whole: Attempt | None = None, kinds: Colle
                 settled.task = school.amend(name, f"Drop the {kind} of {name}", partial(_dropped, owed=owed))
             except SchoolError as error:
                 settled.problems.append(f"{name}: the {kind} is still owed. {error}")
-    return settled
 
 
 def _without(task: Task, owed: Owed) -> Task:
@@ -84,11 +105,15 @@ def _source(school: School, settled: Settled, owed: Owed, whole: Attempt | None)
     settled.task = school.amend(settled.task.id, f"Close the source of {settled.task.id}", lambda t: _without(t, owed))
 
 
-def _comment(school: School, settled: Settled, owed: Owed, whole: Attempt | None) -> None:
-    task = settled.task
+def _show(school: School, task: Task) -> int | None:
     assert task.issue.number
     body = school.sanitiser.text(comments.status(task, notices.links(school, task)))
-    comment = school.forge.show(task.issue.number, "status", body, task.comment)
+    return school.forge.show(task.issue.number, "status", body, task.comment)
+
+
+def _comment(school: School, settled: Settled, owed: Owed, whole: Attempt | None) -> None:
+    task = settled.task
+    comment = _show(school, task)
 
     def shown(newest: Task) -> Task:
         current = (newest.state, newest.reason) == (task.state, task.reason)

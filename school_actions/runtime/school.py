@@ -17,11 +17,13 @@ from school_actions.core.records.spend import Stop
 from school_actions.core.records.task import Task
 from school_actions.core.sanitise import Sanitiser
 from school_actions.forge.base import Forge
+from school_actions.forge.github import GitHubForge
 from school_actions.forge.local import LocalForge
 from school_actions.host import places, runners
 from school_actions.host.git import Git
 from school_actions.repo.disclosure import sanitiser_for
 from school_actions.repo.trees import Trees
+from school_actions.runtime import timer
 from school_actions.sandbox.choose import open_sandbox
 from school_actions.state import patches
 from school_actions.state.branch import StateBranch
@@ -158,6 +160,8 @@ def open_school(
         def tell(message: str) -> None:
             say(sanitiser.text(message, personal=False))
 
+        if isinstance(forge, GitHubForge) and trees.read(commit, timer.PATH) is not None:
+            state.after_write = timer.Timer(forge.api, tell).follow
         with contextlib.closing(state):
             yield School(user, trees, forge, state, commit, config, provider, runner, sanitiser, scratch, tell, environ)
 

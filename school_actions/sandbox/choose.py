@@ -22,6 +22,7 @@ _SWITCHES = (
     ("user.max_user_namespaces", "0", "15000"),
 )
 _INSTALL = "Install bubblewrap (apt-get install bubblewrap), or Docker on macOS."
+_ON_RUNNERS = "Run the job again, install bubblewrap on the runner, or set `sandbox: docker` in .github/school.yml."
 _LAST_RESORT = "On a machine that is itself disposable, the owner may set `sandbox: none` in .github/school.yml."
 _SECONDS = 600  # a container's image may have to be pulled first
 _SELF_TEST = """
@@ -43,6 +44,8 @@ def open_sandbox(kind: SandboxName, environ: Mapping[str, str]) -> Sandbox:
         return Unconfined(path)
     if kind != "docker" and (program := shutil.which("bwrap", path=path)):
         return _bubblewrap(program)
+    if kind == "auto" and environ.get("GITHUB_ACTIONS") == "true":  # every runner has Docker, and nobody chose it
+        raise NoSandbox(f"There is no sandbox: this runner has no bubblewrap, and got none from apt. {_ON_RUNNERS}")
     if kind != "bwrap" and (program := shutil.which("docker", path=path)):
         return _docker(program, environ, "bubblewrap is not installed, and " if kind == "auto" else "")
     if kind == "docker":

@@ -4,7 +4,7 @@ import contextlib
 import os
 import random
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,6 +20,9 @@ LOCAL = f"refs/heads/{BRANCH}"
 _SEEN = "refs/school/seen"  # the remote's last known tip, so that the next fetch brings only what is new
 _PATIENCE = 600  # seconds of losing races before a write is given up
 _FAULTS = 5
+# The branch holds no project, so nothing should build it. Most services obey the message; Vercel reads the file.
+SKIP_CI = "[skip ci]"
+_NO_DEPLOYMENT = {"vercel.json": b'{"git": {"deploymentEnabled": false}}\n'}
 _SIGN_IN = "Set GITHUB_TOKEN, or give git your credentials."
 _CHECK = "Check that this job has `contents: write`, that no rule protects the branch, and that the disk is not full."
 
@@ -34,6 +37,8 @@ class StateBranch:
     def __init__(self, git: Git, folder: Path, remote: Remote | None, sanitiser: Sanitiser) -> None:
         self.git, self.folder, self.remote, self.sanitiser = git, folder, remote, sanitiser
         self._reader = Reader(git)
+        self._batch: list[Callable[[Changes], object]] | None = None
+        self.after_write: Callable[[Snapshot, Snapshot], None] = lambda before, after: None
 
     def close(self) -> None:
         self._reader.close()
@@ -87,14 +92,35 @@ class StateBranch:
 
     def update(self, message: str, change: Callable[[Changes], T]) -> T:
         """Decide on the newest tip and commit. Whoever loses the race decides again, so `change` may run often."""
+        if self._batch is not None:
+            pending = Changes(self._reader, self.tip(), self.sanitiser)
+            for earlier in self._batch:
+                earlier(pending)
+            result = change(pending)
+            self._batch.append(change)
+            return result
         with places.locked(self.folder / "write.lock"):
             result, changes = self._land(message, change)
+        if changes.changed:
+            self.after_write(self.at(changes.commit), changes)
         for ref in changes.dropped_refs:
             with contextlib.suppress(GitError):  # a ref left behind is litter, not a fault
                 self.git.run("update-ref", "-d", ref)
                 if self.remote:
                     self.git.push(self.remote, f":{ref}")
         return result
+
+    @contextlib.contextmanager
+    def batch(self, message: str) -> Iterator[None]:
+        """Make one write, on leaving, of the updates inside. They must only record acts that are safe to repeat."""
+        held: list[Callable[[Changes], object]] = []
+        self._batch = held
+        try:
+            yield
+        finally:
+            self._batch = None
+            if held:
+                self.update(message, lambda state: [change(state) for change in held])
 
     def _land(self, message: str, change: Callable[[Changes], T]) -> tuple[T, Changes]:
         deadline, races, faults = time.monotonic() + _PATIENCE, 0, 0
@@ -138,9 +164,9 @@ class StateBranch:
 
         stream = [f"commit refs/school/next\nmark :1\ncommitter {IDENTITY} {int(time.time())} +0000\n".encode()]
         # The random line keeps two writers who made the same change in the same second from both winning.
-        stream += [data(f"{self.sanitiser.text(message)}\n\nWrite: {os.urandom(6).hex()}\n".encode())]
+        stream += [data(f"{SKIP_CI} {self.sanitiser.text(message)}\n\nWrite: {os.urandom(6).hex()}\n".encode())]
         stream += [f"from {parent}\n".encode()] if parent else []
-        for path, content in changes.changed.items():
+        for path, content in (_NO_DEPLOYMENT | changes.changed).items():
             quoted = b'"%s"' % b"".join(b"\\%03o" % byte for byte in os.fsencode(path))
             stream += [b"D %s\n" % quoted if content is None else b"M 100644 inline %s\n" % quoted + data(content)]
         stream += [b"\nget-mark :1\nreset refs/school/next\n\n"]  # a branch reset to nothing is never written

@@ -25,7 +25,7 @@ class Unreadable(SchoolError):
             self.newer = json.loads(data)["format"] > FORMAT
         except (ValueError, LookupError, TypeError, RecursionError):
             self.newer = False
-        cause = "was written by a newer release. Upgrade school-core/loop"
+        cause = "was written by a newer release. Upgrade the school"
         cause = cause if self.newer else "cannot be read. Restore it from that branch's history"
         super().__init__(f"{path} on the branch school-state {cause}.")
 

@@ -2,10 +2,11 @@
 
 import re
 
-from tests.act.test_yaml import MODEL_KEYS, load
+from tests.act.test_yaml import FETCHING, MODEL_KEYS, load
 from tests.support.gating import PERMISSIONS
 
 JOBS = load(".github/workflows/school-gate.yml")["jobs"]
+KEYS = JOBS.pop("keys")
 
 
 def test_the_jobs_that_run_a_pull_requests_code_can_only_read():
@@ -13,17 +14,18 @@ def test_the_jobs_that_run_a_pull_requests_code_can_only_read():
     assert {name: job["permissions"] for name, job in JOBS.items()} == wanted
     for name, job in JOBS.items():
         assert job["steps"][-1]["with"]["part"] == name.removesuffix("-private")
-        assert not {"ref", "repository"} & set(job["steps"][0]["with"])
+        assert not {"ref", "repository"} & set(job["steps"][0].get("with", ()))
 
 
 def test_a_forks_job_names_no_secret():
-    named = {name: set(re.findall(r"secrets\.(\w+)\b(?! != '')", str(job))) for name, job in JOBS.items()}
+    named = {name: set(re.findall(r"secrets\.(\w+)", str(job))) for name, job in JOBS.items()}
     assert "secrets" not in str(JOBS["verify"])
+    assert (KEYS["permissions"], [set(step) for step in KEYS["steps"]]) == ({}, [{"run"}])
     assert named == {
-        "find": {"SCHOOL_APP_PRIVATE_KEY"},
+        "find": {"SCHOOL_APP_PRIVATE_KEY", "SCHOOL_PROVIDERS"},
         "verify": set(),
-        "verify-private": {"SCHOOL_FETCH_TOKEN"},
-        "review": MODEL_KEYS | {"SCHOOL_FETCH_TOKEN"},
+        "verify-private": FETCHING,
+        "review": MODEL_KEYS | FETCHING,
         "post": {"SCHOOL_APP_PRIVATE_KEY"},
     }
 

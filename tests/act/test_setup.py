@@ -1,14 +1,19 @@
 """What a job installs, and the locks that it installs from."""
 
+import os
 import re
 import shutil
 import subprocess
+import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from school_actions.sandbox.base import NoSandbox
+from school_actions.sandbox.choose import open_sandbox
 from tests.support.act import toolkit
 from tests.support.act.toolkit import ROOT
 from tests.support.repos import make_repo, write
@@ -50,6 +55,27 @@ def test_set_up_asks_for_nix_where_the_flake_imports_its_shell(tmp_path, files, 
     env = {"PATH": str(tmp_path), "GITHUB_OUTPUT": str(output)}
     done = subprocess.run(command, cwd=repo, env=env, capture_output=True, text=True, check=False)
     assert (output.read_text(), "Python 3.11 or newer is needed" in done.stderr) == (said, True)
+
+
+def test_a_runner_with_no_bubblewrap_says_so_and_does_not_fall_to_docker(tmp_path):
+    (tmp_path / "docker").write_text("#!/bin/sh\nexit 1\n")
+    (tmp_path / "docker").chmod(0o755)
+    with pytest.raises(NoSandbox, match="this runner has no bubblewrap"):
+        open_sandbox("auto", {"PATH": str(tmp_path), "GITHUB_ACTIONS": "true"})
+
+
+@pytest.mark.large
+def test_a_runner_that_calls_itself_self_hosted_gets_the_distributions_bubblewrap(tmp_path):
+    (tmp_path / "bin").mkdir()
+    for program in (*Path("/usr/bin").iterdir(), Path(sys.executable).resolve()):
+        if program.name != "bwrap" and not (tmp_path / "bin" / program.name).is_symlink():
+            (tmp_path / "bin" / program.name).symlink_to(program)
+    toolkit.prepared()
+    env = {"PATH": str(tmp_path / "bin"), "RUNNER_TEMP": str(tmp_path), "RUNNER_ENVIRONMENT": "self-hosted"}
+    env = os.environ | env | {"GITHUB_OUTPUT": os.devnull, "GITHUB_ACTIONS": "true"}
+    subprocess.run(["bash", ROOT / "actions/setup/install.sh", "sandbox"], env=env, cwd=tmp_path, check=True)
+    command = [tmp_path / "school-bin/school", "doctor", "--repo", make_repo(tmp_path / "repo", {"a": ""})]
+    assert "bwrap passed its self-test" in subprocess.run(command, env=env, capture_output=True, text=True).stdout
 
 
 @pytest.mark.large

@@ -14,6 +14,7 @@ from tests.support.act.toolkit import ROOT, action_files, workflow_files
 from tests.support.repos import git
 
 MODEL_KEYS = {"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "SCHOOL_KEYS"}
+FETCHING = {"SCHOOL_FETCH_TOKEN", "SCHOOL_SUBMODULE_TOKEN"}
 WRITES = dict.fromkeys(("actions", "contents", "issues", "pull-requests", "statuses"), "write")
 each_workflow = pytest.mark.parametrize("path", workflow_files(), ids=lambda path: str(path.relative_to(ROOT)))
 
@@ -39,6 +40,7 @@ def run(*command, cwd=ROOT):
 
 def test_the_jobs_that_run_untrusted_code_can_only_read():
     assert {name: job["permissions"] for name, job in LOOP.items()} == {
+        "keys": {},
         "admit": {scope: level for scope, level in WRITES.items() if scope != "statuses"},
         **{name: {"contents": "read"} for name in ("attempt", "verify", "review")},
         "record": WRITES,
@@ -46,12 +48,13 @@ def test_the_jobs_that_run_untrusted_code_can_only_read():
 
 
 def test_each_job_is_handed_only_its_own_secrets():
-    handed = {name: set(re.findall(r"secrets\.(\w+)\b(?! != '')", str(job))) for name, job in LOOP.items()}
+    handed = {name: set(re.findall(r"secrets\.(\w+)", str(job))) for name, job in LOOP.items()}
     assert handed == {
-        "admit": set(),  # it learns only whether a key exists
-        "attempt": MODEL_KEYS | {"SCHOOL_FETCH_TOKEN"},
-        "verify": {"SCHOOL_FETCH_TOKEN"},
-        "review": MODEL_KEYS | {"SCHOOL_FETCH_TOKEN"},
+        "keys": {"ANTHROPIC_API_KEY", "OPENAI_API_KEY"},  # it runs nothing, and has no permission
+        "admit": {"SCHOOL_PROVIDERS"},  # which is only whether a key exists
+        "attempt": MODEL_KEYS | FETCHING,
+        "verify": FETCHING,
+        "review": MODEL_KEYS | FETCHING,
         "record": {"SCHOOL_APP_PRIVATE_KEY", "SCHOOL_WEBHOOK_URL", "AGENTMAIL_API_KEY"},
     }
 
@@ -59,7 +62,17 @@ def test_each_job_is_handed_only_its_own_secrets():
 def test_the_jobs_that_write_run_no_stage_that_runs_the_repositorys_code():
     for name in ("admit", "record"):
         ours = set(re.findall(r"school-core/loop(\S*)@", str(LOOP[name])))
-        assert ours <= {f"/actions/{each}" for each in ("admit", "pack", "unpack", "checkpoint", "publish", "board")}
+        harmless = ("checkout", "admit", "pack", "unpack", "checkpoint", "publish", "board")
+        assert ours <= {f"/actions/{each}" for each in harmless}
+
+
+def test_only_a_job_that_sees_no_patch_writes_the_cache_and_none_that_can_write_restores_it():
+    assert [path.parent.name for path, step in all_steps() if "cache/save" in step.get("uses", "")] == ["environment"]
+    jobs = [job for path in workflow_files() for job in load(path)["jobs"].values()]
+    (builder,) = (job for job in jobs if "actions/environment@" in str(job))
+    assert (builder["permissions"], "secrets" in str(builder)) == ({"contents": "read"}, False)
+    restoring = [job for job in jobs if "'cache': 'true'" in str(job)]
+    assert [job["permissions"] for job in restoring] == [{"contents": "read"}] * 3
 
 
 def test_only_a_run_that_holds_the_claim_enters_the_tasks_group():
@@ -102,7 +115,9 @@ def test_every_step_passes_only_inputs_that_its_action_declares():
         name = step["uses"].split("@")[0]
         ours = name.startswith("school-core/loop")
         folder = (
-            ROOT / name.removeprefix("school-core/loop").lstrip("/") if ours else toolkit.STAND_INS / Path(name).name
+            ROOT / name.removeprefix("school-core/loop").lstrip("/")
+            if ours
+            else toolkit.STAND_INS / name.partition("/")[2]
         )
         assert set(step.get("with", ())) <= set(load(folder / "action.yml").get("inputs", ())), (path, name)
         assert ours or re.search(r"@[0-9a-f]{40}$", step["uses"]), (path, name)

@@ -22,7 +22,7 @@ def test_with_no_state_the_board_says_how_to_start(board):
     built = board()
     assert built.data["path"] == str(built.folder / "index.html")
     assert "Nothing needs a person" in built.section("needs")
-    assert "The cycle has not run yet" in built.section("needs")
+    assert "The cycle has had no work yet" in built.section("needs")
     assert "No tasks yet" in built.section("tasks")
     assert "controls are unknown" in built.section("audit")
 
@@ -89,7 +89,9 @@ def test_a_silent_cycle_and_the_job_summary(board, tmp_path, monkeypatch):
     }
     for name, value in job.items():
         monkeypatch.setenv(f"GITHUB_{name}", str(value))
-    built = board(files_of([wordy_task(f"@maintainer {MARKUP}")]) | {LAST_CYCLE: LastCycle(at=NOW - timedelta(days=5))})
+    held, then = wordy_task(f"@maintainer {MARKUP}"), NOW - timedelta(days=5)
+    stuck = held.but(id="issue-2", state="queued", cause=None, owed=[], updated=then)
+    built = board(files_of([held, stuck]) | {LAST_CYCLE: LastCycle(at=then)})
     summary = (tmp_path / "s.md").read_text()
     assert summary.startswith("## School board: 2 things need a person")
     assert "has not run for 5 days" in summary

@@ -236,4 +236,7 @@ def test_labels_and_a_ruleset_are_made_once(hub, forge):
     hub.protection = [{"context": "ci", "app_id": None}]
     expected = [Requirement("ci", None), Requirement("school/review", None), Requirement("school/verify", 7)]
     assert Settings(forge.api).required_statuses("main") == expected
-    assert (admin.rules("main"), admin.rules("other")) == (["deletion", "required_status_checks"], [])
+    assert ({rule["type"] for rule in admin.rules("main")}, admin.rules("other")) == (
+        {"deletion", "required_status_checks"},
+        [],
+    )

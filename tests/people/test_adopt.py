@@ -12,6 +12,7 @@ from school_actions.adopt.readiness import github_checks, missing_secrets
 from school_actions.core.config.load import parse_config
 from school_actions.core.errors import InputError
 from school_actions.runtime.school import open_school
+from tests.support.act.toolkit import released
 from tests.support.github import FakeGitHub
 from tests.support.loop import FIXES, config_file, school
 from tests.support.repos import CALC, commit, git, make_repo, write
@@ -75,6 +76,7 @@ def test_with_consent_init_sets_github_up_and_doctor_sees_it(tmp_path):
         commit(app, {})
         assert statuses_of(github_checks, app, admin)["pushed"] == "warning"
         git(app, "push", "-q", str(hub.bare), "main")
+        hub.host("school-core/loop", released(tmp_path, "school-core/loop"))
         after = school("doctor", "--json", cwd=app, env=admin)
         assert (after.code, set(statuses(after).values())) == (0, {"ok"}), after.stdout
 

@@ -8,7 +8,7 @@ from school_actions.core.commands import TaskRequest
 from school_actions.core.flow import next_stage
 from school_actions.host import places
 from school_actions.loop import sweep
-from school_actions.loop.settle import settle
+from school_actions.loop.settle import announce
 from school_actions.repo.source import Source
 from school_actions.runtime.bookbag import Bookbag
 from school_actions.runtime.school import School
@@ -48,8 +48,8 @@ def _claim(step: JobStep, school: School, request: TaskRequest) -> int:
         nix = school.config.verify.env != "host" and is_offered(Source(school.trees, admitted.claim.policy))
         step.output(next=next_stage(admitted.bag.records()), student=admitted.claim.student, nix=nix)
         school.say(f"Attempt {admitted.claim.attempt}: {admitted.claim.why}")
-        for problem in settle(school, request.task, kinds=["comment"]).problems:
-            step.note("warning", problem)
+        assert admitted.task
+        announce(school, admitted.task)
     return 0
 
 

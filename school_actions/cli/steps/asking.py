@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from school_actions.cli.steps.step import JobStep
 from school_actions.core.commands import Command
-from school_actions.core.errors import InputError
+from school_actions.core.errors import InputError, SchoolError
 from school_actions.core.issue_file import task_id
 from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import fenced
 from school_actions.forge.base import Forge
 from school_actions.forge.events import BY_LABEL, Ask, Event, Inputs
+from school_actions.forge.runner import run_url
 from school_actions.loop.commands import Obeyed, obey
 from school_actions.runtime.school import School, open_school
 from school_actions.state import tasks
@@ -49,17 +50,28 @@ def school_for(step: JobStep, forge: Forge, ask: Ask) -> Iterator[School]:
         try:
             school = stack.enter_context(opening)
         except InputError as error:
-            _tell_of(step, forge, ask, error)
+            next_step = "Fix that on the default branch, then add the label or give the command again."
+            _tell_of(step, forge, ask, "The school could not start.", error, next_step)
             raise
         yield school
 
 
-def _tell_of(step: JobStep, forge: Forge, ask: Ask, error: InputError) -> None:
+def tell_of_state(step: JobStep, error: SchoolError) -> None:
+    """Say on the issue that the state branch cannot be written, since no notice can be recorded there."""
+    try:
+        if (forge := step.forge()) and (ask := asked(step, forge)):
+            next_step = "`school doctor` names a rule that is in the way. Mend it, then ask again."
+            _tell_of(step, forge, ask, "The school could not record this, so it has stopped.", error, next_step)
+    except SchoolError as second:
+        step.note("error", f"That could not be said on the issue. {second}")
+
+
+def _tell_of(step: JobStep, forge: Forge, ask: Ask, what: str, error: SchoolError, next_step: str) -> None:
     stored = (ask.task or "").removeprefix("issue-")
     number = ask.issue.number if ask.issue else int(stored) if stored.isdecimal() else None
     if number and (ask.sender is None or forge.may_write(ask.sender)):
         cause = Sanitiser.from_environment(step.environ).text(str(error))
         key = hashlib.sha256(f"{ask.event} {cause}".encode()).hexdigest()[:12]
         who = f"@{ask.sender} " if ask.sender else ""
-        step_next = "Fix that on the default branch, then add the label or give the command again."
-        forge.tell(number, f"config-{key}", f"{who}The school could not start.\n\n{fenced(cause)}\n\n{step_next}")
+        link = f" [The run]({url})." if (url := run_url(step.environ)) else ""
+        forge.tell(number, f"config-{key}", f"{who}{what}{link}\n\n{fenced(cause)}\n\n{next_step}")

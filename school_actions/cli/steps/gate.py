@@ -14,7 +14,7 @@ from school_actions.forge.events import Event
 from school_actions.forge.github import GitHubForge
 from school_actions.forge.subjects import Subject, locate
 from school_actions.loop import review_budget
-from school_actions.loop.gating import plan, posting, statuses
+from school_actions.loop.gating import plan, posting, replaced, statuses
 from school_actions.loop.gating.ticket import Answer, Ticket, brief, decode, encode, needed, words_of
 from school_actions.runtime.school import School, open_school
 from school_actions.stages.verify import examine
@@ -48,6 +48,9 @@ def _verify(step: JobStep, forge: GitHubForge) -> int:
     """Succeeds whatever the verdict, which is for `post` to turn into a status."""
     ticket = needed(Ticket, step.input("ticket"))
     with _open(step, forge, ticket.policy) as school:
+        if replaced.is_replaced(school, ticket):
+            step.note("notice", replaced.REPLACED)
+            return 0
         found = examine(school, ticket.base, plan.merged(school, ticket))
     show_gate(step, views.public(found, ticket.sensitive))
     step.output(gate=encode(brief(found)))
@@ -58,8 +61,13 @@ def _review(step: JobStep, forge: GitHubForge) -> int:
     from school_actions.cli.review import announce_review
     from school_actions.loop.standalone_review import review_change
 
-    ticket, found = needed(Ticket, step.input("ticket")), needed(Gate, step.input("gate"))
+    ticket = needed(Ticket, step.input("ticket"))
     with _open(step, forge, ticket.policy) as school:
+        if replaced.is_replaced(school, ticket):
+            step.note("notice", replaced.REPLACED)
+            step.output(review=encode(Answer(status="stopped", words=replaced.REPLACED, usd=0)))
+            return 0
+        found = needed(Gate, step.input("gate"))
         if ticket.review != "judges" or not review_budget.is_live(school):
             raise InputError("This run has no leave to pay the judges. Re-run all jobs, or dispatch the workflow.")
         if (found.base, found.tree) != (ticket.base, plan.merged(school, ticket)) and found.tree is not None:
@@ -88,6 +96,9 @@ def _post(step: JobStep, forge: GitHubForge) -> int:
         if ticket.usd:
             unspent = step.input("review_job") == "skipped"
             review_budget.settle(school, ticket.reservation, 0 if unspent else answer.usd if answer else None)
+        if replaced.is_replaced(school, ticket):
+            step.note("notice", replaced.REPLACED)
+            return 0
         now = [status for name, status in posting.standing(school, ticket.head).items() if name in (VERIFY, REVIEW)]
     step.summarise("\n".join(f"- {code(each.context)}: {each.state}. {inline(each.description)}" for each in now))
     for each in now:

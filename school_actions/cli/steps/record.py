@@ -1,6 +1,7 @@
 """The actions that write: `checkpoint`, `publish`, `board` and `cycle`. None runs anything from the repository."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 from school_actions.cli.steps import asking
 from school_actions.cli.steps.step import JobStep
@@ -10,9 +11,11 @@ from school_actions.core.prose import comments, evidence
 from school_actions.core.records.task import Attempt, Task
 from school_actions.forge.choose import address_from
 from school_actions.forge.events import Event, Inputs
+from school_actions.forge.github import GitHubForge
 from school_actions.host.git import Git
-from school_actions.loop import notices, sweep
+from school_actions.loop import notices, schedule, sweep
 from school_actions.loop.cycle import CycleReport, reconcile
+from school_actions.loop.gating.missed import Missed, gate_missed
 from school_actions.loop.settle import settle
 from school_actions.loop.starting import by_dispatch
 from school_actions.runtime.bookbag import Bookbag
@@ -21,6 +24,8 @@ from school_actions.runtime.school import School, open_school
 from school_actions.stages import checkpoint as checkpoints
 from school_actions.state import controls, tasks
 from school_actions.state.branch import BRANCH
+
+_IN_USE = timedelta(days=1)  # since an open pull request last changed
 
 
 def checkpoint(step: JobStep) -> int:
@@ -83,11 +88,29 @@ def conclude(step: JobStep, school: School, task: Task | None, attempt: Attempt 
 def cycle(step: JobStep) -> int:
     with open_school(step.repo, step.environ, step.out.say, forge=step.github(), staged=True) as school:
         report = reconcile(school, by_dispatch, scheduled=True)
+        _after_cycle(step, school, report)
         step.output(started=" ".join(report.started), idle=not report.done)
         said = "\n".join(f"- {line}" for line in report.done)
         step.summarise(said or "Nothing to do.")
         school.say(said or "Nothing to do.")
         return conclude(step, school, None, None, report.problems)
+
+
+def _after_cycle(step: JobStep, school: School, report: CycleReport) -> None:
+    """Gate what no wake-up did, set the timer, and name the environments to cache if the repository is in use."""
+    from school_actions.cli.steps.environment import key_of
+
+    forge, missed = school.forge, Missed()
+    assert isinstance(forge, GitHubForge)
+    with report.part():
+        missed = gate_missed(school, forge)
+        report.found += [f"#{number}" for number in missed.started]
+    with report.part():
+        busy = schedule.is_busy(school)
+        schedule.set_timer(school, forge.api, busy or missed.more)
+        pushed = missed.newest is not None and school.now() - missed.newest < _IN_USE
+        if busy or pushed or step.environ.get("GITHUB_EVENT_NAME") != "schedule":
+            step.output(key=key_of(school))
 
 
 def board(step: JobStep) -> int:

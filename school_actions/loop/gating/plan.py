@@ -42,6 +42,7 @@ def plan(school: School, subject: Subject, reviewed: bool) -> Ticket:
     with contextlib.suppress(Unreadable):  # damaged state must not stop the tests on a pull request
         task = None if pull.fork else tasks.of_branch(school.state.read(), pull.head_branch)
     sensitive = privacy.is_sensitive(config.sensitive, issue_of(pull), files=school.trees.entries(base))
+    needs_secrets = bool(config.verify.fetch) or school.trees.read(school.policy, ".gitmodules") is not None
     ticket = Ticket(
         pull=pull.number,
         head=subject.head,
@@ -49,7 +50,7 @@ def plan(school: School, subject: Subject, reviewed: bool) -> Ticket:
         policy=school.policy,
         queued=subject.queued,
         proof=agents or config.verify.proof == "everyone",
-        private=bool(config.verify.fetch) and is_trusted(subject),
+        private=needs_secrets and is_trusted(subject),
         sensitive=sensitive or bool(task and task.sensitive),
     )
     direct = bool(task and task.published and task.attempt(task.published.attempt).claim.mode == "direct-PR")

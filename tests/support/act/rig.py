@@ -53,10 +53,13 @@ class Run:
 
 
 class Rig:
-    """`secrets` and `variables` are the repository's. `env` is added to every job's."""
+    """`secrets` and `variables` are the repository's. `env` is added to every job's.
 
-    def __init__(self, hub, folder, secrets=None, variables=None, env=None):
-        self.hub, self.folder = hub, Path(folder)
+    `hosted` maps each OWNER/NAME@REF of a release to its files. This checkout is then not mapped at all.
+    """
+
+    def __init__(self, hub, folder, secrets=None, variables=None, env=None, hosted=None):
+        self.hub, self.folder, self.hosted = hub, Path(folder), hosted
         self.secrets, self.variables, self.env = secrets or {}, variables or {}, env or {}
         self._followed = 0
 
@@ -74,6 +77,7 @@ class Rig:
         folder = self.folder / f"{run}.{attempt}.{next(hub.ids)}"
         for part in ("home", "seen", "artifacts"):
             (folder / part).mkdir(parents=True)
+        (self.folder / "caches").mkdir(exist_ok=True)
         app = app or hub.clone(folder / "app")
         caller, base_token = (app / WORKFLOWS / workflow).read_text(), f"ghs_run.{run}.{attempt}" if token else ""
         jobs = self._make_tokens(caller, base_token)
@@ -90,6 +94,7 @@ class Rig:
             "BASH_ENV": folder / "dump.sh",
             "RIG_SEEN": folder / "seen",
             "RIG_ARTIFACTS": folder / "artifacts",
+            "RIG_CACHES": self.folder / "caches",
             "RIG_AFTER_UPLOAD": after_upload,
             "RIG_DEFAULT_BRANCH": hub.default_branch,
             **self.env,
@@ -98,7 +103,7 @@ class Rig:
         argv += ["--no-cache-server", "--container-daemon-socket=-", "--action-offline-mode"]
         argv += ["--actor", event["sender"]["login"], *(["--no-skip-checkout"] if token else [])]
         argv += [f"--platform={label}=-self-hosted" for label in ("ubuntu-24.04", "ubuntu-latest")]
-        argv += [f"--local-repository={ref}={path}" for ref, path in _mappings(caller).items()]
+        argv += [f"--local-repository={ref}={path}" for ref, path in _mappings(caller, self.hosted).items()]
         # An empty GITHUB_TOKEN also keeps act from asking `gh` for a real one.
         for flag, values in (
             ("env", env),
@@ -125,7 +130,7 @@ class Rig:
         """Returns the jobs that have steps."""
         workflow, found = yaml.safe_load(text), []
         for name, job in workflow["jobs"].items():
-            if called := re.fullmatch(r"school-core/loop/(.+)@v1", job.get("uses", "")):
+            if called := re.fullmatch(r"[^/]+/[^/]+/(.+)@v1", job.get("uses", "")):
                 found += self._make_tokens((toolkit.ROOT / called[1]).read_text(), base)
             else:
                 found.append(name)
@@ -134,12 +139,15 @@ class Rig:
         return found
 
 
-def _mappings(caller):
+def _mappings(caller, hosted=None):
     texts = [caller, *(path.read_text() for path in (*toolkit.action_files(), *toolkit.workflow_files()))]
     others = {ref for text in texts for ref in toolkit.used_in(text) if not re.match(r"school-core/loop\S*@v1$", ref)}
-    mapped = {ref: toolkit.STAND_INS / ref.split("@")[0].split("/")[1] for ref in others}
+    others -= {ref for ref in others for name in hosted or () if ref.startswith(name.partition("@")[0])}
+    mapped = {
+        re.sub(r"^([^/]+/[^/@]+)[^@]*", r"\1", ref): toolkit.STAND_INS / re.split("[/@]", ref)[1] for ref in others
+    }
     assert all(path.is_dir() for path in mapped.values()), f"An action has no stand-in, so act would fetch it: {mapped}"
-    return {"school-core/loop@v1": toolkit.prepared(), **mapped}
+    return (hosted or {"school-core/loop@v1": toolkit.prepared()}) | mapped
 
 
 def _read(run, done, known, folder):

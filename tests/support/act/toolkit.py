@@ -6,11 +6,13 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 from school_actions.host import places
-from scripts import tools
+from scripts import release, tools
+from tests.support.repos import commit, git
 
 ROOT = tools.ROOT
 STAND_INS = Path(__file__).with_name("stand_ins")
@@ -43,6 +45,22 @@ def copy_to(target):
             target.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, target / name)
     return target
+
+
+def released(folder, name):
+    """A repository of what a runner needs, after a release under this name. Its branch is not released."""
+    repo = copy_to(folder / "toolkit")
+    git(repo, "init", "-qb", "main")
+    git(repo, "config", "user.name", "Releaser")
+    git(repo, "config", "user.email", "releaser@example.invalid")
+    commit(repo, {})
+    release.release(repo, name)
+    return repo
+
+
+def launch(toolkit, *args):
+    """Run the `school` of a copy of the toolkit."""
+    subprocess.run([sys.executable, "-I", toolkit / "actions/setup/launch.py", *args], check=True, timeout=120)
 
 
 def install(toolkit, temp, cache, *args, offline=True):

@@ -15,10 +15,16 @@ WORKFLOW_SCOPES = ("actions", "contents", "issues", "pull-requests", "statuses")
 ADMIN = dict.fromkeys((*WORKFLOW_SCOPES, "workflows", "administration", "secrets", "variables"), "write")
 
 # GitHub refuses a workflow file that no branch has as it is. FAKE_WORKFLOWS is set for a token with that permission.
+# FAKE_RULES lists PATTERN=RULE for the rules that no plain push can meet.
 _PRE_RECEIVE = """#!/bin/sh
-test -n "$REMOTE_USER" && test -z "$FAKE_WORKFLOWS" || exit 0
+set -f
+test -n "$REMOTE_USER" || exit 0
 known=$(git for-each-ref --format='%(objectname)' refs/heads | xargs -I{} git ls-tree -r {} -- .github/workflows)
-while read -r _ new _; do
+while read -r _ new ref; do
+  for rule in $FAKE_RULES; do
+    case $ref in ${rule%%=*}) echo "error: GH013: Repository rule violations found for $ref: ${rule#*=}"; exit 1 ;; esac
+  done
+  test -z "$FAKE_WORKFLOWS" || continue
   file=$(git ls-tree -r "$new" -- .github/workflows 2>/dev/null | grep -vxF "$known" | head -n 1 | cut -f 2)
   test -z "$file" && continue
   echo "refusing to allow a GitHub App to create or update workflow \\`$file\\` without \\`workflows\\` permission"
@@ -82,6 +88,7 @@ class Hub:
         self.default_branch = "main"
         self.people = {"alice": "admin", "bob": "write", "trish": "read"}
         self.private = False  # whether reading needs a token
+        self.readers: dict[str, set[str]] = {}  # by another repository that is private, the tokens that may read it
         self.may_open_pulls = True
         self.has_drafts = True
         self.issues: dict[int, Thread] = {}
@@ -91,6 +98,9 @@ class Hub:
         self.labels: dict[str, dict] = {}
         self.rulesets: list[dict] = []
         self.protection: list[dict] = []  # classic protection's required checks: context, app_id
+        self.actions_policy = {"enabled": True, "allowed_actions": "all", "sha_pinning_required": False}
+        self.selected_actions = {"github_owned_allowed": True, "patterns_allowed": []}
+        self.disabled: dict[str, str] = {}  # by a workflow's file: disabled_manually or disabled_inactivity
         self.secrets: list[str] = []
         self.variables: dict[str, str] = {}
         self.dispatches: list[dict] = []  # workflow, ref, inputs, run, at
@@ -168,6 +178,22 @@ class Hub:
             git(work, "push", "-q", "origin", f"HEAD:refs/heads/{branch}")
         self.follow_branches()
         return made
+
+    def host(self, name, source):
+        """Another repository on this server, as a copy of the one at `source`."""
+        git(self.folder, "clone", "-q", "--bare", "--template=", str(source), f"{name}.git")
+        return self.folder / f"{name}.git"
+
+    def unmet_rules(self):
+        unmet = ("required_signatures", "pull_request", "update")
+        return [
+            f"{'refs/heads/*' if name == '~ALL' else name}={rule['type']}"
+            for ruleset in self.rulesets
+            if ruleset["enforcement"] == "active"
+            for name in ruleset["conditions"]["ref_name"]["include"]
+            for rule in ruleset["rules"]
+            if rule["type"] in unmet
+        ]
 
     def follow_branches(self):
         for pull in self.pulls.values():

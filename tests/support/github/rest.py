@@ -266,6 +266,8 @@ def add_status(hub, request, sha):
 @route("POST", REPO + "/actions/workflows/{workflow_id}/dispatches", "actions", 204)
 def dispatch(hub, request, workflow_id):
     found(hub.read(request.body["ref"], f".github/workflows/{workflow_id}"))
+    if workflow_id in hub.disabled:
+        raise Refusal(422, "Cannot trigger a 'workflow_dispatch' on a disabled workflow")
     run = next(hub.ids)
     hub.runs[str(run)] = "queued"
     hub.dispatches.append({"workflow": workflow_id, "inputs": {}, **request.body, "run": run, "at": hub.now()})
@@ -291,6 +293,27 @@ def jobs_of_run(hub, request, run_id):
             {"id": job["id"], "name": job["name"], "html_url": link, "steps": [{"name": "Run", **ended}], **ended}
         )
     return {"total_count": len(jobs), "jobs": jobs}
+
+
+@route("GET", REPO + "/actions/workflows", "actions")
+def workflows(hub, request):
+    paths = hub.git("ls-tree", "--name-only", hub.default_branch, ".github/workflows/").splitlines()
+    listed = [{"path": path, "state": hub.disabled.get(path.rpartition("/")[2], "active")} for path in paths]
+    return {"total_count": len(listed), "workflows": listed}
+
+
+@route("PUT", REPO + "/actions/workflows/{workflow_id}/enable", "actions", 204)
+def enable_workflow(hub, request, workflow_id):
+    found(hub.read(hub.default_branch, f".github/workflows/{workflow_id}"))
+    hub.disabled.pop(workflow_id, None)
+
+
+@route("PUT", REPO + "/actions/workflows/{workflow_id}/disable", "actions", 204)
+def disable_workflow(hub, request, workflow_id):
+    found(hub.read(hub.default_branch, f".github/workflows/{workflow_id}"))
+    if workflow_id in hub.disabled:
+        raise Refusal(403, "Unable to disable a workflow that is not active.")
+    hub.disabled[workflow_id] = "disabled_manually"
 
 
 @route("GET", REPO + "/actions/workflows/{workflow_id}/runs", "actions")
@@ -324,6 +347,16 @@ def delete_artifact(hub, request, artifact_id):
 @route("GET", REPO + "/actions/permissions/workflow", "administration")
 def workflow_permissions(hub, request):
     return {"default_workflow_permissions": "read", "can_approve_pull_request_reviews": hub.may_open_pulls}
+
+
+@route("GET", REPO + "/actions/permissions", "administration")
+def actions_policy(hub, request):
+    return hub.actions_policy
+
+
+@route("GET", REPO + "/actions/permissions/selected-actions", "administration")
+def selected_actions(hub, request):
+    return hub.selected_actions
 
 
 @route("GET", REPO + "/actions/secrets", "secrets")

@@ -182,6 +182,8 @@ class FakeGitHub(Hub):
         pushing = "git-receive-pack" in call.path + call.query
         if not token.may("contents", "write" if pushing else "read"):
             raise Refusal(403 if token.who else 401, f"Permission to {self.repository}.git denied to {token.who}.")
+        if call.token not in self.readers.get(call.path[1:].partition(".git/")[0], [call.token]):
+            raise Refusal(404 if call.token else 401, "Repository not found.")
         env = {
             "PATH": os.environ["PATH"],
             "GIT_PROJECT_ROOT": str(self.folder),
@@ -193,6 +195,7 @@ class FakeGitHub(Hub):
             "PATH_INFO": call.path,
             "QUERY_STRING": call.query,
             "REMOTE_USER": token.who,
+            "FAKE_RULES": " ".join(self.unmet_rules()),
             "FAKE_WORKFLOWS": "yes" if token.may("workflows", "write") else "",
         }
         done = subprocess.run(["git", "http-backend"], env=env, input=body, capture_output=True, timeout=120)

@@ -20,3 +20,4 @@ runs:
         git remote add origin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
         if [ "$DEPTH" = 0 ]; then git fetch -q origin "$REF"; else git fetch -q --depth="$DEPTH" origin "$REF"; fi
         if [ "$REF" = HEAD ]; then git reset -q --hard FETCH_HEAD; else git checkout -q --detach FETCH_HEAD; fi
+        git submodule foreach --recursive true # as the real action does to remove its token; a stray gitlink fails it
