@@ -50,7 +50,9 @@ def instructions(student: Student, *, scout: bool) -> str:
     network = f"The only hosts that you can reach are {hosts}." if hosts else "There is no network."
     parts = [_SCOUT.format(where=where) if scout else _SHIP]
     how = _SHELL.format(network=network) if shell else _NO_SHELL
-    parts.append(how + _ENDINGS.format(done="what you found" if scout else "what you changed"))
+    parts.append(
+        how + _ENDINGS.format(done="what you found" if scout else "what you changed, as the subject line of its commit")
+    )
     if student.program == "mini-swe-agent":
         parts.append(f"After that line, end the run with the command `echo {SUBMIT}`, on its own.")
     return "\n\n".join(parts) + "\n"

@@ -8,9 +8,8 @@ from school_actions.core import progress
 from school_actions.core.prose import evidence, pull
 from school_actions.core.records.task import Attempt, Published, Task
 from school_actions.forge.base import CommitStatus, Proposal, Pull, Refused, Remark
-from school_actions.host.git import IDENTITY
 from school_actions.repo.trees import DoesNotApply
-from school_actions.runtime import admitting
+from school_actions.runtime import admitting, after_push, house_style, rebasing
 from school_actions.runtime.school import School
 from school_actions.state import patches, tasks
 from school_actions.state.snapshot import Changes
@@ -28,11 +27,15 @@ def publish(school: School, task: Task, whole: Attempt | None = None) -> Task:
     shipped = task.published
     try:
         tree = proven_tree(school, task, attempt)
+        if task.foreign and school.forge.pull(task.foreign.number).state != "open":
+            raise Refused("Its pull request is no longer open.")
         shipped = _push(school, task, attempt, tree)
         shown = whole if whole and whole.claim.key == attempt.claim.key else attempt
         school.forge.set_statuses(shipped.head, statuses_of(attempt))
-        if attempt.claim.mode != "local-only" and (opened := _propose(school, task, shown, shipped, tree)):
-            shipped = shipped.but(pull=opened.number, url=opened.url)
+        proposes = task.foreign or attempt.claim.mode != "local-only"
+        if proposes and (opened := _propose(school, task, shown, shipped, tree)):
+            since = shipped.opened if shipped.pull == opened.number else school.now()
+            shipped = shipped.but(pull=opened.number, url=opened.url, opened=since)
     except Refused as error:
         reason = f"It could not be published. {error}"
         return _record(school, task, lambda t: progress.hold(_struck(t, shipped), "publish", reason))
@@ -66,15 +69,19 @@ def _needs_approval(attempt: Attempt) -> bool:
 
 def _push(school: School, task: Task, attempt: Attempt, tree: str) -> Published:
     claim, before = attempt.claim, task.published
-    message = school.sanitiser.text(pull.commit_message(task, attempt))
-    commit = school.trees.commit(tree, claim.parent or claim.base, message, attempt.ended.isoformat(timespec="seconds"))
-    branch, lease = (before.branch, claim.parent or before.head) if before else _free_branch(school, task)
+    title = house_style.title(school, task, attempt, tree)
+    commit = house_style.commit(school, task, attempt, tree, title)
+    if task.branch:
+        branch, lease = task.branch, claim.parent or (before.head if before else None)
+    else:
+        branch, lease = _free_branch(school, task)
     if remote := school.forge.remote:
         school.trees.lfs.upload(remote, school.trees.diff(claim.base, tree, binary=False))
     head = school.forge.push(Proposal(school.trees.git, commit, branch, lease, school.config.publish.signed))
     school.say(f"Published {branch}.")
-    kept = {"pull": before.pull, "url": before.url} if before and not task.fate else {}
-    return Published(attempt=attempt.number, branch=branch, head=head).but(**kept)
+    if before and not task.fate:
+        return before.but(attempt=attempt.number, head=head, title=title)
+    return Published(attempt=attempt.number, branch=branch, head=head, title=title)
 
 
 def _free_branch(school: School, task: Task) -> tuple[str, str | None]:
@@ -84,9 +91,7 @@ def _free_branch(school: School, task: Task) -> tuple[str, str | None]:
         tip = school.tip_of(branch)
         if tip is None:
             return branch, None
-        header, _, message = school.user.text("cat-file", "commit", tip).partition("\n\n")
-        ours = f"\ncommitter {IDENTITY}" in header or (school.config.publish.signed and "[bot] <" in header)
-        if ours and f"\n{pull.TRAILER}: {task.id}\n" in message:
+        if rebasing.is_ours(school, tip, task.id):
             return branch, tip
     raise AssertionError
 
@@ -101,15 +106,20 @@ def _propose(school: School, task: Task, attempt: Attempt, shipped: Published, t
         school.say(f"{claim.base_branch} has moved; the work stands on {claim.base[:10]}, where it was tested.")
     attempt = school.sanitiser.record(attempt)
     body = clean(pull.body(task, attempt, files, moved))
-    draft = _needs_approval(attempt)
-    opened = forge.propose(shipped.branch, claim.base_branch, clean(pull.title(task)), body, draft, shipped.head)
+    if task.foreign:  # its title, description and draft state are its author's
+        opened: Pull | None = forge.pull(task.foreign.number)
+        forge.tell(task.foreign.number, f"round-{attempt.number}", f"Added {shipped.head[:10]}.\n\n{body}")
+    else:
+        described, draft = house_style.description(school, body), _needs_approval(attempt)
+        opened = forge.propose(shipped.branch, claim.base_branch, shipped.title, described, draft, shipped.head)
     if opened is None or opened.state != "open":
         return opened
-    if opened.draft and not draft:
-        forge.mark_ready(opened.number)
-    if advice := attempt.review.findings if attempt.review else []:
+    after_push.attend(school, task, attempt, opened, shipped.head, tree)
+    if advice := attempt.review.findings if attempt.review and not claim.regate else []:
         remarks = [Remark(evidence.finding_line(finding), finding.path, finding.line) for finding in advice]
-        forge.advise(opened.number, shipped.head, "Advice from the judges. None of it blocks the merge.", remarks)
+        forge.advise(
+            opened.number, shipped.head, "Advice from the automatic review. None of it blocks the merge.", remarks
+        )
     return opened
 
 
@@ -119,6 +129,7 @@ def _struck(task: Task, shipped: Published | None) -> Task:
 
 
 def _shipped(task: Task, attempt: Attempt) -> Task:
+    task = task.but(rebase=None, checks=[], threads=[])
     assert task.published
     where = f"pull request {task.published.url}" if task.published.url else f"the branch {task.published.branch}"
     if _needs_approval(attempt):

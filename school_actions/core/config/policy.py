@@ -38,6 +38,14 @@ class Publish(Section):
     """The branch that work starts from and targets. Default: the default branch."""
     signed: bool = False
     """Make the commit through GitHub's API, which signs it."""
+    sign_off: str | None = Field(default=None, pattern=r"^[^<>\n]*[^<>\s] <[^<>@\s]+@[^<>\s]+>$")
+    """`Name <address>`: each commit gets this author and its `Signed-off-by`, for a project that asks for the DCO."""
+    labels: Names = Field(default_factory=list)
+    """Labels for each new pull request."""
+    reviewers: Names = Field(default_factory=list)
+    """Users, or teams as `owner/team`, to ask for a review. Default: the code owners, or else whoever asked."""
+    remind_days: float = Field(default=3, ge=0, le=365)
+    """When the reviewers of a pull request with no review are reminded, once. 0: never."""
 
 
 class Sources(Section):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from school_actions.core.prose import evidence
 from school_actions.core.records.spend import Spend
 from school_actions.core.records.task import Attempt, Task
-from school_actions.core.text import clip, code, count, defuse, dollars, fenced, inline, one_line
+from school_actions.core.text import clip, code, count, dollars, fenced, inline, one_line
 
 VERIFY, REVIEW = "school/verify", "school/review"
 UNPROVEN = "Unproven"  # how the description of a status that `/approve` may turn green begins
@@ -13,16 +13,9 @@ TRAILER = "School-Task"
 _FILES = 8
 
 
-def title(task: Task) -> str:
-    if task.sensitive:
-        return f"Work on #{task.issue.number}" if task.issue.number else f"Work on {task.id}"
-    return defuse(one_line(task.issue.title, 120))
-
-
-def commit_message(task: Task, attempt: Attempt) -> str:
-    subject = f"Revise: {title(task)}" if attempt.claim.parent else title(task)
-    trailers = {TRAILER: task.id, "School-Student": one_line(attempt.claim.student), "School-Verdict": attempt.verdict}
-    return f"{subject}\n\n" + "".join(f"{key}: {value}\n" for key, value in trailers.items())
+def trailers(task: Task, attempt: Attempt) -> str:
+    named = {TRAILER: task.id, "School-Student": one_line(attempt.claim.student), "School-Verdict": attempt.verdict}
+    return "".join(f"{key}: {value}\n" for key, value in named.items())
 
 
 def reviewed(attempt: Attempt) -> str:
@@ -43,7 +36,7 @@ def body(task: Task, attempt: Attempt, files: Sequence[tuple[str, str]], base_mo
     """Word the pull request. `files` pairs each changed path with its size of change."""
     assert attempt.gate
     claim = attempt.claim
-    parts = [f"Closes #{task.issue.number}."] if task.issue.number else []
+    parts = [f"Closes #{task.issue.number}."] if task.issue.number and not task.foreign else []
     parts.append(evidence.markdown(attempt.gate))
     if attempt.verdict == "unproven":
         parts.append("**A person must judge this.** Comment `/approve`, `/fix <what to change>` or `/reject`.")

@@ -51,8 +51,8 @@ def own_attempt(school: School, state: Snapshot, head: str) -> Attempt | None:
             return task.attempt(task.published.attempt)
         if task and task.candidate and task.owes("publish"):  # pushed, and not yet recorded
             attempt = task.attempt(task.candidate)
-            parent = attempt.claim.parent or attempt.claim.base
-            if attempt.gate and message.startswith(f"tree {attempt.gate.tree}\nparent {parent}\nauthor "):
+            parents = "".join(f"parent {parent}\n" for parent in attempt.claim.parents)
+            if attempt.gate and message.startswith(f"tree {attempt.gate.tree}\n{parents}author "):
                 return attempt
     return None
 
