@@ -211,6 +211,7 @@ jobs:
           openai-api-key: ${{ secrets.OPENAI_API_KEY }}
           openrouter-api-key: ${{ secrets.OPENROUTER_API_KEY }}
           keys: ${{ secrets.SCHOOL_KEYS }}
+          fetch-token: ${{ secrets.SCHOOL_FETCH_TOKEN }}
       - id: dispatch
         if: needs.admit.outputs.next != 'local'
         uses: school-core/loop/actions/dispatch@v1

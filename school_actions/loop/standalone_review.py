@@ -50,7 +50,7 @@ def reserve_and_review(school: School, gate: Gate, issue: Issue | None) -> Revie
 
 
 def review_change(
-    school: School, gate: Gate, issue: Issue, usd: float, *, exam: bool = False, sensitive: bool = False
+    school: School, gate: Gate, issue: Issue, usd: float, *, sensitive: bool = False
 ) -> tuple[Entire, Review]:
     """Run Entire and the judges, outside any task, within what `review_budget.reserve` gave."""
     if not reviewable(gate):

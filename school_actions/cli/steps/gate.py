@@ -73,7 +73,7 @@ def _review(step: JobStep, forge: GitHubForge) -> int:
         if (found.base, found.tree) != (ticket.base, plan.merged(school, ticket)) and found.tree is not None:
             raise InputError("The verdict is about another tree than this commit gives. Re-run all jobs.")
         issue = school.sanitiser.record(as_shown(plan.issue_of(forge.pull(ticket.pull))), personal=False)
-        entire, review = review_change(school, found, issue, ticket.usd, exam=False, sensitive=ticket.sensitive)
+        entire, review = review_change(school, found, issue, ticket.usd, sensitive=ticket.sensitive)
         entire, review = (views.public(entire, ticket.sensitive), views.public(review, ticket.sensitive))
         review = school.sanitiser.record(review, personal=False)
     spend = entire.spend + review.spend
