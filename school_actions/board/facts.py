@@ -24,6 +24,7 @@ class BoardState:
     url: str | None = None  # the repository's page
     commit: str | None = None  # of the state branch
     config: Config | None = None  # None: it cannot be read
+    files: Sequence[str] = ()  # of the repository, as far as they bear on what is sensitive
     problems: Sequence[str] = ()  # each needs a person
     hold: Hold | None = None
     tasks: Sequence[Task] = ()
@@ -42,10 +43,11 @@ class BoardState:
 class Visibility:
     rules: Sensitive  # as they are now, which may be tighter than when the text was stored
     public: bool  # anyone may read the site, so it shows facts and no text at all
+    files: Sequence[str] = ()
 
     def of_task(self, task: Task) -> bool:
         """Whether its title, reason and guidance may be shown."""
-        return not (self.public or task.sensitive or privacy.is_sensitive(self.rules, task.issue))
+        return not (self.public or task.sensitive or privacy.is_sensitive(self.rules, task.issue, files=self.files))
 
     def of_attempt(self, attempt: Attempt) -> bool:
         """Whether its text may be shown, given that its task's may."""

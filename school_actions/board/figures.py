@@ -28,6 +28,7 @@ class Day:
     day: date
     usd: float
     height: float  # of 100
+    excess: float  # dollars over the daily limit
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,10 @@ def _curve(scores: Sequence[float]) -> str:
     return " ".join(f"{100 * step / steps:.1f},{100 - score:.1f}" for step, score in enumerate(picked))
 
 
+def _excess(usd: float, limit: float | None) -> float:
+    return 0.0 if limit is None else max(0.0, round(usd - limit, 6))
+
+
 def spending(facts: BoardState) -> Spending:
     config, today = facts.config, facts.now.astimezone(UTC).date()
     charged: dict[date, float] = defaultdict(float)
@@ -80,7 +85,7 @@ def spending(facts: BoardState) -> Spending:
     names = {config.window_of(model) for model in config.models} if config else set()
     spends = [row.spend for row in facts.rows if not row.fate]
     return Spending(
-        days=[Day(day, charged[day], round(charged[day] * scale, 1)) for day in days],
+        days=[Day(day, charged[day], round(charged[day] * scale, 1), _excess(charged[day], limit)) for day in days],
         limit=limit,
         limit_height=round(near * scale, 1) if near else None,
         total=sum(charged.values()),

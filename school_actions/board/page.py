@@ -29,7 +29,8 @@ class Page:
 
 
 def compose(facts: BoardState, *, public: bool = False) -> Page:
-    visibility = Visibility(facts.config.sensitive if facts.config else Sensitive(), public)
+    rules = facts.config.sensitive if facts.config else Sensitive(all=True)  # unreadable rules may hide anything
+    visibility = Visibility(rules, public, facts.files)
     lines = tasks.lines(facts, visibility)
     groups: dict[str, list[tasks.Line]] = {name: [] for name in (*STATES, "practice")}
     for line in lines:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from typing import Any
+from urllib.parse import quote
 
 from school_actions.board.needs import Need
 from school_actions.board.page import STATES, Page
@@ -19,10 +20,11 @@ def markdown(page: Page) -> str:
     parts = [f"## School board: {page.headline.lower()}", "\n".join(map(_need, page.needs[:_SHOWN]))]
     parts += [f"And {len(page.needs) - _SHOWN} more."] if len(page.needs) > _SHOWN else []
     today = dollars(spending.days[-1].usd) + ("" if spending.limit is None else f" of {dollars(spending.limit)}")
+    today += ", **over the limit**" if spending.days[-1].excess else ""
     cycle = f"{facts.pulse.at:%Y-%m-%d %H:%M %Z}" if facts.pulse else "never"
     controls = Counter(control.status.replace("_", " ") for control in (facts.audit.controls if facts.audit else ()))
     audit = ", ".join(f"{number} {status}" for status, number in controls.items()) or "never run"
-    header = [*map(str.capitalize, STATES), "Spent today", "Last cycle", "Audit"]
+    header = [*map(str.capitalize, STATES), f"Spent on {spending.days[-1].day}", "Last cycle", "Audit"]
     parts.append(_table(header, [[*(len(page.groups[state]) for state in STATES), today, cycle, audit]]))
     records = [(student.name, student.history.total) for student in page.students if not student.former]
     rows: list[list[object]] = [
@@ -36,7 +38,8 @@ def markdown(page: Page) -> str:
 
 def _need(need: Need) -> str:
     title = f"{need.line.label} {need.title}" if need.line else need.title
-    return "  \n  ".join(filter(None, [f"- **{need.kind}:** {inline(title)}", inline(need.text), need.step]))
+    link = f"[Go to {need.link[0]}]({quote(need.link[1], safe=':/')})" if need.link else ""
+    return "  \n  ".join(filter(None, [f"- **{need.kind}:** {inline(title)}", inline(need.text), need.step, link]))
 
 
 def _table(header: list[str], rows: list[list[object]]) -> str:

@@ -18,6 +18,7 @@ Data = dict[str, Any]
 _TEXT, _OUTPUT, _DIFF = 4000, 2000, 20_000  # characters
 _STEPS, _STEP = 60, 600  # of a trajectory: its last steps, and characters of each
 _TESTS = 10
+_EVIDENCE = {"held": "holds", "objected": "objects", "not_run": "not_run"}  # on this page, `held` is a task's state
 
 
 class Timelines:
@@ -94,7 +95,7 @@ def _words(attempt: Attempt, episode: Episode | None, patch: str) -> Data:
 
 
 def _evidence(gate: Gate) -> list[list[str]]:
-    items = [_item(each.status, each.title, "", each.summary) for each in gate.evidence]
+    items = [_item(_EVIDENCE[each.status], each.title, "", each.summary) for each in gate.evidence]
     items += [_item(r.code, r.message, evidence.place(r), r.remedy, r.detail) for r in gate.reasons]
     items += [_item("witness", "Fails on the base, passes now.", w.test, "", w.before) for w in gate.witnesses[:_TESTS]]
     proof = [] if gate.witnesses else gate.fail_to_pass

@@ -10,7 +10,7 @@ from pathlib import Path
 from school_actions.core.records import audit
 from school_actions.core.records.claim import Guidance, Hold
 from school_actions.core.records.gate import Reason, Witness
-from school_actions.core.records.review import Exam, WrittenTest
+from school_actions.core.records.review import ExamFiles, WrittenTest
 from school_actions.core.records.task import Published
 from school_actions.state import controls
 from tests.support.sample_school import SHA, files_of, make_attempt, make_task
@@ -52,7 +52,7 @@ def wordy_task(text, **more):
         work=attempt.work.but(message=text, report=text, paths=["shop/cart.py", text], notes=[text]),
         gate=attempt.gate.but(reasons=[reason], notes=[reason], **tests),
         review=attempt.review.but(
-            findings=[finding], exam=Exam(files=[WrittenTest(path="t.py", content="HIDDEN-EXAM")])
+            findings=[finding], exam=ExamFiles(files=[WrittenTest(path="t.py", content="HIDDEN-EXAM")])
         ),
     )
     task = make_task(1, text, [attempt], state="held", cause="approval", reason=text, **more)

@@ -1,9 +1,11 @@
 """The board opened from disk in the real Chromium."""
 
 import shutil
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from school_actions.core.records.task import Published
 from tests.board.reading import MARKUP, wordy_school
 from tests.support.sample_school import files_of, make_task
 
@@ -96,3 +98,40 @@ def test_missing_details_are_explained(board, visit):
     page = visit(built)
     page.click(".task > summary")
     assert "unpack the whole artifact" in page.inner_text(".detail")
+
+
+def test_the_address_names_the_open_task_and_back_restores_the_filter(board, visit):
+    tasks = [make_task(1, "Apple", state="done"), make_task(2, "Pear", state="held", cause="question")]
+    page = visit(board(files_of(tasks)))
+    page.fill("#filter", "apple")
+    page.click("#t-issue-1 > summary")
+    page.wait_for_url("**#t-issue-1")
+    page.click("#needs h3 a")
+    page.wait_for_selector("#t-issue-2 .detail")
+    assert (page.url.rpartition("#")[2], page.input_value("#filter")) == ("t-issue-2", "")
+    page.go_back()
+    page.wait_for_selector("#t-issue-2", state="hidden")
+    assert (page.url.rpartition("#")[2], page.input_value("#filter")) == ("t-issue-1", "apple")
+    page.reload()
+    assert page.input_value("#filter") == "apple"
+    page.click("#t-issue-1 > summary")
+    page.wait_for_url("**/index.html")
+
+
+def test_a_number_finds_that_task_or_pull_request_first(board, visit):
+    tasks = [make_task(n, "Fails with 3 and 250", state="done") for n in range(1, 240)]
+    tasks[6] = tasks[6].but(published=Published(attempt=1, branch="b", head="a" * 40, pull=250))
+    page = visit(board(files_of(tasks)))
+    for typed, first in (("3", "t-issue-3"), ("#3", "t-issue-3"), ("250", "t-issue-7"), ("PR 250", "t-issue-7")):
+        page.fill("#filter", typed)
+        assert page.locator(".task:visible").first.get_attribute("id") == first
+    page.fill("#filter", "")
+    assert (page.locator(".task:visible").count(), page.locator("#state-done #t-issue-7").count()) == (5, 1)
+
+
+def test_only_a_fresh_board_says_today(board, visit):
+    page = visit(board())
+    assert page.inner_text("#day") == "Today" and not page.is_visible("#stale")
+    page.clock.set_fixed_time(datetime.now(UTC) + timedelta(days=2))
+    page.reload()
+    assert page.inner_text("#day") == f"{datetime.now(UTC):%Y-%m-%d}" and page.is_visible("#stale")

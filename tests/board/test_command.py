@@ -2,16 +2,20 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from typing import get_args
 
 import pytest
 
 from school_actions.cli.main import main
 from school_actions.core.records import audit
+from school_actions.core.records.base import Outcome, TaskState, Verdict
 from school_actions.core.records.claim import Hold, Windows
-from school_actions.core.records.task import LAST_CYCLE, LastCycle, Owed
+from school_actions.core.records.task import LAST_CYCLE, LastCycle, Owed, Published
+from school_actions.core.roles import ROLES
 from school_actions.state import controls, judging
 from tests.board.reading import MARKUP, Built, wordy_school, wordy_task
 from tests.support.loop import school
+from tests.support.repos import git
 from tests.support.sample_school import CONFIG, files_of, make_attempt, make_task
 
 NOW = datetime.now(UTC)
@@ -63,7 +67,8 @@ def test_a_broken_config_and_damaged_files_are_shown_with_all_the_rest(board):
     damaged += [controls.HOLD, controls.CLAIMS, controls.WINDOWS, "data/lessons.json"]
     built = board(files_of([wordy_task("Still here")]) | dict.fromkeys(damaged, "{oops"), config="limits: [")
     assert [path for path in (*damaged, "school.yml") if path not in built.section("needs")] == []
-    assert "Still here" in built.section("tasks")
+    assert "Hidden until the config can be read" in built.section("tasks")
+    assert "Still here" not in built.everything
     assert "small" in built.section("students")
 
 
@@ -160,3 +165,36 @@ def test_the_demo_ends_with_its_board(tmp_path):
     assert [attempt["outcome"] for attempt in attempts] == ["crashed", "rejected", "accepted"]
     assert "prices.py" in attempts[-1]["words"]["diff"]
     assert "scripted-fixer" in built.section("students")
+
+
+def test_a_card_links_to_where_one_answers(board, tmp_path):
+    board()
+    git(tmp_path / "repo", "remote", "add", "origin", "https://me:a-token@hub.invalid/o/r.git")
+    draft = Published(attempt=1, branch="b", head="a" * 40, pull=7, url="https://hub.invalid/o/r/pull/7")
+    held = {"state": "held", "published": draft}
+    built = board(files_of([make_task(1, "A", cause="approval", **held), make_task(2, "B", cause="question", **held)]))
+    found = re.findall(r'class="answer" href="https://hub.invalid/o/r/([^"]+)"', built.index)
+    assert sorted(found) == ["issues/2", "pull/7"] and "a-token" not in built.everything
+
+
+def test_a_hidden_tasks_address_is_opaque_and_outlasts_other_tasks(board):
+    local = make_task(None, SECRET, id=f"{SECRET}-1234", state="held", cause="question")
+    built = board(files_of([local]), config={"sensitive": {"all": True}})
+    (key,) = re.findall(r'id="(t-[^"]+)"', built.index)
+    assert SECRET not in built.everything
+    older = make_task(None, "Older", id="older-1234").but(created=NOW - timedelta(days=900))
+    assert re.search(
+        f'id="{key}"[^>]*>(?:(?!</summary>).)*Question', board(files_of([older]), "--public").index, re.DOTALL
+    )
+
+
+def test_spending_over_the_limit_shows(board):
+    attempts = [make_attempt("issue-1", 1, "small", "accepted", NOW, 12.5)]
+    built = board(files_of([make_task(1, "T", attempts)]), config=CONFIG)
+    assert "$2.50 over the limit" in built.section("spend") and "Today" not in built.index
+
+
+def test_the_page_explains_every_state_outcome_verdict_and_role(board):
+    terms = board().section("terms").lower()
+    words = [*get_args(TaskState), *get_args(Outcome), *get_args(Verdict), *ROLES]
+    assert [word for word in words if word.lower().replace("_", " ").removesuffix("ed") not in terms] == []

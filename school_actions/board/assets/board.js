@@ -8,6 +8,7 @@ const schoolBoard = (() => {
   const relative = new Intl.RelativeTimeFormat("en");
   const timelines = new Map();
   const loads = new Map();
+  const lifted = new Map(); // the rows that a number put first, each with a marker where it belongs
   const byId = (id) => document.getElementById(id);
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
@@ -137,11 +138,32 @@ const schoolBoard = (() => {
     return found;
   }
 
+  function numbered(text) {
+    const number = text.match(/^\s*(?:issue|pr)?[\s#-]*(\d+)\s*$/i)?.[1];
+    if (!number) return [];
+    const has = new RegExp(`data-numbers="(\\d+ )?${number}[ "]`);
+    all(".more > noscript").filter((part) => has.test(part.textContent)).forEach(unfold);
+    return all(`.task[data-numbers~="${number}"]`);
+  }
+
+  function lift(rows) {
+    for (const row of rows) {
+      lifted.set(row, document.createComment(""));
+      row.replaceWith(lifted.get(row));
+    }
+    byId("numbered").append(...rows);
+    byId("numbered").hidden = !rows.length;
+  }
+
   function filter() {
+    for (const [row, marker] of lifted) marker.replaceWith(row);
+    lifted.clear();
     const words = byId("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
     const active = words.length > 0;
-    const found = active ? search(words) : [];
+    const first = numbered(byId("filter").value);
+    const found = [...new Set([...first, ...(active ? search(words) : [])])];
     const shown = new Set(found.slice(0, MOST_FOUND));
+    lift(first);
     for (const row of all(".task")) row.hidden = active && !shown.has(row);
     for (const part of all("#tasks .more, #tasks .group")) part.hidden = active && !part.querySelector(".task:not([hidden])");
     for (const more of all("#tasks .more")) {
@@ -167,6 +189,37 @@ const schoolBoard = (() => {
     row.firstChild.focus();
   }
 
+  // The address names the task that was opened last, and each entry of the history remembers its filter.
+  function record(how, hash) {
+    history[how]({ filter: byId("filter").value }, "", location.pathname + location.search + hash);
+  }
+
+  function forgetUnseen() {
+    const named = location.hash.startsWith("#t-") && byId(location.hash.slice(1));
+    const other = document.querySelector(".task[open]:not([hidden])");
+    record("replaceState", named && (named.hidden || !named.open) ? (other ? `#${other.id}` : "") : location.hash);
+  }
+
+  function arrive() {
+    byId("filter").value = history.state?.filter ?? byId("filter").value;
+    filter();
+    reveal(location.hash);
+    record("replaceState", location.hash);
+  }
+
+  function follow(event) {
+    const hash = event.target.closest("a")?.getAttribute("href");
+    if (hash === location.hash) reveal(hash); // the browser reports no move
+  }
+
+  function showAge() {
+    const day = byId("day");
+    day.dataset.day ??= day.textContent;
+    day.textContent = day.dataset.day === new Date().toISOString().slice(0, 10) ? "Today" : day.dataset.day;
+    byId("stale").hidden = Date.now() - Date.parse(byId("stale").querySelector("time").dateTime) < 86400000;
+    relate(all("time"));
+  }
+
   function offerTheme(button) {
     let dark = matchMedia("(prefers-color-scheme: dark)").matches;
     const offer = () => Object.assign(button, { hidden: false, textContent: dark ? "Light" : "Dark" });
@@ -178,27 +231,34 @@ const schoolBoard = (() => {
   }
 
   function relate(times) {
-    for (const time of times) [time.title, time.textContent] = [time.textContent, ago(time.dateTime)];
+    for (const time of times) [time.title, time.textContent] = [time.title || time.textContent, ago(time.dateTime)];
   }
 
   function opened({ target }) {
-    if (target.matches(".task[open]")) fill(target);
+    if (target.matches(".task[open]")) {
+      fill(target);
+      if (location.hash !== `#${target.id}`) record("pushState", `#${target.id}`);
+    } else if (target.matches(".task")) forgetUnseen();
     if (target.matches(".more[open]")) all("noscript", target).forEach(unfold);
   }
 
-  relate(all("time"));
+  showAge();
+  setInterval(showAge, 60000); // a page may stay open for days
   offerTheme(byId("theme"));
   byId("filter").hidden = !document.querySelector(".task");
-  byId("filter").addEventListener("input", filter);
+  byId("filter").addEventListener("input", () => {
+    filter();
+    forgetUnseen();
+  });
   document.addEventListener("toggle", opened, true);
-  document.addEventListener("click", ({ target }) => reveal(target.closest("a")?.getAttribute("href") ?? ""));
-  window.addEventListener("hashchange", () => reveal(location.hash));
+  document.addEventListener("click", follow);
+  window.addEventListener("popstate", arrive);
   document.addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target === byId("filter") || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     byId("filter").focus();
   });
-  reveal(location.hash);
+  arrive();
 
   return { receive: (tasks) => Object.entries(tasks).forEach(([key, task]) => timelines.set(key, task)) };
 })();
