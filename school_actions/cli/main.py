@@ -3,12 +3,13 @@
 import gc
 import importlib
 import os
-import signal
 import sys
 from collections.abc import Sequence
 
 from school_actions.cli import arguments
 from school_actions.core.errors import SchoolError
+
+_SECONDS_TO_LEAVE = 4.5
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,20 +22,22 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(str(error), error.exit_code, "--json" in words)
 
     from school_actions.cli.output import Output
+    from school_actions.host import interrupts
 
     out = Output(args.json)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled job winds down as after Ctrl-C
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        return int(importlib.import_module(f"school_actions.cli.{args.module}").run(args, out))
+        # A runner ends a cancelled job itself, and its disk goes with it, so there the checkpoint gets all the time.
+        with interrupts.handled(None if os.environ.get("GITHUB_ACTIONS") else _SECONDS_TO_LEAVE):
+            return int(importlib.import_module(f"school_actions.cli.{args.module}").run(args, out))
     except SchoolError as error:
         message, code = str(error), error.exit_code
     except OSError as error:
         message, code = f"{error}. Check the disk's free space and permissions, then run the command again.", 1
     except KeyboardInterrupt:
-        message, code = "Interrupted. Run the same command again to carry on.", 130
+        message, code = "Interrupted. Run the same command again to carry on.", interrupts.EXIT
     finally:
         out.rest()
     return _fail(message, code, args.json)

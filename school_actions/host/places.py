@@ -15,6 +15,7 @@ from school_actions.core import limits
 from school_actions.core.errors import InputError
 
 _PACKAGE = Path(__file__).resolve().parent.parent
+_OURS = b"The folder of this name goes when no process holds this lock.\n"
 _ROOMY_TEMP = 70  # a socket's path holds 107 bytes on Linux and 103 on macOS, and ours adds 30 to the folder
 NO_SPACE = re.compile(r"(?i)no space left on device|disk quota exceeded|out of diskspace|ENOSPC")
 LAST_OF_DISK = 128 * limits.MIB  # a command that leaves less is ended
@@ -61,11 +62,29 @@ def remove(folder: Path) -> None:
 
 @contextlib.contextmanager
 def scratch(parent: Path | None = None, prefix: str = "school-") -> Iterator[Path]:
-    folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
-    try:
+    """Make a folder for the length of the block. Without a `parent` to go with, it has a lock for `clear_leftovers`."""
+    with contextlib.ExitStack() as undo:
+        if parent is None:
+            lock = undo.enter_context(tempfile.NamedTemporaryFile(prefix="school-", suffix=".lock", buffering=0))
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            lock.write(_OURS)
+            folder = Path(lock.name).with_suffix("").resolve()
+            folder.mkdir(mode=0o700)
+        else:
+            folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
+        undo.callback(remove, folder)
         yield folder
-    finally:
-        remove(folder)
+
+
+def clear_leftovers() -> None:
+    """Remove the scratch folders of this user's killed runs: those whose lock nobody holds."""
+    for path in Path(tempfile.gettempdir()).glob("school-*.lock"):
+        with contextlib.suppress(OSError):  # it is in use, another user's, or just gone
+            if path.lstat().st_uid == os.getuid() and read_untrusted(path, len(_OURS)) == _OURS:
+                with path.open("r+b") as lock:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    remove(path.with_suffix(""))
+                    path.unlink()
 
 
 def read_untrusted(path: Path, limit: int) -> bytes | None:

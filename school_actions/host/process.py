@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Literal
 
 from school_actions.core import limits
-from school_actions.host import descendants
+from school_actions.host import descendants, interrupts
 
 Ended = Literal["exit", "timeout", "stopped", "flood", "memory"]
 _TICK = 0.1
@@ -108,6 +108,7 @@ def run(
 
     It is also ended if its processes together use more than `memory` bytes, or it fills the disk that holds `disk`.
     """
+    interrupts.check()
     started = time.monotonic()
     with tempfile.TemporaryFile() as given:
         given.write(stdin)
@@ -150,6 +151,7 @@ def _watch(
     appetite: _Appetite,
 ) -> Ended:
     while child.poll() is None:
+        interrupts.check()
         if time.monotonic() > deadline:
             return "timeout"
         if stop():
