@@ -26,7 +26,7 @@ from school_actions.repo.trees import Trees
 from school_actions.runtime import timer
 from school_actions.sandbox.choose import open_sandbox
 from school_actions.state import patches
-from school_actions.state.branch import StateBranch
+from school_actions.state.branch import AHEAD, BRANCH, StateBranch
 from school_actions.state.snapshot import Changes
 from school_actions.state.tasks import read_task, write_task
 from school_actions.workspace.context import RunContext
@@ -147,6 +147,7 @@ def open_school(
     if policy and forge.remote and not user.find_commit(policy):
         user.fetch(forge.remote, policy)
     commit = user.commit_of(policy or "HEAD")
+    places.clear_leftovers()
     with places.scratch() as scratch:
         trees = Trees(user, scratch / "git", forge.remote)
         provider = provider_in(environ)
@@ -156,6 +157,9 @@ def open_school(
         sanitiser = sanitiser_for(trees, commit, config, environ)
         runner = (runners.this_run(environ) if staged or forge.remote else None) or runners.this_process()
         state = StateBranch(user, trees.user_git_dir / "school", forge.remote, sanitiser)
+
+        if forge.remote is None and (worktree := state.checked_out()):
+            say(f"note: {BRANCH} is checked out in {worktree}. `git merge {AHEAD}` there shows what is new.")
 
         def tell(message: str) -> None:
             say(sanitiser.text(message, personal=False))

@@ -4,7 +4,7 @@ import contextlib
 import os
 import random
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,6 +18,9 @@ T = TypeVar("T")
 BRANCH = "school-state"
 LOCAL = f"refs/heads/{BRANCH}"
 _SEEN = "refs/school/seen"  # the remote's last known tip, so that the next fetch brings only what is new
+# Where writes go while the branch is checked out. Moved under a worktree, it would be undone by the next commit there.
+AHEAD = "refs/school/ahead"
+_NOTES = "data/consolidation/"  # the files that are people's to edit
 _PATIENCE = 600  # seconds of losing races before a write is given up
 _FAULTS = 5
 # The branch holds no project, so nothing should build it. Most services obey the message; Vercel reads the file.
@@ -146,26 +149,55 @@ class StateBranch:
 
     def _local_tips(self) -> tuple[str | None, str | None, dict[str, str]]:
         """The local branch, the tip to build on (in a fresh or stale clone, its remote's), and the remotes' tips."""
-        listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", LOCAL, f"refs/remotes/*/{BRANCH}")
+        wanted = (LOCAL, AHEAD, f"refs/remotes/*/{BRANCH}")
+        listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *wanted)
         refs = dict(line.split() for line in listing.splitlines())
         own = tip = refs.pop(LOCAL, None)
+        if ahead := refs.pop(AHEAD, None):
+            tip = self._joined(ahead, own) if own else ahead
         remotes = {ref.split("/")[2]: commit for ref, commit in refs.items()}
         theirs = remotes.get("origin") or next(iter(remotes.values()), None)
-        if theirs and (own is None or (own != theirs and self._contains(theirs, own))):
+        if theirs and (tip is None or (tip != theirs and self._contains(theirs, tip))):
             tip = theirs
         return own, tip, remotes
+
+    def _joined(self, ahead: str, own: str) -> str:
+        """Merge what a person committed on the branch into what the school wrote meanwhile, file by file.
+
+        Where both changed a file, the person's note stands, and the school's record. The same two tips always give
+        the same commit, so reading stores nothing.
+        """
+        fork = self.git.maybe("merge-base", ahead, own)
+        if fork in (own, ahead):
+            return ahead if fork == own else own
+        before, ours, theirs = (self.at(commit).ids(".") for commit in (fork, ahead, own))
+        changes = Changes(self._reader, ahead, self.sanitiser)
+        for path in sorted(before.keys() | theirs.keys()):
+            untouched = ours.get(path) == before.get(path)
+            if theirs.get(path) != before.get(path) and (untouched or path.startswith(_NOTES)):
+                changes.changed[path] = self._reader.blob(theirs[path]) if path in theirs else None
+        when = int(self.git.text("log", "-1", "--no-show-signature", "--format=%ct", own, "--"))
+        return self._import([ahead, own], changes, "Take in a person's commits\n", when)
+
+    def checked_out(self) -> str:
+        """Return the folder of the worktree that has the local branch checked out, if there is one."""
+        return self.git.text("for-each-ref", "--format=%(worktreepath)", LOCAL)
 
     def _contains(self, tip: str, commit: str) -> bool:
         return self.git.maybe("merge-base", "--is-ancestor", commit, tip) is not None
 
     def _commit(self, parent: str | None, changes: Changes, message: str) -> str:
+        # The random line keeps two writers who made the same change in the same second from both winning.
+        message = f"{SKIP_CI} {self.sanitiser.text(message)}\n\nWrite: {os.urandom(6).hex()}\n"
+        return self._import([parent] if parent else [], changes, message, int(time.time()))
+
+    def _import(self, parents: Sequence[str], changes: Changes, message: str, when: int) -> str:
         def data(content: bytes) -> bytes:
             return b"data %d\n%s\n" % (len(content), content)
 
-        stream = [f"commit refs/school/next\nmark :1\ncommitter {IDENTITY} {int(time.time())} +0000\n".encode()]
-        # The random line keeps two writers who made the same change in the same second from both winning.
-        stream += [data(f"{SKIP_CI} {self.sanitiser.text(message)}\n\nWrite: {os.urandom(6).hex()}\n".encode())]
-        stream += [f"from {parent}\n".encode()] if parent else []
+        stream = [f"commit refs/school/next\nmark :1\ncommitter {IDENTITY} {when} +0000\n".encode()]
+        stream += [data(message.encode())]
+        stream += [f"{word} {parent}\n".encode() for word, parent in zip(("from", "merge"), parents, strict=False)]
         for path, content in (_NO_DEPLOYMENT | changes.changed).items():
             quoted = b'"%s"' % b"".join(b"\\%03o" % byte for byte in os.fsencode(path))
             stream += [b"D %s\n" % quoted if content is None else b"M 100644 inline %s\n" % quoted + data(content)]
@@ -181,7 +213,9 @@ class StateBranch:
                 own, current, _ = self._local_tips()
                 if current != tip:
                     return "it moved"
-                done = self.git.attempt("update-ref", LOCAL, commit, own or "")
+                moves = f"update {LOCAL} {commit} {own or '0' * len(commit)}\ndelete {AHEAD}\n"
+                moves = f"update {AHEAD} {commit}\n" if self.checked_out() else moves
+                done = self.git.attempt("update-ref", "--stdin", stdin=moves.encode())
         except GitError as error:
             return str(error)
         return complaint(done) if done.returncode else None
