@@ -30,7 +30,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
         reason = clean.text(sitting.reason, personal=False)
         data = {
             "tasks": [{"commit": e.commit.id, "title": clean.text(e.issue.title)} for e in sitting.exercises],
-            "attempts": [{**clean.data(attempt_summary(a)), "commit": e.commit.id} for e, a in sitting.attempts],
+            "attempts": [{**attempt_summary(clean.record(a)), "commit": e.commit.id} for e, a in sitting.attempts],
             "students": results,
             "reason": reason,
         }

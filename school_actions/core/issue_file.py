@@ -49,6 +49,11 @@ def task_id(issue: Issue) -> str:
     return f"{slug}-{mark}" if issue.source == "file" else f"{issue.source}-{slug}-{mark}"
 
 
+def opaque_id(issue: Issue) -> str:
+    """Name the task of a sensitive issue file, whose name may tell as much as its title."""
+    return f"task-{task_id(issue).rpartition('-')[2]}"
+
+
 def check_task_id(name: str) -> str:
     """A task as a person names it: its id, or an issue's number."""
     if re.fullmatch(r"#?[0-9]+", name):

@@ -13,6 +13,7 @@ from school_actions.core.records.ledger import Row
 from school_actions.core.records.memory import Episode
 from school_actions.core.records.task import Attempt, Task
 from school_actions.core.roster import RoutingInputs
+from school_actions.core.sanitise import NOT_SECRET
 from school_actions.core.standings import Standings
 from school_actions.memory.sleep import sleep
 from school_actions.repo.trees import DoesNotApply
@@ -84,8 +85,9 @@ def consistent(school: School, records: Records, patch: bytes | None) -> Records
     claim, work, gate = records.admission.claim, records.work, records.gate
     if work is None or work.tree is None:
         return records
-    if patch and school.sanitiser.holds_secret(b"\n".join(x for x in patch.split(b"\n") if x.startswith(b"+"))):
-        refused = work.but(tree=None, refusal="The patch holds a secret of this run, so it was dropped.")
+    added = b"\n".join(line for line in (patch or b"").split(b"\n") if line.startswith(b"+"))
+    if secret := school.sanitiser.secret_in(added):
+        refused = work.but(tree=None, refusal=f"The patch was dropped: it holds a secret, {secret}. {NOT_SECRET}")
         return replace(records, work=refused, gate=None)
     if gate and gate.verdict in ("verified", "unproven"):
         tree = None

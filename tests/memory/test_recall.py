@@ -101,8 +101,8 @@ def test_hidden_paths_appear_in_no_layer(exchange):
 
 
 def test_a_secret_in_a_guide_stays_out(exchange):
-    context = exchange({**PROJECT, "AGENTS.md": "Use own-value-123.\n"}).recall(
-        "x", environ={"A_TOKEN": "own-value-123"}
+    context = exchange({**PROJECT, "AGENTS.md": "Use own-value-0123456789.\n"}).recall(
+        "x", environ={"A_TOKEN": "own-value-0123456789"}
     )
     assert "Use [redacted]." in render(context)
 
