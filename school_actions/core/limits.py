@@ -21,3 +21,4 @@ BOOKBAG_BYTES = 256 * MIB  # packed, between jobs
 ATTEMPTS_PER_STUDENT = 2
 ATTEMPTS_PER_TASK = 4
 OUTAGES_IN_A_ROW = 3
+OVERLOADS_IN_A_ROW = 10  # with the waits between them, about a day

@@ -6,7 +6,7 @@ from school_actions.core.admission import Refusal
 from school_actions.core.flow import without_candidate
 from school_actions.core.records.review import Review
 from school_actions.core.records.task import Attempt, Cause, Owed, Task
-from school_actions.core.roster import RoutingInputs, Stuck, Wait, next_move
+from school_actions.core.roster import RoutingInputs, Stuck, Wait, deferral, next_move
 
 _STOPS: dict[str, Cause] = {"hold": "hold", "budget": "budget", "person": "policy", "not_reproduced": "question"}
 
@@ -114,8 +114,10 @@ def after(task: Task, attempt: Attempt, outlook: RoutingInputs) -> Task:
     move = next_move(task, task.issue, outlook)
     if isinstance(move, Stuck):
         return give_up(task, move)
-    if attempt.outage and attempt.outage.kind in ("key", "balance"):  # another student goes on, but it needs mending
+    if attempt.outage and attempt.outage.kind in ("key", "balance", "account"):  # it needs mending all the same
         task = notify(task, f"{attempt.summary} Another student takes over meanwhile.")
+    if not isinstance(move, Wait):
+        move = deferral(task, attempt.ended) or move
     if isinstance(move, Wait):
         return queue(task, move.reason, move.until)
     return queue(task, f"Trying again. {attempt.summary}")

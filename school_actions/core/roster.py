@@ -10,13 +10,15 @@ from school_actions.core.config.models import Price
 from school_actions.core.config.root import Config
 from school_actions.core.difficulty import domain_of, estimate
 from school_actions.core.records.issue import Issue
+from school_actions.core.records.spend import Outage
 from school_actions.core.records.task import Attempt, Cause, Task
 from school_actions.core.routing import Candidate, choose
 from school_actions.core.standings import Standings
 from school_actions.core.text import count
 
 NO_STUDENT = "There is no student. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or list `students` in .github/school.yml."
-_NEEDS_A_PERSON = ("key", "balance", "retention")
+_NEEDS_A_PERSON = ("key", "balance", "account", "retention", "refusal")
+_FIRST_DEFERRAL, _LONGEST_DEFERRAL = timedelta(minutes=10), timedelta(hours=4)
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,10 @@ def failures(task: Task) -> int:
 def next_move(task: Task, issue: Issue, outlook: RoutingInputs, only: str | None = None) -> Route | Wait | Stuck:
     """Choose who makes the next attempt, or say why nobody can. `only` names the student, as practice does."""
     outages = list(itertools.takewhile(lambda attempt: attempt.outcome == "unavailable", reversed(task.this_round)))
-    if sum(not _ends_by_itself(attempt, outlook) for attempt in outages) >= limits.OUTAGES_IN_A_ROW:
+    if sum(not _is_bounded(attempt, outlook) for attempt in outages) >= limits.OUTAGES_IN_A_ROW:
         return Stuck("outage", f"Unavailable {limits.OUTAGES_IN_A_ROW} times in a row. {outages[0].summary}")
+    if len(busy := _busy_in_a_row(task)) >= limits.OVERLOADS_IN_A_ROW:
+        return Stuck("outage", f"The provider was busy {len(busy)} times in a row. {outages[0].summary}")
     if task.resume is not None:
         return _resume(task, outages, outlook)
     counted = [attempt for attempt in task.this_round if attempt.counts]
@@ -86,11 +90,14 @@ def next_move(task: Task, issue: Issue, outlook: RoutingInputs, only: str | None
         return _used_up(counted)
     refused = [a for a in task.this_round if a.outage and a.outage.kind in _NEEDS_A_PERSON]
     broken = {attempt.outage.model or attempt.claim.model for attempt in refused if attempt.outage}
+    broken |= set(refusing_models(task, config))
     names = [name for name in names if config.students[name].model not in broken - {None}]
     if not names:
         return Stuck("outage", refused[-1].summary)
     closed = {name: until for name in names if (until := outlook.closed_until(config.students[name].model))}
     ready = [name for name in names if name not in closed]
+    if busy and (student := outages[0].claim.student) in ready:
+        return Route(student, f"{student} goes on, after waiting for a provider.")
     fresh = [name for name in ready if all(attempt.claim.student != name for attempt in outages)]
     if route := _choose(task, issue, outlook, fresh, counted) or _choose(task, issue, outlook, ready, counted):
         return route
@@ -101,6 +108,31 @@ def next_move(task: Task, issue: Issue, outlook: RoutingInputs, only: str | None
     stuck = _used_up(counted)
     risky = " The gate leaks here, so one more attempt is likelier to cost a wrong PR than to help."
     return stuck if any(a.outcome == "declined" for a in counted) else Stuck(stuck.cause, stuck.reason + risky)
+
+
+def deferral(task: Task, now: datetime) -> Wait | None:
+    """Return how long to leave a task whose last attempt met a busy provider. Each wait is twice the one before."""
+    if not (busy := _busy_in_a_row(task)):
+        return None
+    until = max(now + min(_FIRST_DEFERRAL * 2 ** (len(busy) - 1), _LONGEST_DEFERRAL), busy[0].until or now)
+    return Wait(until, f"{busy[0].detail} Queued until {until:%Y-%m-%d %H:%M %Z}; any work so far is kept.")
+
+
+def refusing_models(task: Task, config: Config) -> list[str]:
+    """Return the models that a safety refusal has ruled out, with every other entry for the same model."""
+    named = {a.outage.model for a in task.this_round if a.outage and a.outage.kind == "refusal"}
+    refused = {model.name for name, model in config.models.items() if name in named}
+    return [name for name, model in config.models.items() if model.name in refused]
+
+
+def _busy_in_a_row(task: Task) -> list[Outage]:
+    """Return the outages of the latest attempts that met a busy provider, the newest first."""
+    busy = []
+    for attempt in reversed(task.this_round):
+        if not (attempt.outage and attempt.outage.is_busy):
+            break
+        busy.append(attempt.outage)
+    return busy
 
 
 def _choose(task: Task, issue: Issue, outlook: RoutingInputs, names: list[str], counted: list[Attempt]) -> Route | None:
@@ -134,9 +166,11 @@ def _resume(task: Task, outages: list[Attempt], outlook: RoutingInputs) -> Route
     return Route(student, f"The patch that {student} made is kept, so no student is paid again.")
 
 
-def _ends_by_itself(attempt: Attempt, outlook: RoutingInputs) -> bool:
+def _is_bounded(attempt: Attempt, outlook: RoutingInputs) -> bool:
     """Whether the outage is a window that is, or was, waited for. Any other counts, so that retries end."""
     outage = attempt.outage
+    if outage and (outage.is_busy or outage.kind == "refusal"):  # these have bounds of their own
+        return True
     if outage is None or outage.kind != "window":
         return False
     waited = outage.until is not None and attempt.ended + timedelta(minutes=1) < outage.until <= outlook.now

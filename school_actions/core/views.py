@@ -33,7 +33,8 @@ FACTS: dict[type[Record], str] = {
     Work: "ending tree spend outage stop seconds sandbox notes",
 }
 _WHOLE = (Claim, Score, Spend)  # the claims and the ledger hold these in any case
-_OWN_WORDS = ("rate_limit", "window", "balance", "key", "retention", "gate", "run")  # outages that quote no agent
+# The outages that quote no agent.
+_OWN_WORDS = ("rate_limit", "overload", "window", "balance", "key", "retention", "gate", "run")
 
 
 def public(record: R, sensitive: bool) -> R:

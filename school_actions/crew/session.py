@@ -31,6 +31,7 @@ class Order:
     brief: str
     start: str  # a tree: the base's, or an earlier round's
     usd: float
+    origin: str | None = None  # the tree from which its work counts, if `start` holds some of that work already
     scout: bool = False
     sensitive: bool = False
     files: Sequence[str] = ()  # ranked, for agents that must be handed files
@@ -94,7 +95,7 @@ class StudentSession(AgentSession):
 
     def with_patch(self, work: Work, tree: str) -> Work:
         trees = self.ctx.trees
-        changes = trees.changes(self.order.start, tree)
+        changes = trees.changes(self.order.origin or self.order.start, tree)
         if not changes:
             return work
         if refusal := copy.refusal(trees, changes, self.secrets):
@@ -109,12 +110,15 @@ class StudentSession(AgentSession):
         """Add what the gateway saw. A hold that comes after the student has finished is for the next stage."""
         gateway = self.gateway
         stop = (gateway.stopped if gateway else None) or (self.ctx.stop() if cut_short else None)
+        outage = (gateway.outage if gateway else None) or work.outage
+        if gateway and not (stop or outage) and work.ending in ("failed", "timeout", "silent"):
+            outage = gateway.explain_failure(self.seconds if work.ending == "timeout" else None)
         clean = self.sanitiser.record(
             work.but(
                 tree=None,
                 paths=[storable(path) for path in work.paths],
                 notes=self.notes,
-                outage=None if stop else (gateway.outage if gateway else None) or work.outage,
+                outage=None if stop else outage,
                 stop=stop,
                 seconds=round(time.monotonic() - self.started, 2),
                 sandbox=work.sandbox or self.ctx.sandbox.name,

@@ -1,5 +1,6 @@
 """One model's standing in one gateway: what was spent, what is in flight, and why calls are refused."""
 
+import re
 import threading
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
@@ -14,8 +15,10 @@ from school_actions.gateway.keys import Key, NoKey
 from school_actions.gateway.prices import Used, spend_of
 from school_actions.gateway.usage import TokenCounter
 
-_LASTING = {"key": 401, "balance": 402, "retention": 403, "window": 429}  # with the status that later calls get
-_RATE_LIMIT_SECONDS = 60  # where the provider names no wait
+# The outages after which asking again is pointless, with the status that later calls get.
+_LASTING = {"key": 401, "balance": 402, "retention": 403, "account": 403, "refusal": 403, "window": 429}
+_WAITED_OUT = {"rate_limit": 429, "overload": 503}  # these last once a call has waited for them in vain
+_BUSY_SECONDS = 60  # where the provider names no wait
 
 
 class Account:
@@ -29,7 +32,10 @@ class Account:
         self._lock = threading.Lock()
         self._spent = Spend()
         self._open: set[TokenCounter] = set()
-        self._served = False
+        self.served = False  # whether the model has answered a call
+        self.rejection: str | None = None  # the provider's words, if it blamed the latest call on its request
+        self._waited_in_vain = False
+        self._lost_seconds = 0.0
         self._sample = spend_of(model, Used(input=1, output=1))
         if sensitive and model.retention != "zero":
             detail = f"The task is sensitive and model {name} has retention: {model.retention}. Use one with `zero`."
@@ -47,17 +53,27 @@ class Account:
             return sum((spend_of(self.model, counter.used()) for counter in self._open), self._spent)
 
     @property
+    def lost_seconds(self) -> float:
+        """The time that calls have spent waiting out faults, or waiting for text that never came."""
+        with self._lock:
+            return self._lost_seconds + sum(counter.idle_seconds for counter in self._open)
+
+    def lose(self, seconds: float) -> None:
+        with self._lock:
+            self._lost_seconds += seconds
+
+    @property
     def lasting(self) -> Outage | None:
         """The outage, if asking again is pointless."""
         outage = self.outage
-        if outage is None or outage.kind not in _LASTING or (outage.until and outage.until <= datetime.now(UTC)):
+        if outage is None or (outage.until and outage.until <= datetime.now(UTC)):
             return None
-        return outage
+        return outage if outage.kind in _LASTING or self._waited_in_vain else None
 
     def refusal(self) -> tuple[int, str, str] | None:
         """The status, type and message for a call that may not start."""
         if outage := self.lasting:
-            return _LASTING[outage.kind], outage.kind, outage.detail
+            return (_LASTING | _WAITED_OUT)[outage.kind], outage.kind, outage.detail
         if not self.budget_stop and (why := self.budget.refusal(self._sample)):
             self.budget_stop = Stop(kind="budget", detail=why)
         return (402, "budget", self.budget_stop.detail) if self.budget_stop else None
@@ -78,22 +94,24 @@ class Account:
                 spend = spend_of(self.model, counter.used())
                 self._spent += spend
                 self.budget.charge(spend)
+            if counter in self._open:
+                self._lost_seconds += counter.idle_seconds
             self._open.discard(counter)
 
     def succeeded(self) -> None:
         with self._lock:
-            self._served, self.outage = True, self.lasting
+            self.served, self.outage, self.rejection = True, self.lasting, None
 
-    def failed(self, fault: ProviderFault) -> Outage:
+    def failed(self, fault: ProviderFault, *, waited: bool = False) -> Outage:
         outage = self.describe(fault)
         with self._lock:
             # A model that has answered exists: a later 404 comes from a client trying a wire that it lacks.
-            if not self.lasting and not (fault.status == 404 and self._served):
-                self.outage = outage
+            if not self.lasting and not (fault.status == 404 and self.served):
+                self.outage, self._waited_in_vain = outage, waited and fault.kind in _WAITED_OUT
         return outage
 
     def describe(self, fault: ProviderFault) -> Outage:
-        wait = fault.wait or (_RATE_LIMIT_SECONDS if fault.kind == "rate_limit" else None)
+        wait = fault.wait or (_BUSY_SECONDS if fault.kind in _WAITED_OUT else None)
         until = datetime.now(UTC) + timedelta(seconds=wait) if wait else None
         when = f"{until:%Y-%m-%d %H:%M} UTC" if until else "later"
         host = urlsplit(base_of(self.model)).netloc
@@ -102,8 +120,17 @@ class Account:
             "key": (f"The key for model {self.name} was refused", self.key.advice()),
             "balance": (f"Model {self.name} has no credit left", "Add credit, or raise the provider's spending limit."),
             "window": (f"The allowance of model {self.name} is used up", f"It is back at {when}."),
-            "rate_limit": (f"Model {self.name} is rate limited", f"Try again after {when}, or lower limits.parallel."),
+            "rate_limit": (f"Model {self.name} is rate limited", "If that recurs, lower limits.parallel."),
+            "overload": (f"Model {self.name} is overloaded at {host}", "That is the provider's trouble, and passes."),
+            "account": (f"The provider refused the account of model {self.name}", _account_remedy(fault.message)),
+            "refusal": (f"Model {self.name} refused on safety grounds", "Add another model, or reword the issue."),
             "provider": (f"Model {self.name} did not answer at {host}", f"{check}, or use another model."),
         }[fault.kind]
         detail = f"{what} ({self.key.quote(fault.message)}). {advice}"
         return Outage(kind=fault.kind, detail=detail, model=self.name, until=until)
+
+
+def _account_remedy(message: str) -> str:
+    if re.search(r"(?i)workspace[-_ ]id", message):
+        return "Give the model `headers: {anthropic-workspace-id: wrkspc_...}`, or use a key of one workspace."
+    return "Mend that in the provider's console or under `models`; `school doctor --live` shows when it works."

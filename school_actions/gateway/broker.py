@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from school_actions.core.errors import SchoolError
 from school_actions.core.records.spend import Outage
@@ -11,10 +11,13 @@ from school_actions.gateway import wires
 from school_actions.gateway.account import Account
 from school_actions.gateway.call import Call, Client
 from school_actions.gateway.endpoint import Wire, base_of
+from school_actions.gateway.faults import ProviderFault, is_too_long
 from school_actions.gateway.upstream import Upstream
 from school_actions.gateway.watch import HoldWatch
 
 CALLS_IN_FLIGHT = 4  # further calls wait their turn, so this bounds the overspend too
+_LOST_SHARE = 0.25  # of a student's time: with this much lost to the provider, its time-out is not its own
+_TRIAL_SECONDS = 60
 
 
 class NoAnswer(SchoolError):
@@ -47,25 +50,51 @@ class Broker:
         finally:
             self._turns.release()
 
+    def explain_failure(self, time_limit: float | None) -> Outage | None:
+        """Return the provider's part in a client's failure, if it had one. `time_limit` is the one that it ran past."""
+        account = self.account
+        if time_limit and (lost := account.lost_seconds) >= time_limit * _LOST_SHARE:
+            return account.describe(ProviderFault("overload", 503, f"it kept the student waiting for {lost:.0f} s"))
+        if not (rejection := account.rejection) or is_too_long(rejection):
+            return None
+        # No list of a provider's errors is whole. One that a sound request gets too is not about the request.
+        with contextlib.suppress(NoAnswer):
+            self.try_out(_TRIAL_SECONDS)
+        return account.describe(ProviderFault("account", 403, rejection)) if account.rejection == rejection else None
+
+    def try_out(self, seconds: float) -> bool:
+        """Make one small call that offers a tool, and say whether the model called it. Raises NoAnswer."""
+        _, buffer = self._own_call(lambda wire: wires.trial_call(wire, self.account.model), seconds)
+        reply = wires.parse(buffer.body)
+        if buffer.status != 200 or wires.at(reply, "error"):
+            raise self._no_answer(buffer, seconds)
+        return wires.calls_a_tool(reply)
+
     def ask(self, system: str, prompt: str | wires.Turns, seconds: float) -> str:
-        model = self.account.model
-        wire: Wire = "messages" if model.api == "anthropic" else "chat"
+        wire, buffer = self._own_call(lambda wire: wires.question(wire, self.account.model, system, prompt), seconds)
+        if buffer.status == 200 and (text := wires.answer(wire, wires.parse(buffer.body))).strip():
+            return text
+        raise self._no_answer(buffer, seconds)
+
+    def _own_call(self, write: Callable[[Wire], wires.ModelRequest], seconds: float) -> tuple[Wire, "_ReplyBuffer"]:
+        wire: Wire = "messages" if self.account.model.api == "anthropic" else "chat"
         buffer = _ReplyBuffer()
-        self.serve(wires.question(wire, model, system, prompt), buffer, seconds)
+        self.serve(write(wire), buffer, seconds)
         if wire == "chat" and buffer.status in (400, 404) and b"v1/responses" in buffer.body:
             wire, buffer = "responses", _ReplyBuffer()  # some of OpenAI's models are served there only, and say so
-            self.serve(wires.question(wire, model, system, prompt), buffer, seconds)
+            self.serve(write(wire), buffer, seconds)
+        return wire, buffer
+
+    def _no_answer(self, buffer: "_ReplyBuffer", seconds: float) -> NoAnswer:
         reply = wires.parse(buffer.body)
-        if buffer.status == 200 and (text := wires.answer(wire, reply)).strip():
-            return text
         if wires.at(reply, "error", "type") == "timeout" or buffer.status is None:
-            raise NoAnswer(f"Model {self.account.name} did not answer in {seconds:g} s.")
+            return NoAnswer(f"Model {self.account.name} did not answer in {seconds:g} s.")
         ending = wires.at(reply, "stop_reason") or wires.at(reply, "choices", 0, "finish_reason")
-        empty = f"no text (it stopped with {ending})" if ending else "no text"  # a refusal, or all spent on thinking
+        empty = f"no text (it stopped with {ending})" if ending else "no text"  # perhaps all was spent on thinking
         cause = wires.at(reply, "error", "message") or (
             empty if buffer.status == 200 else buffer.body.decode(errors="replace")
         )
-        raise NoAnswer(f"No answer from model {self.account.name}: {one_line(str(cause), 600)}")
+        return NoAnswer(f"No answer from model {self.account.name}: {one_line(str(cause), 600)}")
 
     def close(self) -> None:
         with self._lock:

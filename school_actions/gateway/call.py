@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 import threading
 import time
 from collections.abc import Mapping
@@ -12,14 +13,14 @@ from school_actions.core.limits import KIB
 from school_actions.gateway import parameters, wires
 from school_actions.gateway.account import Account
 from school_actions.gateway.endpoint import url_of
-from school_actions.gateway.faults import ProviderFault, classify, error_in
+from school_actions.gateway.faults import ProviderFault, classify, error_in, is_free_refusal, message_of, refusal_in
+from school_actions.gateway.stream import StreamRelay
 from school_actions.gateway.upstream import ConnectionBroken, Upstream
 from school_actions.gateway.usage import TokenCounter
 from school_actions.gateway.watch import HoldWatch
 
-WAIT_SECONDS = 120  # that one call may spend waiting to be repeated
-# Seconds before each repeat, unless the provider names a wait.
-BACKOFF = {"rate_limit": (1, 2, 4, 8, 16), "provider": (0.5, 1.5)}
+FIRST_WAIT, LONGEST_WAIT = 1.0, 20.0  # seconds before a repeat, doubling from the one to the other
+_QUICK_REPEATS = 2  # after a fault that may as well be a wrong address
 _CHECK_BYTES = 16 * KIB  # of streamed text, between looks at the budget
 _TICK = 0.05
 
@@ -46,10 +47,11 @@ class Call:
         self._counter: TokenCounter | None = None
         self._streaming = False  # whether the client has had part of a reply
         self._waiting_out: ProviderFault | None = None
+        self._repeats = 0
+        self._deadline: float | None = None  # for repeats, from the first fault on
         self.aborted = threading.Event()
 
     def run(self) -> None:
-        waits: list[float] = []
         renewed = False
         while not self._refused():
             key = self._account.key.value
@@ -59,10 +61,15 @@ class Call:
             if self.aborted.is_set() or self._account.budget_stop:
                 self._refused()
                 return
-            if not self._streaming and fault.kind == "key" and not renewed and self._account.key.renew(key):
+            if fault.kind == "provider" and fault.transient and self._account.served:
+                fault = replace(fault, kind="overload")  # the address is right, and there is a conversation to keep
+            if self._streaming:
+                self._give_up(fault, waited=False)
+                return
+            if fault.kind == "key" and not renewed and self._account.key.renew(key):
                 renewed = True
-            elif self._streaming or not self._wait_out(fault, waits):
-                self._give_up(fault)
+            elif not self._wait_out(fault):
+                self._give_up(fault, waited=fault.transient and not self._client.gone())
                 return
 
     def abort(self) -> None:
@@ -90,22 +97,26 @@ class Call:
             self._fail(*refusal, {"x-should-retry": "false"})
         return refusal is not None
 
-    def _wait_out(self, fault: ProviderFault, waits: list[float]) -> bool:
-        """Wait for the fault to pass, and say whether to repeat the call."""
-        if not fault.transient or len(waits) >= len(BACKOFF[fault.kind]):
+    def _wait_out(self, fault: ProviderFault) -> bool:
+        """Wait for the fault to pass, and say whether to repeat the call. Jitter keeps parallel runs apart."""
+        if not fault.transient or (fault.kind == "provider" and self._repeats >= _QUICK_REPEATS):
             return False
-        waits.append(BACKOFF[fault.kind][len(waits)] if fault.wait is None else max(fault.wait, _TICK))
-        if sum(waits) > WAIT_SECONDS:
+        began = time.monotonic()
+        self._deadline = self._deadline or began + 60 * self._account.model.wait_minutes
+        if began + (fault.wait or 0) >= self._deadline:
             return False
-        self._waiting_out, end = fault, time.monotonic() + waits[-1]
+        backoff = min(LONGEST_WAIT, FIRST_WAIT * 2 ** min(self._repeats, 16)) * random.uniform(0.5, 1)
+        end = min(self._deadline, began + max(backoff, (fault.wait or 0) * random.uniform(1, 1.2)))
+        self._waiting_out, self._repeats = fault, self._repeats + 1
         while (left := end - time.monotonic()) > 0 and not self.aborted.wait(min(left, _TICK)):
             if self._client.gone():
                 return False
         self._waiting_out = None
+        self._account.lose(time.monotonic() - began)
         return True
 
-    def _give_up(self, fault: ProviderFault) -> None:
-        outage = self._account.failed(fault)
+    def _give_up(self, fault: ProviderFault, *, waited: bool) -> None:
+        outage = self._account.failed(fault, waited=waited)
         headers = {"retry-after": str(math.ceil(fault.wait))} if fault.wait else {}
         headers |= {"x-should-retry": "false"} if self._account.lasting else {}
         self._fail(fault.status, fault.kind, outage.detail, headers)
@@ -126,7 +137,7 @@ class Call:
         counter = self._counter = TokenCounter(request.wire, self._body, len(data))
         self._account.open(counter)
         try:
-            url = url_of(model, request.wire, request.query)
+            url = url_of(model, request.wire, request.query, stream=bool(self._body.get("stream")))
             status, headers = self._upstream.post(url, wires.headers_for(request, model, key), data)
             if status != 200:
                 self._account.settle(counter, billed=False)
@@ -152,10 +163,10 @@ class Call:
             self._account.unwanted.add(name)
             self._upstream.release()
             return self._exchange(key)
-        reply = wires.parse(data)
-        error = (reply.get("error") or reply) if reply else data.decode(errors="replace")
+        error = wires.error_of(data)
         fault = classify(status, headers, error, time.time())
         if fault is None:
+            self._account.rejection = message_of(error, status)
             self._client.reply(status, self._account.key.scrub(data), {})
         return fault
 
@@ -165,6 +176,9 @@ class Call:
         if reply is None:
             return ProviderFault("provider", 502, "the reply is not a JSON object")
         counter.whole(reply)
+        if refusal := refusal_in(reply):  # the client gets none of it, since it may hold a tool call
+            self._account.settle(counter, billed=counter.text_bytes > 0 or not is_free_refusal(reply))
+            return refusal
         error = error_in(reply)
         billed = not error or counter.has_work
         self._account.settle(counter, billed=billed)
@@ -176,30 +190,24 @@ class Call:
         return None
 
     def _pass_stream(self, counter: TokenCounter, headers: Mapping[str, str]) -> ProviderFault | None:
-        begun, checked = False, 0
+        relay, begun, checked = StreamRelay(self._stream), False, 0
         try:
             for lines in self._upstream.lines():
-                passed: list[bytes] = []
                 for line in lines:
                     payload = line[5:].strip() if line.startswith(b"data:") else b""
                     event = wires.parse(payload) if payload else None
-                    if event:
-                        counter.event(event)
-                    if event and (error := error_in(event)):
-                        fault = classify(200, headers, error, time.time())
-                        self._account.settle(counter, billed=begun or counter.has_work)
-                        if fault:
-                            self._stream(passed if begun else [])
-                            return replace(fault, transient=False) if counter.has_work else fault
-                        counter.complete = True
-                    elif payload == b"[DONE]":
+                    if payload == b"[DONE]":
                         counter.complete = counter.ended = True
-                    begun = begun or event is not None
+                    elif event and (fault := self._read_event(event, counter, headers, begun=begun)):
+                        relay.pass_on(has_text=counter.text_bytes > 0)
+                        return fault
+                    begun = begun or counter.text_bytes > 0
                     if not (self._request.hides_usage and event and event.get("usage") and not event.get("choices")):
-                        passed.append(line)
+                        relay.add(line, event)
                 if counter.ended:  # charge first: the client may start its next call the moment that it reads this
                     self._finish(counter)
-                self._stream(passed)
+                    relay.finish()
+                relay.pass_on(has_text=begun)
                 if counter.text_bytes - checked > _CHECK_BYTES and not counter.complete:
                     checked = counter.text_bytes
                     if self._account.overruns(counter):
@@ -210,14 +218,31 @@ class Call:
         if not counter.complete:
             raise ConnectionBroken("the stream ended before the model had finished")
         self._finish(counter)
+        relay.finish()
         self._client.end_stream(whole=True)
         return None
+
+    def _read_event(
+        self, event: wires.Json, counter: TokenCounter, headers: Mapping[str, str], *, begun: bool
+    ) -> ProviderFault | None:
+        """Count one event of a stream, and return the fault that it tells of. `begun`: text came before it."""
+        counter.event(event)
+        if refusal := refusal_in(event):
+            self._account.settle(counter, billed=begun or not is_free_refusal(event))
+            return refusal
+        if not (error := error_in(event)):
+            return None
+        fault = classify(200, headers, error, time.time())
+        busy = fault is not None and fault.kind in ("overload", "rate_limit")
+        billed = begun or (counter.has_work and not busy)
+        self._account.settle(counter, billed=billed)
+        counter.complete = True
+        return replace(fault, transient=False) if fault and billed else fault
 
     def _finish(self, counter: TokenCounter) -> None:
         self._account.settle(counter, billed=True)
         self._account.succeeded()
 
-    def _stream(self, lines: list[bytes]) -> None:
-        if lines:
-            self._streaming = True
-            self._client.stream(self._account.key.scrub(b"".join(lines)))
+    def _stream(self, piece: bytes) -> None:
+        self._streaming = True
+        self._client.stream(self._account.key.scrub(piece))

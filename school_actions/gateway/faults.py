@@ -15,15 +15,23 @@ _LONGEST_SECONDS = 32 * 24 * 60 * 60
 
 _NO_MONEY = re.compile(
     r"insufficient_quota|credit_balance_exhausted|billing_error|billing_hard_limit_reached|billing_not_active"
-    r"|_spend_limit_(exceeded|reached)|organization_usage_limit_exceeded"
+    r"|_spend_limit_(exceeded|reached)|organization_usage_limit_exceeded|billing_(required|unavailable)"
 )
 _NO_MONEY_WORDS = re.compile(r"(?i)credit balance is too low|reached your specified|insufficient (balance|credits)")
 _BAD_KEY_WORDS = re.compile(r"(?i)api key not valid|(incorrect|invalid) (x-)?api[ -]key")
-_NO_MODEL_WORDS = re.compile(r"(?i)model_not_found|not a valid model|invalid model|model not exist")
-_OWN_FAULT = re.compile(r"(?i)context[ _](length|size|window)|moderation|flagged|content_(policy|filter)")
+_NO_MODEL_WORDS = re.compile(r"(?i)model_not_found|not a valid model|invalid model|model not exist|model identifier is")
+_TOO_LONG = re.compile(r"(?i)context[ _](length|size|window)|prompt is too long")
+_SAFETY = re.compile(r"(?i)_policy_violation|cyber_policy|content_(policy|filter)|moderation|\bflagged\b")
+_ACCOUNT = re.compile(
+    r"(?i)workspace[-_ ]id|(your|this) (organi[sz]ation|account|workspace)|organization_|cmek_|inference_geo_required"
+    r"|_not_member|requester_unconfirmed|ip_not_in_allowed|region_not_supported|unsupported_country"
+)
+_OVERLOADED = (502, 503, 504, 529)
+_FREE_REFUSALS = (None, "cyber", "cryptanalysis", "general_harms")  # Anthropic bills these only after some output
 # The status that an error inside a 200 reply would have had.
 _STATUSES = (
     (401, re.compile(r"authentication_error|invalid_api_key|permission_error")),
+    (529, re.compile(r"overloaded")),
     (429, re.compile(r"rate_limit|slow_down|usage_limit_reached")),
     (400, re.compile(r"invalid_|request_too_large")),
 )
@@ -32,7 +40,7 @@ _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 @dataclass(frozen=True)
 class ProviderFault:
-    kind: Literal["rate_limit", "window", "balance", "key", "provider"]
+    kind: Literal["rate_limit", "overload", "window", "balance", "key", "account", "refusal", "provider"]
     status: int  # what the client is told
     message: str  # the provider's own words, which may hold the key
     wait: float | None = None  # seconds until it is worth asking again, if the provider said
@@ -45,9 +53,41 @@ def error_in(reply: Json) -> Any:
     return found or (reply if reply.get("type") in ("error", "response.failed") else None)
 
 
+def refusal_in(reply: Json) -> ProviderFault | None:
+    """Return the safety refusal in a reply or an event that came with status 200, if it has one."""
+    choice, response = at(reply, "choices", 0), reply.get("response") or reply
+    for message in (reply, reply.get("delta")):
+        if at(message, "stop_reason") == "refusal":
+            said = [at(message, "stop_details", name) for name in ("category", "explanation")]
+            return ProviderFault("refusal", 403, ": ".join(map(str, filter(None, said))) or "no reason was given")
+    signs = [at(choice, "finish_reason"), at(choice, "native_finish_reason")]
+    signs += [at(response, "incomplete_details", "reason"), str(reply.get("type")).removeprefix("response.")]
+    signs += ["refusal" for part in ("message", "delta") if at(choice, part, "refusal")]
+    output = at(response, "output")
+    signs += [at(item, "content", 0, "type") for item in (output if isinstance(output, list) else [])]
+    for sign in signs:
+        if str(sign).startswith(("refusal", "content_filter")):
+            return ProviderFault("refusal", 403, f"it ended with {sign}")
+    return None
+
+
+def is_free_refusal(reply: Json) -> bool:
+    """Whether the provider would not bill this refusal, had it come before any output."""
+    message = reply.get("delta") or reply
+    return at(message, "stop_reason") == "refusal" and at(message, "stop_details", "category") in _FREE_REFUSALS
+
+
+def is_too_long(message: str) -> bool:
+    return _TOO_LONG.search(message) is not None
+
+
+def message_of(error: Any, status: int) -> str:
+    return str(at(error, "message") or at(error, "detail") or error or f"HTTP {status}")
+
+
 def classify(status: int, headers: Mapping[str, str], error: Any, now: float) -> ProviderFault | None:
-    """None means that the request itself was at fault, which is the client's own affair."""
-    message = str(at(error, "message") or at(error, "detail") or error or f"HTTP {status}")
+    """Return what a failed call means, or None if the request itself seems to be at fault."""
+    message = message_of(error, status)
     codes = " ".join(str(at(error, *path)) for path in (["type"], ["code"], ["details", "error_code"]))
     status = _implied_status(error, codes) if status == 200 else status
     wait = _retry_after(headers, now)
@@ -60,14 +100,23 @@ def classify(status: int, headers: Mapping[str, str], error: Any, now: float) ->
         if wait and wait >= WINDOW_SECONDS:
             return ProviderFault("window", 429, message, wait)
         return ProviderFault("rate_limit", 429, message, wait, transient=True)
-    if status != 401 and _OWN_FAULT.search(f"{codes} {message}"):
+    said = f"{codes} {message}"
+    if status != 401 and is_too_long(said):
         return None
-    if status in (401, 403) or _BAD_KEY_WORDS.search(message):
-        return ProviderFault("key", 401, message)
+    if status in _OVERLOADED:
+        return ProviderFault("overload", status, message, wait, transient=True)
+    if status != 401 and _SAFETY.search(said):
+        return ProviderFault("refusal", 403, message)
     if status >= 500 or status == 408:
         return ProviderFault("provider", status, message, wait, transient=True)
-    if status in (404, 405) or _NO_MODEL_WORDS.search(f"{codes} {message}"):
+    if status in (404, 405) or _NO_MODEL_WORDS.search(said):
         return ProviderFault("provider", 404, message)
+    if status == 401 or _BAD_KEY_WORDS.search(message):
+        return ProviderFault("key", 401, message)
+    if status in (400, 403) and _ACCOUNT.search(said) and not at(error, "param"):
+        return ProviderFault("account", 403, message)
+    if status == 403:
+        return ProviderFault("key", 401, message)
     if status < 400:
         return ProviderFault(
             "provider", 502, f"HTTP {status}; redirects are not followed, since the key would go with them"
@@ -78,7 +127,7 @@ def classify(status: int, headers: Mapping[str, str], error: Any, now: float) ->
 def _implied_status(error: Any, codes: str) -> int:
     if re.fullmatch(r"[45]\d\d", code := str(at(error, "code"))):
         return int(code)
-    return next((status for status, pattern in _STATUSES if pattern.search(codes)), 502)
+    return next((status for status, pattern in _STATUSES if pattern.search(codes)), 500)
 
 
 def _window_reset(headers: Mapping[str, str], error: Any, codes: str, now: float) -> float | None:

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from school_actions.core.config.models import Model
 from school_actions.core.errors import SchoolError
 from school_actions.core.text import lenient, one_line
+from school_actions.gateway import identity
 from school_actions.gateway.endpoint import is_vendor
 from school_actions.host import places, process
 
@@ -22,8 +23,8 @@ class NoKey(SchoolError):
 
 
 def key_variable(model: Model) -> str | None:
-    """The variable that the key is read from; None if a command prints it or the endpoint gets no key."""
-    if model.key_command:
+    """The variable that the key is read from; None if it is got in another way, or the endpoint gets no key."""
+    if model.key_command or model.identity:
         return None
     return model.key_env or (f"{model.api.upper()}_API_KEY" if is_vendor(model) else None)
 
@@ -38,6 +39,8 @@ class Key:
     def load(self) -> None:
         if self._model.key_command:
             value, source = self._printed(self._model.key_command), "What key_command printed"
+        elif self._model.identity:
+            value, source = self._exchanged(), "What the provider gave for `identity`"
         elif name := key_variable(self._model):
             value, source = lenient(os.fsencode(self._environ.get(name, ""))).strip(), name
             if not value:
@@ -51,9 +54,9 @@ class Key:
         self.value = value
 
     def renew(self, refused: str | None) -> bool:
-        """Whether there is now another key than the refused one: those that commands print tend to expire."""
+        """Whether there is now another key than the refused one: those that come from no variable expire."""
         with self._lock:
-            if self._model.key_command and self.value == refused:
+            if (self._model.key_command or self._model.identity) and self.value == refused:
                 try:
                     self.load()
                 except NoKey:
@@ -63,8 +66,10 @@ class Key:
     def advice(self) -> str:
         if self._model.key_command:
             return "Check what its key_command prints."
+        if self._model.identity:
+            return "Check what the service account of its `identity` may do."
         if name := key_variable(self._model):
-            return f"Put a valid key in {name}."
+            return f"Put a valid key in {name}, or set the model's `auth` to the header that the provider reads."
         return "No key was sent: name the variable that holds one in the model's key_env."
 
     def scrub(self, data: bytes, *, shortest: int = _PLACEHOLDER) -> bytes:
@@ -79,6 +84,14 @@ class Key:
         """A provider's words for a person, without the key or the half-masked copy that some providers echo."""
         text = self.scrub(message.encode(errors="replace"), shortest=4).decode()
         return re.sub(r"[\w-]*\*{3,}[\w-]*", "[redacted]", one_line(text, 300))
+
+    def _exchanged(self) -> str:
+        try:
+            token = identity.job_token(self._model, self._environ)
+            self.seen = [*self.seen, token]
+            return identity.exchange(self._model, token)
+        except identity.NoIdentity as error:
+            raise NoKey(self.quote(str(error))) from None
 
     def _printed(self, command: str) -> str:
         # In an empty folder, so that it cannot pick up a program from a checkout, which may be a candidate's.

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
-from school_actions.gateway import proxy, wires
+from school_actions.gateway import hosted, proxy, wires
 from school_actions.gateway.broker import Broker
 from school_actions.gateway.endpoint import wire_of
 from school_actions.gateway.intake import REQUEST_BYTES, BadRequest, Intake
@@ -107,8 +107,12 @@ class _Handler(BaseHTTPRequestHandler):
         with self.server.intake.body(self.headers, self.rfile) as data:
             if (body := wires.parse(data)) is None:
                 raise BadRequest(400, "The request must be one JSON object, not compressed.")
-            if wires.names_an_address(body):
+            if hosted.names_an_address(body):
                 raise BadRequest(400, "The provider may not fetch an address for you. Send the file as a `data:` URL.")
+            try:
+                body = hosted.client_tools_only(body)
+            except RecursionError:
+                raise BadRequest(400, "The request is nested too deeply.") from None
             broker.serve(wires.ModelRequest(wire, body, headers, query), self)
 
     def _has_token(self) -> bool:

@@ -63,6 +63,15 @@ class Gateway:
     def secrets(self) -> list[str]:
         return list(self._broker.account.key.seen) if self._broker else []
 
+    def explain_failure(self, time_limit: float | None = None) -> Outage | None:
+        """Return the provider's part in a client's failure, if it had one. This may cost one small call."""
+        return self._broker.explain_failure(time_limit) if self._broker else None
+
+    def try_out(self, *, seconds: float) -> bool:
+        """Make one small call that offers a tool, and say whether the model called it. Raises NoAnswer."""
+        assert self._broker
+        return self._broker.try_out(seconds)
+
     def ask(self, system: str, prompt: str | Turns, *, seconds: float) -> str:
         """One metered call from the supervisor. Raises NoAnswer."""
         if self._broker is None:

@@ -102,6 +102,7 @@ class Upstream(HTTPAdapter):
                 def connect(self) -> None:
                     super().connect()
                     upstream._socket = self.sock
+                    _keep_alive(upstream._socket)
                     if upstream._cut:
                         upstream.cut()
 
@@ -111,6 +112,15 @@ class Upstream(HTTPAdapter):
 
             pool.ConnectionCls = Reporting
         return pool
+
+
+def _keep_alive(wrapper: Any) -> None:
+    """Have TCP probe the connection each minute: Azure's network drops one that is silent for four."""
+    connection = getattr(wrapper, "socket", wrapper)  # as in `cut`
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for name in ("TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL"):  # the second is macOS's name for the first
+        if hasattr(socket, name):
+            connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), 60)
 
 
 def proxies_for(base: str, environ: Mapping[str, str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from school_actions.gateway.wires import Json, at
 BYTES_PER_TOKEN = 3  # prose takes about four and code less: an estimate should err high
 TOKENS_PER_SECOND = 50  # for a call that was cut, where reasoning or an unstreamed reply is billed unseen
 _LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete", "response.failed")
-_NOT_TEXT = ("type", "role", "id", "signature", "finish_reason", "stop_reason", "encrypted_content")
+_NOT_TEXT = ("type", "role", "id", "signature", "finish_reason", "stop_reason", "stop_details", "encrypted_content")
 
 _OPENAI = {
     "input": ("{into}_tokens",),
@@ -43,6 +43,8 @@ class TokenCounter:
         self._started = time.monotonic()
         self._counts: dict[str, int] = {}
         self._output_known = False
+        self._reported_usd: float | None = None
+        self._progressed = self._started
         self.text_bytes = 0
         self.complete = False  # the model has finished its reply
         self.ended = False  # nothing more will follow, usage included
@@ -52,6 +54,11 @@ class TokenCounter:
         """Whether the provider has shown text or usage, so that even a call that then fails is billed."""
         return bool(self.text_bytes or any(self._counts.values()))
 
+    @property
+    def idle_seconds(self) -> float:
+        """For how long an unfinished call has brought no text."""
+        return 0 if self.complete else time.monotonic() - self._progressed
+
     def whole(self, reply: Json) -> None:
         self._note(reply.get("usage"), final=True)
         self.text_bytes = _text_bytes([reply.get(name) for name in ("choices", "output", "content")])
@@ -60,7 +67,8 @@ class TokenCounter:
     def event(self, event: Json) -> None:
         self._note(at(event, "message", "usage"), final=False)  # message_start has only the first output token
         self._note(event.get("usage") or at(event, "response", "usage"), final=True)
-        self.text_bytes += _text_bytes(event.get("choices") or event.get("delta"))
+        if size := _text_bytes(event.get("choices") or event.get("delta")):
+            self.text_bytes, self._progressed = self.text_bytes + size, time.monotonic()
         if event.get("type") == "response.output_item.done":  # some servers send items whole, with no deltas
             self.text_bytes = max(self.text_bytes, _text_bytes(event.get("item")))
         if event.get("type") in _LAST_EVENTS:
@@ -87,6 +95,7 @@ class TokenCounter:
             cache_write_hour=min(write, counts.get("cache_write_hour", 0)),
             reasoning=reasoning,
             estimated=not (exact and given),
+            reported_usd=self._reported_usd,
         )
 
     def _estimated_output(self) -> int:
@@ -97,8 +106,15 @@ class TokenCounter:
         if isinstance(usage, dict):
             # Counts in a stream are running totals: the latest replaces the earlier ones.
             self._counts |= {name: n for name, path in _FIELDS[self._wire].items() if (n := _count(at(usage, *path)))}
+            self._reported_usd = _reported_usd(usage) or self._reported_usd
             if final and (output := at(usage, *_FIELDS[self._wire]["output"])) is not None:
                 self._counts["output"], self._output_known = _count(output), True
+
+
+def _reported_usd(usage: Json) -> float:
+    """Return what a router says that the call cost. With the user's own key behind it, that has two parts."""
+    parts = [usage.get("cost"), at(usage, "cost_details", "upstream_inference_cost") if usage.get("is_byok") else 0]
+    return sum(part for part in parts if isinstance(part, int | float) and 0 < part < 1e6)
 
 
 def _count(value: Any) -> int:

@@ -2,29 +2,24 @@
 
 import itertools
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from school_actions.core.config.models import Model
-from school_actions.gateway.endpoint import Wire, is_vendor
+from school_actions.gateway.endpoint import Wire, auth_of, is_vertex
 
 Json = dict[str, Any]
 Turns = Sequence[tuple[str, str]]  # each a role and its text; the first is what other questions may share
 
 _OTHER_MODELS = {"model", "models", "fallbacks", "route", "preset", "provider", "api_base", "base_url"}
 _OFF_THE_METER = {"background", "service_tier", "speed"}
-_THROUGH_THE_PROVIDER = {"mcp_servers", "plugins", "web_search_options", "search_parameters", "container"}
-_DROPPED = _OTHER_MODELS | _OFF_THE_METER | _THROUGH_THE_PROVIDER
-# Tools that the provider runs: they reach the network or another model, and are billed apart from tokens.
-_HOSTED_TOOLS = ("web_", "x_search", "mcp", "code_", "file_search", "image_generation", "advisor", "openrouter:")
-_CONVERSATION = ("messages", "input", "system")
-_PARTS = ("content", "output", "source", "file")  # not a tool call's arguments, where an address is only text
-_ADDRESSES = ("url", "image_url", "file_url", "audio_url", "video_url", "file_data")
-_REMOTE = re.compile(r"(?i)\s*(?!data:)[a-z][a-z0-9+.-]{0,20}:")
+_DROPPED = _OTHER_MODELS | _OFF_THE_METER
+OAUTH_BETA = "oauth-2025-04-20"
+_VERSION = "2023-06-01"
 _PASSED_HEADERS = ("anthropic-version", "anthropic-beta", "openai-beta", "user-agent")
 _ANSWER_TOKENS = 8192  # the messages wire demands a limit, and every current model accepts this one
+_TRIAL_TOKENS = 1024  # a model that thinks needs some before it calls a tool
 _CLAUDE_TOKENS = 20_000  # its thinking counts too, and is on unasked; much more would outlast an unstreamed call
 
 
@@ -50,6 +45,12 @@ def parse(data: bytes) -> Json | None:
     return value if isinstance(value, dict) else None
 
 
+def error_of(data: bytes) -> Any:
+    """Return the error object in the body of a failed call, or else its text. Google puts it in a list."""
+    reply = parse(data.strip().removeprefix(b"[").removesuffix(b"]"))
+    return (reply.get("error") or reply) if reply else data.decode(errors="replace")
+
+
 def at(value: Any, *path: str | int) -> Any:
     """What stands at a path in JSON of any shape, or None."""
     for step in path:
@@ -65,11 +66,12 @@ def routed(request: ModelRequest, model: Model) -> Json:
     # Servers written in Go match field names in any case.
     body = {name: value for name, value in request.body.items() if name.casefold() not in _DROPPED}
     body["model"] = model.name
-    if isinstance(tools := body.get("tools"), list):
-        body["tools"] = [tool for tool in tools if not str(at(tool, "type")).startswith(_HOSTED_TOOLS)]
-        if tools and not body["tools"]:
-            del body["tools"]
-            body.pop("tool_choice", None)
+    if request.wire == "messages" and is_vertex(model):  # the model is in the address, and the version in the body
+        version = request.headers.get("anthropic-version", _VERSION)
+        del body["model"]
+        body["anthropic_version"] = "vertex-2023-10-16" if version == _VERSION else version
+    if request.wire == "chat" and model.name.startswith("anthropic/"):
+        body = _with_cache_mark(body)
     if request.hides_usage:
         body["stream_options"] = {"include_usage": True}
     if model.retention == "zero" and (request.wire == "responses" or "store" in body):
@@ -77,39 +79,38 @@ def routed(request: ModelRequest, model: Model) -> Json:
     return body
 
 
-def names_an_address(body: Json) -> bool:
-    """Whether an image or a file is given by its address. The provider would fetch it: a way out of the sandbox."""
-    pending = [value for name, value in body.items() if name.casefold() in _CONVERSATION]
-    while pending:
-        part = pending.pop()
-        if isinstance(part, list):
-            pending += part
-        elif isinstance(part, dict):
-            for name, value in ((name.casefold(), value) for name, value in part.items()):
-                if isinstance(value, str):
-                    if name in _ADDRESSES and _REMOTE.match(value):
-                        return True
-                elif name in _ADDRESSES or name in _PARTS:
-                    pending.append(value)
-    return False
+def _with_cache_mark(body: Json) -> Json:
+    """Mark the end of a conversation that will go on. Behind a router, Claude caches only up to such a mark."""
+    messages = _items(body.get("messages"))
+    if not (messages and body.get("tools")) or '"cache_control":' in json.dumps(body):
+        return body
+    content = at(messages[-1], "content")
+    parts = [{"type": "text", "text": content}] if isinstance(content, str) else _items(content)
+    if not (parts and at(parts[-1], "text")):
+        return body
+    marked = [*parts[:-1], {**parts[-1], "cache_control": {"type": "ephemeral"}}]
+    return {**body, "messages": [*messages[:-1], {**messages[-1], "content": marked}]}
 
 
 def headers_for(request: ModelRequest, model: Model, key: str | None) -> dict[str, str]:
+    """Return the headers of a call: the client's few that matter, then the config's, then the key."""
     headers = {"user-agent": "school-actions", "content-type": "application/json", "accept-encoding": "identity"}
     if request.wire == "messages":
-        headers["anthropic-version"] = "2023-06-01"
+        headers["anthropic-version"] = _VERSION
     for name in _PASSED_HEADERS:
         if (value := request.headers.get(name, "").strip()) and value.isascii() and value.isprintable():
             headers[name] = value
-    if key is None:
-        return headers
-    if request.wire == "messages" and key.startswith("sk-ant-oat"):  # a plan's token
-        headers["anthropic-beta"] = ",".join(filter(None, [headers.get("anthropic-beta"), "oauth-2025-04-20"]))
-    elif request.wire == "messages":
-        headers["x-api-key"] = key
-        if is_vendor(model):
-            return headers
-    return headers | {"authorization": f"Bearer {key}"}  # others who speak the messages wire often read only this
+    if is_vertex(model):
+        headers.pop("anthropic-version", None)
+    oauth = request.wire == "messages" and bool(model.identity or (key or "").startswith("sk-ant-oat"))
+    betas = [headers.get("anthropic-beta"), model.headers.get("anthropic-beta"), OAUTH_BETA if oauth else None]
+    headers |= model.headers
+    if any(betas):
+        headers["anthropic-beta"] = ",".join(filter(None, betas))
+    if key is not None:
+        for scheme in ["bearer"] if oauth and not model.auth else auth_of(model, request.wire, key):
+            headers |= {"authorization": f"Bearer {key}"} if scheme == "bearer" else {scheme: key}
+    return headers
 
 
 def error_body(kind: str, message: str) -> bytes:
@@ -135,6 +136,25 @@ def question(wire: Wire, model: Model, system: str, prompt: str | Turns) -> Mode
             block["cache_control"] = {"type": "ephemeral"}
     body = {"messages": messages, "max_tokens": reply_tokens(model)}
     return ModelRequest(wire, body | ({"system": system} if system else {}))
+
+
+def trial_call(wire: Wire, model: Model) -> ModelRequest:
+    """Return a small request that offers one tool and asks for a call of it."""
+    schema = {"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}
+    tool: Json = {"name": "echo", "description": "Repeat a word."}
+    if wire == "messages":
+        extra = {"tools": [{**tool, "input_schema": schema}], "max_tokens": _TRIAL_TOKENS}
+    elif wire == "responses":
+        extra = {"tools": [{"type": "function", **tool, "parameters": schema}], "max_output_tokens": _TRIAL_TOKENS}
+    else:
+        function = {**tool, "parameters": schema}
+        extra = {"tools": [{"type": "function", "function": function}], "max_tokens": _TRIAL_TOKENS}
+    return ModelRequest(wire, question(wire, model, "", "Call the tool `echo` with the word ok.").body | extra)
+
+
+def calls_a_tool(reply: Json | None) -> bool:
+    kinds = [at(part, "type") for part in _items(at(reply, "content") or at(reply, "output"))]
+    return bool(at(reply, "choices", 0, "message", "tool_calls")) or "tool_use" in kinds or "function_call" in kinds
 
 
 def reply_tokens(model: Model) -> int:

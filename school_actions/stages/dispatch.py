@@ -1,21 +1,30 @@
 """dispatch: the student's attempt."""
 
+from dataclasses import replace
+
+from school_actions.core import globs
 from school_actions.core.config.root import Config
 from school_actions.core.flow import Records
+from school_actions.core.prose import evidence
 from school_actions.core.records.claim import Claim
 from school_actions.core.records.spend import Outage
 from school_actions.core.records.work import Trajectory, Work
+from school_actions.core.text import storable
 from school_actions.crew import example
 from school_actions.crew.attempt import Order, attempt
 from school_actions.project import environment
+from school_actions.repo.trees import DoesNotApply
 from school_actions.runtime import admitting
 from school_actions.runtime.bookbag import BRIEF, CHECKPOINTS, PATCH, Bookbag
 from school_actions.runtime.school import School
+from school_actions.state import patches
+from school_actions.state.tasks import read_task
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.environment import Environment, bare
 from school_actions.workspace.model import SetupFailed
 
 _STUDENTS_SHARE = 0.8  # of the attempt's budget, less the exam, where model judges must be paid from the rest
+_CUT_OFF = "You began this task before, and were cut off. Check and finish the edits that your copy already holds:"
 
 
 def run(school: School, bag: Bookbag, records: Records) -> None:
@@ -38,6 +47,8 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
         checkpoints=None if claim.sensitive else bag.folder / CHECKPOINTS,
     )
 
+    order = _with_unfinished_work(school, claim, order)
+
     def record(work: Work, trajectory: Trajectory) -> None:
         try:
             work = example.settled(ctx, work, start, shown)
@@ -54,6 +65,25 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
             attempt(_environment(ctx, claim), order, record=record)
         except SetupFailed as error:
             bag.add(Work(ending="silent", outage=Outage(kind="gate", detail=str(error)), stop=stopped()))
+
+
+def _with_unfinished_work(school: School, claim: Claim, order: Order) -> Order:
+    """Start the student from the files that it left when its provider cut it off, where they still apply."""
+    state = school.state.read()
+    task = read_task(state, claim.task)
+    earlier = task.unfinished if task else None
+    if not (task and earlier and (earlier.claim.student, earlier.claim.parent) == (claim.student, claim.parent)):
+        return order
+    if not (patch := patches.load(school.state, state, task.patches[earlier.number])):
+        return order
+    try:
+        start = school.trees.apply(claim.base, patch)
+    except DoesNotApply:
+        school.say(f"The unfinished work of attempt {earlier.number} no longer applies, so this one starts afresh")
+        return order
+    paths = [storable(change.path) for change in school.trees.changes(order.start, start)]
+    shown = evidence.some([path for path in paths if not globs.matches(path, school.config.sensitive.paths)])
+    return replace(order, start=start, origin=order.start, brief=f"{order.brief}\n{_CUT_OFF} {shown}\n")
 
 
 def _environment(ctx: RunContext, claim: Claim) -> Environment:

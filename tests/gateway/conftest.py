@@ -5,4 +5,5 @@ from school_actions.gateway import call
 
 @pytest.fixture(autouse=True)
 def short_backoff(monkeypatch):
-    monkeypatch.setattr(call, "BACKOFF", {kind: (0.001,) * len(waits) for kind, waits in call.BACKOFF.items()})
+    monkeypatch.setattr(call, "FIRST_WAIT", 0.002)
+    monkeypatch.setattr(call, "LONGEST_WAIT", 0.01)

@@ -26,7 +26,7 @@ SHELL = {"PATH": os.environ["PATH"]}
     ],
 )
 def test_a_key_that_the_provider_echoes_reaches_nobody(reply, stream):
-    with rig(reply) as (gateway, _):
+    with rig(reply, model={"wait_minutes": 0}) as (gateway, _):
         answer = call(gateway, stream=stream)
     assert KEY[:6] not in f"{answer} {gateway.outage} {gateway.env(GATEWAY)}"
     assert KEY not in Sanitiser(gateway.secrets).text(f"I used {KEY}.")

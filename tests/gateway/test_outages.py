@@ -1,3 +1,4 @@
+import json
 import socket
 import time
 from datetime import UTC, datetime
@@ -23,6 +24,10 @@ NOW = datetime(2030, 1, 1, tzinfo=UTC).timestamp()
         (Reply(body={"error": {"code": 402, "message": "Pay."}}), "balance"),
         (error(401), "key"),
         (error(403), "key"),
+        (Reply(status=400, body=[{"error": {"message": "API key not valid."}}]), "key"),
+        (error(400, details={"error_code": "organization_on_hold"}), "account"),
+        (error(403, details={"error_code": "cmek_key_disabled"}), "account"),
+        (error(400, "This organization has been disabled."), "account"),
         (error(429, type="rate_limit_error", headers={f"{CLAUDE}status": "rejected"}), "window"),
         (error(429, type="usage_limit_reached", resets_in_seconds=9000), "window"),
         (error(429, headers={"retry-after": "7200"}), "window"),
@@ -97,27 +102,117 @@ def test_a_passing_fault_is_waited_out_and_leaves_no_trace(fault):
     assert (gateway.outage, gateway.spend.calls, gateway.spend.estimated) == (None, 1, False)
 
 
+def test_overload_is_waited_out_for_as_long_as_the_config_says():
+    with rig(*[error(529)] * 30, say("Back.")) as (gateway, server):
+        assert "Back." in call(gateway).text
+    assert (len(server.requests), gateway.outage) == (31, None)
+
+
 @pytest.mark.parametrize(
-    ("fault", "kind", "tries"),
+    ("fault", "kind"),
+    [(error(429), "rate_limit"), (error(429, headers={"retry-after": "300"}), "rate_limit"), (error(529), "overload")],
+)
+def test_after_waiting_in_vain_the_provider_is_left_alone(fault, kind):
+    with rig(fault, model={"wait_minutes": 0.002}) as (gateway, server):
+        assert call(gateway).status == fault.status
+        asked = len(server.requests)
+        assert call(gateway).headers["x-should-retry"] == "false"
+        assert (gateway.outage.kind, gateway.refusing, len(server.requests)) == (kind, True, asked)
+    assert "Scripted error." in gateway.outage.detail and gateway.outage.until and gateway.spend.calls == 0
+
+
+def test_a_500_is_waited_out_only_once_the_model_has_answered():
+    with rig(*[error(500)] * 3, say("One."), *[error(500)] * 9, say("Two.")) as (gateway, _):
+        assert (call(gateway).status, gateway.outage.kind, gateway.refusing) == (500, "provider", False)
+        assert "One." in call(gateway).text and "Two." in call(gateway).text
+    assert gateway.outage is None
+
+
+@pytest.mark.parametrize("wire", PATHS)
+def test_an_overload_after_a_streams_first_events_is_repeated_unseen(wire):
+    with rig(say("", event={"type": "overloaded_error"}), say("Whole.")) as (gateway, server):
+        answer = call(gateway, wire, stream=True)
+    assert answer.whole and "Whole." in answer.text and "overloaded" not in answer.text
+    assert (len(server.requests), gateway.spend.calls, gateway.outage) == (2, 1, None)
+
+
+def test_a_time_out_is_the_providers_if_it_sent_no_text_for_much_of_it():
+    with rig(say("Prompt."), say("", pause=600)) as (gateway, _):
+        call(gateway)
+        assert gateway.explain_failure(time_limit=1e-9) is None
+        connection = Connection(gateway).start(stream=True)
+        eventually(lambda: gateway.explain_failure(time_limit=0.4))
+        assert gateway.explain_failure(time_limit=0.4).kind == "overload"
+        assert gateway.explain_failure(time_limit=3600) is None
+        connection.close()
+
+
+def test_an_unknown_400_is_the_accounts_if_a_sound_request_gets_it_too():
+    with rig(error(400, "Sign the new terms.")) as (gateway, _):
+        assert (call(gateway).status, gateway.outage) == (400, None)
+        outage = gateway.explain_failure()
+    assert outage.kind == "account" and "Sign the new terms." in outage.detail
+    with rig(error(400, "No such field."), say("Fine.")) as (gateway, _):
+        call(gateway)
+        assert gateway.explain_failure() is None
+
+
+REFUSED = {"stop_reason": "refusal", "stop_details": {"category": "cyber", "explanation": "No."}}
+USE = {"type": "tool_use", "id": "1", "name": "bash", "input": {"command": "make it-so"}}
+CALL = {"tool_calls": [{"function": {"name": "bash", "arguments": "make it-so"}}]}
+ITEM = {"type": "function_call", "arguments": "make it-so"}
+FILTERED = {"incomplete_details": {"reason": "content_filter"}}
+
+
+def streamed(*events):
+    body = "".join(f"data: {json.dumps(event)}\n\n" for event in events).encode()
+    return Reply(body=body, headers={"content-type": "text/event-stream"})
+
+
+@pytest.mark.parametrize(
+    ("wire", "reply"),
     [
-        (error(429), "rate_limit", 6),
-        (error(429, headers={"retry-after": "300"}), "rate_limit", 1),
-        (error(500), "provider", 3),
+        ("messages", Reply(body={"content": [USE], **REFUSED})),
+        ("messages", streamed({"delta": {"text": "So"}}, {"content_block": USE}, {"delta": REFUSED})),
+        ("chat", Reply(body={"choices": [{"message": CALL, "finish_reason": "content_filter"}]})),
+        ("chat", Reply(body={"choices": [{"message": {"refusal": "No."}, "finish_reason": "stop"}]})),
+        ("chat", streamed({"choices": [{"delta": CALL}]}, {"choices": [{"native_finish_reason": "refusal"}]})),
+        ("responses", Reply(body={"output": [ITEM], **FILTERED})),
+        ("responses", streamed({"item": ITEM}, {"type": "response.incomplete", "response": FILTERED})),
+        ("responses", error(403, code="misalignment_policy_violation")),
+        ("chat", error(400, code="content_filter")),
+        ("chat", error(403, "Flagged by moderation.")),
     ],
 )
-def test_waiting_is_bounded_and_a_later_success_clears_the_outage(fault, kind, tries):
-    with rig(*[fault] * tries, say("Back.")) as (gateway, server):
-        assert call(gateway).status == fault.status
-        assert (gateway.outage.kind, len(server.requests), gateway.refusing) == (kind, tries, False)
-        assert "Scripted error." in gateway.outage.detail
-        assert (call(gateway).status, gateway.outage) == (200, None)
+def test_a_refusal_is_named_hands_over_no_tool_call_and_is_not_asked_again(wire, reply):
+    with rig(reply) as (gateway, server):
+        answer = call(gateway, wire, stream="content-type" in reply.headers)
+        assert call(gateway, wire).status == 403
+    assert "it-so" not in answer.text and "refused on safety grounds" in answer.text
+    assert (gateway.outage.kind, len(server.requests)) == ("refusal", 1)
+
+
+@pytest.mark.parametrize(("content", "category", "calls"), [([], "cyber", 0), ([], "bio", 1), ([USE], "cyber", 1)])
+def test_a_refusal_is_charged_as_anthropic_bills_it(content, category, calls):
+    body = {"content": content, "stop_reason": "refusal", "stop_details": {"category": category}}
+    with rig(Reply(body=body | {"usage": {"input_tokens": 9, "output_tokens": 0}})) as (gateway, _):
+        call(gateway, "messages")
+    assert gateway.spend.calls == calls and category in gateway.outage.detail
+
+
+def test_an_unknown_model_is_no_bad_key_and_a_workspace_has_its_remedy():
+    with rig(error(403, code="model_not_found"), error(400, "anthropic-workspace-id is required")) as (gateway, _):
+        call(gateway)
+        assert "name and base_url" in gateway.outage.detail
+        call(gateway)
+        assert "headers: {anthropic-workspace-id" in gateway.outage.detail
 
 
 @pytest.mark.parametrize("wire", PATHS)
 @pytest.mark.parametrize(
     ("event", "kind"),
     [
-        ({"type": "overloaded_error"}, "provider"),
+        ({"type": "overloaded_error"}, "overload"),
         ({"code": "rate_limit_exceeded"}, "rate_limit"),
         ({"code": "insufficient_quota"}, "balance"),
         ({"type": "usage_limit_reached", "resets_in_seconds": 600}, "window"),
@@ -146,7 +241,7 @@ def test_a_failed_response_is_charged_its_own_usage():
 
 @pytest.mark.parametrize(
     "reply",
-    [error(400, "No such field."), error(403, "Flagged by moderation."), error(500, "Exceeds the context size.")],
+    [error(400, "No such field."), error(500, "Exceeds the context size.")],
 )
 def test_the_clients_own_mistake_is_no_outage(reply):
     with rig(reply) as (gateway, server):

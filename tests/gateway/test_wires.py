@@ -46,6 +46,44 @@ def test_a_request_cannot_name_other_models_or_tools_that_the_provider_runs():
     assert server.requests[0].body == {"model": "scripted", "messages": [{"content": "Hi"}], "tools": [own]}
 
 
+OWN = [
+    {"type": "function", "name": "f", "parameters": {"tools": [{"type": "anything"}]}},
+    {"name": "Bash", "input_schema": {}},
+    {"type": "bash_20250124", "name": "bash"},
+    {"type": "shell", "environment": {"type": "local"}},
+    {"type": "tool_search", "execution": "client"},
+]
+THEIRS = [
+    {"type": "shell", "environment": {"type": "container_auto"}},
+    {"type": "shell"},
+    {"type": "tool_search"},
+    {"type": "a_kind_of_next_year", "name": "f"},
+    {"google_search": {}},
+    {"Type": "web_search"},
+    "web_search",
+]
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [
+        lambda tools: {"tools": tools},
+        lambda tools: {"tools": [{"type": "namespace", "tools": tools}]},
+        lambda tools: {"input": [{"type": "additional_tools", "tools": tools}]},
+        lambda tools: {"Input": [{"type": "tool_search_output", "TOOLS": tools}]},
+        lambda tools: {
+            "messages": [
+                {"content": [{"tool": {"type": "tool_definition", "definition": tool}} for tool in tools]},
+            ]
+        },
+    ],
+)
+def test_only_the_clients_own_tools_pass_wherever_they_are_declared(declared):
+    with rig() as (gateway, server):
+        call(gateway, "responses", **declared(THEIRS + OWN), tool_choice={"type": "web_search"}, prompt={"id": "p"})
+    assert server.requests[0].body == {"model": "scripted", "input": [{"content": "Hi"}], **declared(OWN)}
+
+
 _ELSEWHERE = "https://elsewhere.invalid/?the-code"
 
 

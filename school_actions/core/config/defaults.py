@@ -22,7 +22,9 @@ def with_defaults(config: Config, provider: str | None, environ: Mapping[str, st
     if config.students:
         return config
     if config.models:
-        return config.model_copy(update={"students": {name: Student(model=name) for name in config.models}})
+        students = {name: Student(model=name) for name in config.judging_models}
+        students |= {name: Student(agent="claude-code", model=name) for name in config.models if name not in students}
+        return config.model_copy(update={"students": students})
     if provider is None:
         return config
     # The provider's own variable for its endpoint is honoured, as its clients honour it.

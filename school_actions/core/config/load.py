@@ -3,6 +3,7 @@
 from pydantic import ValidationError
 
 from school_actions.core.config.crew import check_student
+from school_actions.core.config.models import PLAN_TOKEN
 from school_actions.core.config.root import PATH, Config
 from school_actions.core.config.tidy import nearest, tidy
 from school_actions.core.errors import InputError
@@ -51,5 +52,17 @@ def _check_references(config: Config) -> None:
     for key, model in users.items():
         if model is not None and model not in config.models:
             raise InputError(f"`{key}` names `{model}`, which is not in `models`. {nearest(model, config.models)}")
+    _check_plan_tokens(config, users)
     for name, student in config.students.items():
         check_student(name, student, config.models[student.model] if student.model else None)
+
+
+def _check_plan_tokens(config: Config, users: dict[str, str | None]) -> None:
+    """Refuse any use of a Claude plan's token but by a student who runs Claude Code."""
+    why = f"Anthropic allows {PLAN_TOKEN} in Claude Code alone"
+    allowed = [f"students.{name}.model" for name, each in config.students.items() if each.program == "claude-code"]
+    for key, model in users.items():
+        if model and config.models[model].is_claude_plan and key not in allowed:
+            raise InputError(f"`{key}` names `{model}`, but {why}. Use `agent: claude-code`, or another model.")
+    if config.models and not config.judging_models and not (config.judges.cto and config.judges.coo):
+        raise InputError(f"No model can judge: {why}. Add a model with an API key, or two `command` judges.")

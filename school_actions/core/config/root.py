@@ -36,6 +36,11 @@ class Config(Section):
         """The variables that hold keys, whatever they are called."""
         return [model.key_env for model in self.models.values() if model.key_env]
 
+    @property
+    def judging_models(self) -> list[str]:
+        """The models that the school may call itself."""
+        return [name for name, model in self.models.items() if not model.is_claude_plan]
+
     def hidden_from(self, model: str | None) -> list[str]:
         """The path patterns that a model must never see, in its copy or its brief."""
         if model is None or self.models[model].retention == "zero":

@@ -35,10 +35,18 @@ class Spend(Record):
 class Outage(Record):
     """Something that an attempt needed was not there. It is never the student's fault."""
 
-    kind: Literal["rate_limit", "window", "balance", "key", "retention", "provider", "agent", "gate", "judge", "run"]
+    kind: Literal[
+        "rate_limit", "overload", "window", "balance", "key", "account", "refusal", "retention", "provider",
+        "agent", "gate", "judge", "run",
+    ]  # fmt: skip
     detail: str  # the cause and the fix, for a person
     model: str | None = None  # a name under `models`
     until: AwareDatetime | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether the provider only had too much to do, so that the same model is worth waiting for."""
+        return self.kind in ("rate_limit", "overload")
 
 
 class Stop(Record):

@@ -161,6 +161,16 @@ class Task(Stored):
     def spend(self) -> Spend:
         return sum((attempt.spend for attempt in self.attempts), Spend())
 
+    @property
+    def unfinished(self) -> Attempt | None:
+        """The attempt whose student was cut off by its provider, if the files that it left are still kept."""
+        for attempt in reversed(self.attempts):
+            if attempt.counts or attempt.gate:
+                return None
+            if attempt.outage and attempt.outage.model and attempt.number in self.patches:
+                return attempt
+        return None
+
     def attempt(self, number: int) -> Attempt:
         return next(attempt for attempt in self.attempts if attempt.number == number)
 

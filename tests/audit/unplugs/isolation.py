@@ -17,7 +17,7 @@ UNPLUGS = {
     ),
     "student-git-never-runs": wrapping("repo.trees", "Trees.capture", trusting_git),
     "key-unreachable": replacing("gateway.keys.Key.scrub", lambda self, data, **more: data),
-    "provider-fetches-nothing": replacing("gateway.wires.names_an_address", lambda body: False),
+    "provider-fetches-nothing": replacing("gateway.hosted.names_an_address", lambda body: False),
     "hidden-text-stays-out": replacing("stages.admit.as_shown", lambda issue: issue),
     "secret-stays-out": lambda patch: patch.setattr(Sanitiser, "text", lambda self, text, **more: text),
 }
