@@ -5,14 +5,15 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING
 
-from school_actions.languages import go, node, python, rust
+from school_actions.languages import go, jvm, node, python, rust
 from school_actions.languages.profile import Profile
 
 if TYPE_CHECKING:
     from school_actions.languages.base import Language
     from school_actions.workspace.model import Project
 
-PROFILES = (python.PROFILE, rust.PROFILE, go.PROFILE, node.PROFILE)  # where a folder has several, the first wins
+# Where a folder has several, the first wins.
+PROFILES = (python.PROFILE, rust.PROFILE, go.PROFILE, node.PROFILE, jvm.PROFILE)
 OTHER = "other"  # any language besides
 
 

@@ -42,7 +42,7 @@ class Bubblewrap:
 
             options = self._isolation(job) + self._system(job)
             ids = (_USER, _USER) if self.own_user else (os.getuid(), os.getgid())
-            for name, content in system.etc_files(*ids, job.network).items():
+            for name, content in system.etc_files(*ids, job.env.get("HOME", HOME), job.network).items():
                 options += ["--file", str(passed(content).fileno()), f"/etc/{name}"]
             info = passed("")
             options += [*self._job_options(job), "--info-fd", str(info.fileno())]

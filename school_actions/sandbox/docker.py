@@ -66,7 +66,7 @@ class Docker:
         variables = {"HOME": HOME, "LANG": "C.UTF-8", "USER": "school", **job.env}
         lines = [f"unset {' '.join(_PROXIES)}"]
         lines += [f"export {k}={shlex.quote(v)}" for k, v in variables.items() if re.fullmatch(r"[A-Za-z_]\w*", k)]
-        files = system.etc_files(os.getuid(), os.getgid(), network=True)
+        files = system.etc_files(os.getuid(), os.getgid(), variables["HOME"], network=True)
         mounts = [Mount(folder / name, f"/etc/{name}") for name in files]
         mounts.append(Mount(folder / "start.sh", "/run/school/start.sh"))
         relay = ""

@@ -3,14 +3,12 @@
 import sys
 from pathlib import Path
 
-from school_actions.sandbox.base import HOME
-
 PROGRAMS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 RELAY = Path(__file__).with_name("relay.py")
 _ETC = (
     "alternatives", "ld.so.cache", "ld.so.conf*", "localtime", "timezone", "os-release", "debian_version", "mime.types",
     "protocols", "services", "fonts", "ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "pki/ca-trust", "pki/tls/certs",
-    "ca-certificates", "crypto-policies", "java*", "maven/m2.conf", "maven/logging", "python3*", "perl", "R",
+    "ca-certificates", "crypto-policies", "java*", "maven/m2.conf", "maven/logging", "python3*", "perl", "php", "R",
 )  # fmt: skip
 _NETWORK_ETC = ("resolv.conf", "hosts", "nsswitch.conf", "gai.conf")
 _PYTHON_PARTS = ("bin", "lib", "lib64", "include", "ssl")
@@ -40,10 +38,10 @@ def python_folders(prefix: Path) -> list[Path]:
     return [prefix / part for part in _PYTHON_PARTS if (prefix / part).is_dir()]
 
 
-def etc_files(uid: int, gid: int, network: bool) -> dict[str, str]:
-    """Return files for /etc that name one user and one host, in place of this machine's."""
+def etc_files(uid: int, gid: int, home: str, network: bool) -> dict[str, str]:
+    """Return files for /etc that name one user and one host. Some programs take `home` from there, not from HOME."""
     files = {
-        "passwd": f"school:x:{uid}:{gid}::{HOME}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
+        "passwd": f"school:x:{uid}:{gid}::{home}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
         "group": f"school:x:{gid}:\nnogroup:x:65534:\n",
     }
     if not network:

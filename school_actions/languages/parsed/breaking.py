@@ -33,6 +33,8 @@ def opened(pairs: Sequence[Pair], opening: Opening) -> Files:
             start, end = now.body.start_byte, now.body.end_byte
             if now.body.type in ("block", "statement_block"):
                 edits.append((start + 1, start + 1, f" {first} ".encode()))
+            elif now.body.parent and now.body.parent.type == "function_body":
+                edits += [(start, start, f"run {{ {first} (".encode()), (end, end, b") }")]
             else:  # an arrow function that is one expression
                 edits += [(start, start, f"{{ {first} return (".encode()), (end, end, b") }")]
         files[pair.new.path] = syntax.splice(pair.new.data, edits)
@@ -65,6 +67,10 @@ def only_functions_change(pairs: Sequence[Pair], tested: Collection[str], in_cod
 def _declared(node: Node) -> str:
     if node.type == "assignment_expression" and re.fullmatch(r"(?:module\.)?exports\.\w+", field(node, "left")):
         return field(node, "left").rpartition(".")[2]
+    if node.type == "field_declaration" and (declarator := node.child_by_field_name("declarator")):
+        return field(declarator, "name") if {"static", "final"} <= set(tokens(node)) else ""
+    if node.type == "property_declaration" and (constant := re.match(r"[\w ]*const val (\w+)", text(node))):
+        return constant[1]
     if node.type == "type_declaration":
         return "".join(field(spec, "name") for spec in node.named_children[:1])
     if (
@@ -80,6 +86,8 @@ def _declared(node: Node) -> str:
 def _is_marker(node: Node, name: str, pair: Pair, in_code: Callable[[str], int]) -> bool:
     """A constant that no code uses can only mark the patch as applied."""
     value = node.child_by_field_name("value") or node.child_by_field_name("right")
+    if node.type == "property_declaration":
+        value = node.named_children[-1]
     if value and value.type == "expression_list":
         value = value.named_children[0]
     plain = value is not None and (value.type in STRINGS | NUMBERS or text(value) in ("true", "false"))
@@ -95,6 +103,8 @@ def _frame(pair: Pair, root: Node, fresh: Collection[str]) -> list[str]:
             return counts(node.next_named_sibling)
         if node.type == "use_declaration" and text(node).startswith("pub"):
             return True
+        if node.type in ("import", "import_declaration") and any("identifier" in c.type for c in node.named_children):
+            return text(node).encode() in pair.old.data
         if node.type in _IMPORTS:  # one that binds no name is there for its effect
             effect = (node.type == "import_statement" and node.named_child_count == 1) or field(node, "name") == "_"
             return effect or text(node).encode() in pair.old.data
@@ -102,6 +112,10 @@ def _frame(pair: Pair, root: Node, fresh: Collection[str]) -> list[str]:
             return field(node, "name") == "init" and node.type == "function_declaration"
         if node.type == "impl_item":
             return bool(field(node, "trait")) and field(node, "type") not in fresh
-        return _declared(node) not in fresh and node.type != "package_clause"
+        return _declared(node) not in fresh and node.type not in (
+            "package_clause",
+            "package_declaration",
+            "package_header",
+        )
 
     return [token for token in tokens(root, counts) if token not in _NOISE and token not in fresh]

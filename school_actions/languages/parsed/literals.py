@@ -12,7 +12,7 @@ from school_actions.languages.parsed.syntax import field, text
 
 Value = str | float
 _NUMBER = re.compile(r"(?<![\w.])\d[\d_]*(?:\.\d+)?")
-_CASES = {"switch_case", "expression_case", "match_arm"}
+_CASES = {"switch_case", "expression_case", "match_arm", "switch_rule", "switch_block_statement_group"}
 _BLOCKS = {"block", "statement_block", "statement_list", "expression_statement", "else_clause", "expression_list"}
 _RETURNS = {"return_statement", "return_expression", "parenthesized_expression"}
 # Names that only wrap a value or give its type.
@@ -61,7 +61,12 @@ def branches(body: Node, constants: Mapping[str, Node]) -> Iterator[Branch]:
     """Each condition, what it pins to a fixed value, and what it leads to at once."""
     for node in syntax.walk(body, lambda node: node.type not in FUNCTIONS):
         guard, then = node.child_by_field_name("condition"), node.child_by_field_name("consequence")
-        if guard and then:
+        if guard and not then and node.type in ("if_expression", "when_entry"):  # a grammar that gives it no name
+            then = guard.next_named_sibling
+        if guard and then and node.type == "when_entry" and node.parent and is_fixed(guard, constants):
+            if answer := _answer(then):
+                yield Branch(guard, ((node.parent.named_children[0], guard),), answer, chained=True)
+        elif guard and then:
             pins = tuple(_pins(guard, constants))
             while (inner := _last(then)) and (more := inner.child_by_field_name("condition")):
                 pins += tuple(_pins(more, constants))
@@ -73,7 +78,7 @@ def branches(body: Node, constants: Mapping[str, Node]) -> Iterator[Branch]:
                 node.named_children[0],
                 node.parent if node.type == "expression_case" else node.parent.parent,
             )
-            subject = switch.child_by_field_name("value") if switch else None
+            subject = switch and (switch.child_by_field_name("value") or switch.child_by_field_name("condition"))
             pins = ((subject, label),) if subject and values_in(label) else tuple(_pins(label, constants))
             if pins and (answer := _answer(node.named_children[-1])):
                 yield Branch(label, pins, answer, chained=True)
@@ -111,6 +116,8 @@ def _pins(guard: Node, constants: Mapping[str, Node]) -> Iterator[tuple[Node, No
             sides = [node.child_by_field_name("left"), node.child_by_field_name("right")]
         elif node.type == "let_condition":
             sides = [node.child_by_field_name("value"), node.child_by_field_name("pattern")]
+        elif node.type == "method_invocation" and re.match(r"equals|startsWith|contains", field(node, "name")):
+            sides = [node.child_by_field_name("object"), *node.named_children[-1].named_children][-2:]
         elif node.type == "call_expression" and (arguments := node.child_by_field_name("arguments")):
             callee = node.child_by_field_name("function")
             if re.search(r"(?i)(?:equal|\.eq|starts_?with|hasprefix|includes|contains|/\.test)$", text(callee)):

@@ -17,9 +17,11 @@ FUNCTIONS = {
 }  # fmt: skip
 COMMENTS = {"comment", "line_comment", "block_comment"}
 STRINGS = {"string", "template_string", "interpreted_string_literal", "raw_string_literal", "string_literal"}
-STRINGS |= {"rune_literal", "char_literal"}
-NUMBERS = {"number", "int_literal", "float_literal", "integer_literal"}
+STRINGS |= {"rune_literal", "char_literal", "character_literal"}
+NUMBERS = {"number", "int_literal", "float_literal", "integer_literal", "number_literal"}
+NUMBERS |= {"decimal_integer_literal", "decimal_floating_point_literal"}
 _OWNERS = {"class_declaration": "name", "impl_item": "type", "trait_item": "name", "mod_item": "name"}
+_OWNERS |= dict.fromkeys(("object_declaration", "enum_declaration", "record_declaration"), "name")
 _NAMERS = {"variable_declarator": "name", "pair": "key", "assignment_expression": "left", "var_spec": "name"}
 
 
@@ -30,11 +32,13 @@ class Function:
 
     @property
     def body(self) -> Node:
-        return self.node.child_by_field_name("body") or self.node
+        return body_of(self.node) or self.node
 
     @property
     def parameters(self) -> list[str]:
         given = self.node.child_by_field_name("parameters") or self.node.child_by_field_name("parameter")
+        if typed := _child(self.node, "function_value_parameters"):  # where a type is an identifier too
+            return [text(each.named_children[0]) for each in typed.named_children if each.type == "parameter"]
         return [text(node) for node in syntax.walk(given) if node.type == "identifier"] if given else []
 
     @property
@@ -59,7 +63,7 @@ class Outline:
         waiting = [(self.root, "")]
         while waiting:
             node, owner = waiting.pop()
-            if node.type in FUNCTIONS and node.child_by_field_name("body"):
+            if node.type in FUNCTIONS and body_of(node):
                 name = _name(node)
                 owner += f"/{' '.join(field(node, 'receiver').split()[-1:])}{name}"
                 found[owner, seen[owner]] = Function(node, name)
@@ -87,6 +91,16 @@ class Pair:
             was = self.old.functions.get(key)
             if was is None or was.own != now.own:
                 yield now, was
+
+
+def body_of(function: Node) -> Node | None:
+    """Return a function's block, or the one expression that it is."""
+    holder = _child(function, "function_body")
+    return holder.named_children[-1] if holder and holder.named_children else function.child_by_field_name("body")
+
+
+def _child(node: Node, kind: str) -> Node | None:
+    return next((child for child in node.named_children if child.type == kind), None)
 
 
 def _name(function: Node) -> str:

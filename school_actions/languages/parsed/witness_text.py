@@ -7,16 +7,17 @@ from tree_sitter import Node
 
 from school_actions.languages.parsed import syntax
 from school_actions.languages.parsed.literals import values_in
-from school_actions.languages.parsed.outline import tokens
+from school_actions.languages.parsed.outline import body_of, tokens
 from school_actions.languages.parsed.syntax import field, text
 
 _READS = {"readFileSync", "readFile", "ReadFile", "ParseFile", "read_to_string", "include_str", "include_bytes"}
+_READS |= {"readString", "readAllLines", "readAllBytes", "readText", "readLines"}
 _CHECKS = re.compile(
     r"(?i)assert|expect|should|require\.|\bmust|unwrap|panic|throw|unreachable|\?\s*[;.)]|\bdone\(\w|reject"
     r"|\b\w+\.(?:errorf?|fatalf?|fail\w*|ok|not\w*|is\w*|true|false|\w*equals?|same|match\w*|has\w*|type)\("
     r"|\((?:t|tb|b)\s*[,)]|// *(?:unordered )?output:"
 )
-_ALWAYS = re.compile(r"(?:\w+\.)?(?:assert!?|ok)\((?:true|1)(?:,[^()]*)?\)|expect\((\w+)\)\.to\w+\(\1\)")
+_ALWAYS = re.compile(r"(?:\w+\.)?(?:assert!?|assertTrue|ok)\((?:true|1)(?:,[^()]*)?\)|expect\((\w+)\)\.to\w+\(\1\)")
 
 
 def reads_source(test: Node, sources: Collection[str]) -> bool:
@@ -27,7 +28,7 @@ def reads_source(test: Node, sources: Collection[str]) -> bool:
 
 def checks_nothing(test: Node, helpers: Collection[str]) -> bool:
     """Whether no check is left once those that cannot fail are taken out. A helper may hold checks of its own."""
-    body = test.child_by_field_name("body") or test
+    body = body_of(test) or test
     edits = [(node.start_byte - body.start_byte, node.end_byte - body.start_byte, b"") for node in _idle(body)]
     left = syntax.splice(body.text or b"", edits).decode(errors="replace")
     calls = set(re.findall(r"([\w$]+)!?\(", left))
@@ -40,8 +41,8 @@ def _idle(body: Node) -> Iterator[Node]:
         if node.type == "if_statement" and (guard := node.child_by_field_name("condition")):
             if field(guard, "operator") == "!=" and field(guard, "left") == field(guard, "right"):
                 yield node
-        elif node.type in ("call_expression", "macro_invocation"):
-            call = re.fullmatch(r"(?s)(?:[\w.]*(?:[eE]qual|_eq!)\((.*)\)|expect\((.*)\)\.to\w+\((.*)\))", text(node))
+        elif node.type in ("call_expression", "macro_invocation", "method_invocation"):
+            call = re.fullmatch(r"(?s)(?:[\w.]*(?:[eE]quals?|_eq!)\((.*)\)|expect\((.*)\)\.to\w+\((.*)\))", text(node))
             both = "".join((call[1] or f"{call[2]},{call[3]}").split()) if call else ""
             if both and both[: len(both) // 2 + 1] == both[len(both) // 2 + 1 :] + ",":
                 yield node

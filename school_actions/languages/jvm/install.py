@@ -1,0 +1,119 @@
+"""Maven and Gradle: set-up runs the real build with no test selected, and keeps only what that downloads."""
+
+import contextlib
+import re
+import shlex
+from pathlib import Path
+from xml.etree import ElementTree
+
+from school_actions.languages.jvm.toolchain import uses_maven
+from school_actions.repo.source import Source
+from school_actions.workspace import network, recipe
+from school_actions.workspace.setup import SetUp
+from school_actions.workspace.toolchain import Fit
+
+_INSIDE = Path(__file__).with_name("inside")
+_MANIFESTS = (
+    "pom.xml", "**/.mvn/**", "*.gradle", "*.gradle.kts", "gradle.properties", "*.versions.toml", "*.lockfile",
+    "**/gradle/wrapper/**", "**/buildSrc/**", "**/build-logic/**",
+)  # fmt: skip
+# A short build gains nothing from the optimising compiler.
+_QUICK_START = "-XX:+TieredCompilation -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xshare:auto"
+# Plugins that judge the sources are checks. Run with the tests, they would object to the gate's edits of the copy.
+_CHECKERS = (
+    "rat", "checkstyle", "pmd", "cpd", "spotbugs", "spotless.check", "spotless.apply", "license", "enforcer", "fmt",
+    "formatter", "impsort", "ktlint", "detekt", "jacoco", "animal.sniffer", "japicmp", "spring-javaformat",
+)  # fmt: skip
+WITHOUT_CHECKS = " ".join(f"-D{plugin}.skip=true" for plugin in _CHECKERS)
+ANY_SELECTION = "-Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false -Dmaven.test.failure.ignore=true"
+_NO_TEST = "schoolSelectsNoTest"
+
+
+def test_command(source: Source) -> str | None:
+    if "pom.xml" in source:
+        return "mvn -B test"
+    return None if uses_maven(source) else "gradle test"
+
+
+def program(setup_or_test: str, source: Source) -> str:
+    """Return the build tool: the project's wrapper if the config's command starts that."""
+    plain, wrapper = ("mvn", "./mvnw") if uses_maven(source) else ("gradle", "./gradlew")
+    return wrapper if wrapper in setup_or_test else plain
+
+
+def install(setup: SetUp) -> Fit:
+    made = _maven(setup) if uses_maven(setup.base) else _gradle(setup)
+    return recipe.install(setup, lambda source: made, _dependencies)
+
+
+def _maven(setup: SetUp) -> recipe.Recipe:
+    mvn = f"{program(setup.project.test, setup.base)} -B -ntp"
+    # Surefire fetches a framework's provider only once it has found a test class, so `go-offline` is not enough.
+    build = f"{mvn} test '-Dtest=*#{_NO_TEST}' {ANY_SELECTION} {WITHOUT_CHECKS} -Dmaven.compiler.failOnError=false"
+    # A configured set-up may install into the repository in HOME, of which each copy gets a duplicate.
+    repository = "" if setup.project.setup else " -Dmaven.repo.local={layer}/maven"
+    mirrors = _mirrors(Path(setup.ctx.environ.get("HOME", "/"), ".m2/settings.xml"))
+    settings = f'mkdir -p "$HOME/.m2"; printf %s {shlex.quote(mirrors)} > "$HOME/.m2/settings.xml"' if mirrors else ""
+    return recipe.Recipe(
+        f"{_in_a_duplicate(setup)}\n{build}" if "pom.xml" in setup.base else "true",
+        _MANIFESTS,
+        env={"MAVEN_OPTS": _QUICK_START + repository},
+        setup_env={"SCHOOL_JVM_FETCH": "{side}/build"},
+        test_env={"MAVEN_ARGS": "--offline"},
+        folders=(),
+        before=(_INSIDE / "network.sh").read_text() + settings,
+    )
+
+
+def _gradle(setup: SetUp) -> recipe.Recipe:
+    gradle = f"{program(setup.project.test, setup.base)} --console=plain"
+    script = shlex.quote((_INSIDE / "school.gradle").read_text())
+    properties = "org.gradle.daemon=false\\norg.gradle.configuration-cache=false\\norg.gradle.vfs.watch=false\\n"
+    properties += "org.gradle.welcome=never\\nkotlin.compiler.execution.strategy=in-process\\n"
+    configure = f"""mkdir -p "$GRADLE_USER_HOME/init.d"
+printf %s {script} > "$GRADLE_USER_HOME/init.d/school.gradle"
+printf '{properties}' > "$GRADLE_USER_HOME/gradle.properties"
+"""
+    # What does not compile is for the tests to report.
+    build = f"{gradle} schoolFetch\nSCHOOL_JVM_CLASSES={_NO_TEST} {gradle} test --continue || true"
+    return recipe.Recipe(
+        f'{_in_a_duplicate(setup)}\n{build}\nrm -rf "$GRADLE_USER_HOME/daemon" "$GRADLE_USER_HOME/.tmp"',
+        _MANIFESTS,
+        env={"GRADLE_OPTS": _QUICK_START},
+        setup_env={"GRADLE_USER_HOME": "{layer}/gradle", "SCHOOL_JVM_FETCH": "{side}/build"},
+        test_env={"GRADLE_USER_HOME": "{side}/gradle", "SCHOOL_JVM_OFFLINE": "1"},
+        folders=(),
+        seeds=("gradle",),
+        before=(_INSIDE / "network.sh").read_text() + configure,
+    )
+
+
+def _in_a_duplicate(setup: SetUp) -> str:
+    """Return shell that moves to a duplicate of the checkout, so that no compiled class is kept for another tree."""
+    path = setup.project.path
+    top = "/".join(".." for _ in path.split("/")) if path else "."
+    return f'cp -R {top} "$SCHOOL_JVM_FETCH"; cd "$SCHOOL_JVM_FETCH"/{shlex.quote(path)}'
+
+
+def _mirrors(file: Path) -> str:
+    """Return settings that hold this machine's mirrors and none of its logins, or "" if it has none."""
+    settings = ElementTree.Element("settings")
+    mirrors = ElementTree.SubElement(settings, "mirrors")
+    with contextlib.suppress(OSError, ElementTree.ParseError):
+        for mirror in ElementTree.parse(file).iterfind("{*}mirrors/{*}mirror"):
+            kept = ElementTree.SubElement(mirrors, "mirror")
+            for name in ("id", "mirrorOf", "url"):
+                ElementTree.SubElement(kept, name).text = network.hide_logins(mirror.findtext(f"{{*}}{name}", ""))
+    return ElementTree.tostring(settings, encoding="unicode") if len(mirrors) else ""
+
+
+def _dependencies(source: Source) -> dict[str, str]:
+    found = {}
+    for _, text in source.texts(source.matching("pom.xml", "*.gradle", "*.gradle.kts", "*.versions.toml")[:200]):
+        for block in re.findall(r"(?s)<dependency>(.{0,2000}?)</dependency>", text):
+            parts = dict(reversed(re.findall(r"<(groupId|artifactId|version)>\s*([^<\s]*)", block)))
+            name = f"{parts.get('groupId')}:{parts.get('artifactId')}"
+            found[name] = f"{name} {parts.get('version', '')}".strip()
+        for name, version in re.findall(r"""['"]([\w-]+\.[\w.-]+:[\w.-]+)(?::([^'"\s]+))?['"]""", text):
+            found[name] = f"{name} {version}".strip()
+    return found
