@@ -4,6 +4,7 @@ import importlib
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 
 from school_actions.core import limits
 from school_actions.core.reasons import CODES, KINDS, listing, reason, worst
@@ -15,6 +16,7 @@ from school_actions.gate.suite import Suite
 from school_actions.project.environment import prepare
 from school_actions.repo.trees import Change, DoesNotApply
 from school_actions.sandbox.base import NoSandbox
+from school_actions.workspace import disk
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.model import SetupFailed
 
@@ -35,7 +37,8 @@ def verify(ctx: RunContext, tree: str) -> Gate:
     began = time.monotonic()
     tree = ctx.trees.tree_of(tree)
     try:
-        gate = _verify(ctx, tree)
+        with disk.checked(ctx):
+            gate = _verify(ctx, tree)
     except SetupFailed as error:
         gate = _refusal(ctx, tree, error.reason).but(verdict="failed" if error.blame == "patch" else "unrunnable")
     except NoSandbox as error:
@@ -53,6 +56,8 @@ def _verify(ctx: RunContext, tree: str) -> Gate:
     if not changes:
         return _refusal(ctx, tree, reason("no-change", "The candidate is the same as the base."))
     split = Split(ctx.trees, ctx.base, tree, changes, environment.projects)
+    if split.before != split.written:
+        environment = replace(environment, base_code=split.before)
     with ExitStack() as stack:
         suites = [stack.enter_context(Suite(environment, project, split)) for project in environment.projects]
         inspection = Inspection(environment, split, suites)

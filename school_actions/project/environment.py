@@ -6,14 +6,16 @@ from school_actions.core.reasons import listing
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import clip
 from school_actions.languages.registry import OTHER, PROFILES, language_of
+from school_actions.languages.roles import role_of_path
 from school_actions.project.discovery import discover
 from school_actions.project.toolchains import equip
 from school_actions.repo.source import Source
-from school_actions.workspace import nix, services, submodules
+from school_actions.workspace import disk, nix, services, submodules
 from school_actions.workspace.command_env import CommandEnv
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.environment import Environment
 from school_actions.workspace.fetch import fetch
+from school_actions.workspace.hosts import SetUpHosts
 from school_actions.workspace.model import Project, SetupFailed
 from school_actions.workspace.setup import SetUp
 from school_actions.workspace.toolchain import Fit
@@ -22,18 +24,29 @@ from school_actions.workspace.toolchains import packages
 
 def prepare(ctx: RunContext, candidate: str | None = None) -> Environment:
     """Set the base up, and then whatever a candidate tree adds. Raises SetupFailed."""
+    hosts = SetUpHosts([marker for profile in PROFILES for marker in profile.markers])
+    try:
+        with disk.checked(ctx):
+            environment = _prepare(ctx, candidate, hosts)
+    except SetupFailed as error:
+        raise hosts.explain(error) from error
+    if hosts.refused:
+        environment.notes.append(Reason(code="host-refused", message=hosts.refusal))
+    return environment
+
+
+def _prepare(ctx: RunContext, candidate: str | None, hosts: SetUpHosts) -> Environment:
     base = Source(ctx.trees, ctx.trees.tree_of(ctx.base))
     shell = nix.shell_for(ctx) + packages.provide(ctx)
     projects = discover(ctx, base)
     changed = Source(ctx.trees, candidate) if candidate and ctx.trees.tree_of(candidate) != base.tree else None
-    whole = SetUp(ctx, Project("", OTHER, ""), base, changed, shell)
+    whole = SetUp(ctx, Project("", OTHER, ""), base, changed, shell, hosts=hosts, is_test_or_doc=_is_test_or_doc)
     for source in filter(None, (base, changed)):
         submodules.provide(whole, source)
         if paths := ctx.trees.missing_from_lfs(source.tree):
             remedy = "Install git-lfs, and run `git lfs pull`."
             whole.note("lfs-missing", f"Git LFS has no content here for {listing(paths)}. {remedy}")
-    markers = [marker for profile in PROFILES for marker in profile.markers]
-    fetched = fetch(whole, ctx.config.verify.fetch, markers) if ctx.config.verify.fetch else None
+    fetched = fetch(whole, ctx.config.verify.fetch, hosts.manifests) if ctx.config.verify.fetch else None
     installed = [
         _install(
             replace(
@@ -44,7 +57,9 @@ def prepare(ctx: RunContext, candidate: str | None = None) -> Environment:
     ]
     if fetched:
         shell += CommandEnv({"SCHOOL_FETCHED": fetched.inside}, mounts=[fetched.mount()])
-    environment = Environment(ctx, [one for one, _ in installed], whole.notes, shell, [fit for _, fit in installed])
+    projects, fits = [one for one, _ in installed], [fit for _, fit in installed]
+    changes = ctx.trees.changes(base.tree, changed.tree) if changed else []
+    environment = Environment(ctx, projects, whole.notes, shell, fits, changes)
     _try_services(environment)
     return environment
 
@@ -55,6 +70,10 @@ def _install(setup: SetUp) -> tuple[Project, Fit]:
     setup = replace(setup, project=language.refine(setup))
     fit = language.install(setup)
     return setup.project, lambda copy: toolchains + fit(copy)
+
+
+def _is_test_or_doc(path: str) -> bool:
+    return role_of_path(path) in ("test", "docs")
 
 
 def _try_services(environment: Environment) -> None:

@@ -4,10 +4,15 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from school_actions.repo.history import check_out_repository
 from school_actions.sandbox.base import Mount
 from school_actions.workspace.context import RunContext
+
+# Whose dependencies a copy runs with. `both` is for the candidate's tests on the base's code: the base's versions, and
+# the candidate's additions too, so that a test does not fail there merely because it imports one.
+Dependencies = Literal["base", "candidate", "both"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,7 @@ class Copy:
     inside: str
     side: Path  # writable, outside the checkout, thrown away with it
     side_inside: str
+    dependencies: Dependencies = "base"
     generated: set[str] = field(default_factory=set)  # the paths that set-up put into the checkout
 
     @property
@@ -26,12 +32,12 @@ class Copy:
         return [Mount(self.folder, self.inside, writable=True), Mount(self.side, self.side_inside, writable=True)]
 
 
-def check_out(ctx: RunContext, tree: str, parent: Path) -> Copy:
+def check_out(ctx: RunContext, tree: str, parent: Path, dependencies: Dependencies = "base") -> Copy:
     folder, side = parent / "work", parent / "side"
     check_out_repository(ctx.trees, tree, folder, ctx.trees.tags(ctx.base))
     side.mkdir()
     place = ctx.sandbox.place
-    return Copy(tree, folder, place(folder, "/school/work"), side, place(side, "/school/side"))
+    return Copy(tree, folder, place(folder, "/school/work"), side, place(side, "/school/side"), dependencies)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from school_actions.core.records.gate import Reason
 from school_actions.host import places
 from school_actions.repo import history
-from school_actions.workspace.command_env import CommandEnv, check_out
+from school_actions.repo.trees import Change
+from school_actions.workspace import disk
+from school_actions.workspace.command_env import CommandEnv, Dependencies, check_out
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.model import Project
 from school_actions.workspace.toolchain import Fit
@@ -21,15 +23,24 @@ class Environment:
     notes: list[Reason] = field(default_factory=list)
     shell: CommandEnv = field(default_factory=CommandEnv)
     fits: Sequence[Fit] = ()
+    changes: Sequence[Change] = ()  # from the base to the candidate
+    base_code: str | None = None  # the tree that has the candidate's tests on the base's code
 
     @contextlib.contextmanager
     def workspace(self, tree: str) -> Iterator[Workspace]:
         """Make a fresh copy of any tree, whose imports resolve to that copy. Several may be open at once."""
-        with places.scratch(self.ctx.scratch) as folder:
-            copy = check_out(self.ctx, tree, folder)
+        with disk.checked(self.ctx), places.scratch(self.ctx.scratch) as folder:
+            copy = check_out(self.ctx, tree, folder, self._dependencies(tree))
             fitted = [(project, fit(copy)) for project, fit in zip(self.projects, self.fits, strict=True)]
             history.exclude(copy.folder, copy.generated)
             yield Workspace(self.ctx, copy, self.shell, fitted)
+
+    def _dependencies(self, tree: str) -> Dependencies:
+        """Tell whose dependencies a tree runs with: the base's, if it has none of the candidate's changes."""
+        entries = self.ctx.trees.entries(tree) if self.changes else {}
+        if all(entries.get(change.path) == change.old for change in self.changes):
+            return "base"
+        return "both" if tree == self.base_code else "candidate"
 
 
 def bare(ctx: RunContext) -> Environment:

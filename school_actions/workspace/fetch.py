@@ -9,6 +9,7 @@ from school_actions.core import limits
 from school_actions.core.records.gate import Reason
 from school_actions.host import places
 from school_actions.repo.source import Source
+from school_actions.workspace import inputs
 from school_actions.workspace.command_env import CommandEnv, check_out
 from school_actions.workspace.layers import Facts, Layer
 from school_actions.workspace.model import SetupFailed
@@ -20,7 +21,7 @@ _LOCKS = ("*requirements*", "*.lock", "*-lock.*", "*.sum")
 
 
 def fetch(setup: SetUp, command: str, manifests: Sequence[str]) -> Layer:
-    """Run the command, and again whenever a manifest or a lock file changes."""
+    """Run the command, and again whenever a manifest, a lock file or another file that it read changes."""
     ctx = setup.ctx
     policy, secret = Source(ctx.trees, ctx.policy), ctx.environ.get(SECRET, "")
     setup = replace(
@@ -38,7 +39,9 @@ def fetch(setup: SetUp, command: str, manifests: Sequence[str]) -> Layer:
             command_env = CommandEnv(
                 {SECRET: secret, "SCHOOL_FETCHED": layer.inside}, mounts=[*copy.mounts, layer.mount(True)]
             )
-            done = setup.run(["sh", "-ec", command], command_env, cwd=copy.inside, credentials=True)
+            watch = inputs.ReadWatch(copy, policy)
+            done = setup.run(["sh", "-ec", watch.first + command], command_env, cwd=copy.inside, credentials=True)
+            read = watch.paths(through_git=True)
         if not done.ok:
             remedy = "Correct verify.fetch on the default branch." if secret else f"Provide the secret {SECRET}."
             reason = setup.failure("running verify.fetch", replace(done, stdout=hide(done.output), stderr="")).reason
@@ -48,11 +51,13 @@ def fetch(setup: SetUp, command: str, manifests: Sequence[str]) -> Layer:
             raise SetupFailed(
                 Reason(code="fetch-failed", message=message, remedy="Put only packages in $SCHOOL_FETCHED.")
             )
-        return {}
+        return {"read": read, "inputs": inputs.fingerprint(policy, read, None)}
 
-    return setup.layer(
-        ["fetch", command, manifests_of(setup, policy, (*manifests, *_LOCKS))], fill, ran=setup.base, slot="fetched"
-    )
+    def suits(facts: Facts) -> bool:
+        return bool(facts["inputs"] == inputs.fingerprint(policy, facts["read"], None))
+
+    key = ["fetch", command, manifests_of(setup, policy, (*manifests, *_LOCKS))]
+    return setup.layer(key, fill, ran=setup.base, slot="fetched", suits=suits)
 
 
 def _holder(folder: Path, secret: bytes) -> str | None:

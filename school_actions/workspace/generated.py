@@ -1,19 +1,18 @@
-"""What set-up leaves in a checkout: keeping it, telling what it depends on, and putting it into other copies."""
+"""What set-up leaves in a checkout: keeping it, and putting it into other copies."""
 
 import os
 import re
 import shutil
 import stat
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from school_actions.repo.source import Source
-from school_actions.repo.trees import SUBMODULE
 from school_actions.sandbox.base import Mount, Sandbox
 from school_actions.workspace.command_env import Copy
 from school_actions.workspace.layers import Facts, Layer, digest
 
-_LITTER = re.compile(
+_BY_PRODUCTS = re.compile(
     r"(^|/)(\.git|__pycache__|\.eggs|\.pytest_cache|\.pdm-build|build/(lib|bdist|temp|scripts)[^/]*)$"
     r"|\.egg-info/SOURCES\.txt$"
 )
@@ -22,9 +21,8 @@ _INERT = re.compile(
     r"\.(egg|dist)-info/|(^|/)(_*(scm_|static_)?version_*\.(py|pyi|txt)|VERSION|\.gitignore|\.pdm-python|go\.sum"
     r"|[\w.-]*[.-]lock(\.\w+)?|\.yarn/.*|\.pnp\..*|\.husky/_/.*)$"
 )
-_NATIVE = re.compile(r"\.(so|pyd|dylib|o|a|c|cpp|h)$")
 # Tools write into these, inside a folder of dependencies that is otherwise read-only.
-_SPILL = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
+_TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
 
 
 def keep(checkout: Path, source: Source, layer: Layer, folders: Collection[str]) -> Facts:
@@ -36,17 +34,17 @@ def keep(checkout: Path, source: Source, layer: Layer, folders: Collection[str])
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(checkout / name, target)
         (kept if whole else files).append(name)
-        for spill in _SPILL if whole else ():
-            if (target / spill).is_symlink() or (target / spill).is_file():
-                (target / spill).unlink()
-            (target / spill).mkdir(exist_ok=True)
-    return {"files": files, "kept": kept, "depends": _depends(files, source)}
+        for cache in _TOOL_CACHES if whole else ():
+            if (target / cache).is_symlink() or (target / cache).is_file():
+                (target / cache).unlink()
+            (target / cache).mkdir(exist_ok=True)
+    return {"files": files, "kept": kept, "depends": "manifests" if all(map(_INERT.search, files)) else "tree"}
 
 
 def _new(checkout: Path, prefix: str, source: Source, folders: Collection[str]) -> Iterator[tuple[str, bool]]:
     for entry in os.scandir(checkout / prefix):
         name = prefix + entry.name
-        if _LITTER.search(name) or name in source.everything:  # a tracked file is always as its tree has it
+        if _BY_PRODUCTS.search(name) or name in source.everything:  # a tracked file is always as its tree has it
             continue
         if entry.is_dir(follow_symlinks=False):
             os.chmod(entry.path, stat.S_IRWXU | entry.stat().st_mode)
@@ -57,24 +55,6 @@ def _new(checkout: Path, prefix: str, source: Source, folders: Collection[str]) 
                 yield from _new(checkout, f"{name}/", source, folders)
         elif entry.is_symlink() or entry.is_file():
             yield name, False
-
-
-def _depends(files: Sequence[str], source: Source) -> str:
-    made = [name for name in files if not _INERT.search(name)]
-    if not made:
-        return "manifests"
-    from_python = any(re.sub(r"\.[^/]*$", ".py", name) in source.everything for name in made)
-    return "native" if all(map(_NATIVE.search, made)) and not from_python else "tree"
-
-
-def inputs(depends: str, source: Source) -> str:
-    """A digest of the files, other than manifests, that may have gone into what set-up generated."""
-    if depends == "manifests":
-        return ""
-    ignored = (".py", ".md", ".rst") if depends == "native" else ()
-    return digest(
-        [(p, e.oid) for p, e in source.everything.items() if e.mode == SUBMODULE or not p.endswith(ignored)],
-    )
 
 
 def restore(layer: Layer, copy: Copy, sandbox: Sandbox, *, files: bool = True) -> list[Mount]:
@@ -92,16 +72,16 @@ def restore(layer: Layer, copy: Copy, sandbox: Sandbox, *, files: bool = True) -
             continue
         target.mkdir()
         mounts.append(Mount(kept, inside))
-        for spill in _SPILL:
+        for cache in _TOOL_CACHES:
             # Beside the side folder, not in it, so that no job can swap it for a link before the next mount.
-            writable = copy.side.with_name("spill") / digest(name, spill)
+            writable = copy.side.with_name("cache") / digest(name, cache)
             writable.mkdir(parents=True)
-            mounts.append(Mount(writable, f"{inside}/{spill}", writable=True))
+            mounts.append(Mount(writable, f"{inside}/{cache}", writable=True))
     return mounts
 
 
 def _vacant(copy: Copy, name: str) -> Path | None:
-    """The place for a generated path, unless it is taken or a link in the tree would lead it elsewhere."""
+    """Return the place for a generated path, unless it is taken or a link in the tree would lead it elsewhere."""
     target = copy.folder / name
     above = [copy.folder / parent for parent in Path(name).parents]
     if os.path.lexists(target) or any(p.is_symlink() or p.is_file() for p in above):

@@ -31,6 +31,8 @@ _UV = (
 )  # fmt: skip
 _UV_LOGIN = re.compile(r"UV_INDEX_\w+_(USERNAME|PASSWORD)")
 _USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
+_PACKAGE = re.compile(r"(?i).*\.(whl|zip|tgz|tar(\.\w+)?|egg|html?|metadata|asc|sha256)|index\.\w+|README.*")
+_CERTIFICATE = re.compile(r".*\.(pem|crt|cer|r?\d+)")
 _TRUE = ("1", "true", "yes", "on")
 
 
@@ -62,22 +64,60 @@ def redact(output: str, environ: Mapping[str, str]) -> str:
     return clip(printable(Sanitiser.from_environment(environ).text(hide_logins(output))), 6000)
 
 
+def machine_proxies(variables: Mapping[str, str]) -> dict[str, str]:
+    """Return the proxies of the settings by scheme, and under `no` the hosts that are reached without one."""
+    found = {}
+    for scheme in ("http", "https", "no"):
+        names = [f"{scheme}_proxy", *([] if scheme == "no" else ["all_proxy"])]
+        values = [variables.get(case(name)) for name in names for case in (str.lower, str.upper)]
+        if value := next(filter(None, values), None):
+            found[scheme] = value
+    return found
+
+
+def without_proxies(variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in variables.items() if not name.upper().endswith("_PROXY")}
+
+
+def through(proxy: str) -> dict[str, str]:
+    """Return the variables that send a job's HTTP through one proxy, whatever its host."""
+    names = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY")
+    return dict.fromkeys(names, proxy) | {"NODE_USE_ENV_PROXY": "1"}
+
+
 def command_env(variables: Mapping[str, str]) -> CommandEnv:
-    """Return the variables, with the local indexes, constraints and certificates that they name."""
-    paths = sorted({path for value in variables.values() for path in _local_paths(value)})
-    outermost = [path for path in paths if not any(parent in paths for parent in path.parents)]
+    """Return the variables, with the packages, constraints and certificates that they name, and no other file."""
+    paths = {path for name, value in variables.items() for path in _local_files(name, value)}
+    outermost = [path for path in sorted(paths) if paths.isdisjoint(path.parents)]
     return CommandEnv(variables, mounts=[Mount(path, str(path)) for path in outermost])
 
 
-def _local_paths(value: str) -> Iterator[Path]:
+def _local_files(variable: str, value: str) -> Iterator[Path]:
     for word in re.split(r"[\s,]+", value):
         word = re.sub(r"^[\w-]+=", "", word)
         path = Path(unquote(urlsplit(word).path) if word.startswith("file:") else word)
-        if not path.is_absolute() or not path.exists() or path == path.parent:
+        if not path.is_absolute():
             continue
-        yield path
-        if word.startswith("file:") and path.is_dir():
-            yield from _linked_from(path)
+        if variable in (*_CERTIFICATES, "PIP_CERT") or variable.endswith("_CONSTRAINT"):
+            yield from [path] if path.is_file() else _only(_CERTIFICATE, path, 1)
+        elif variable.endswith("_FIND_LINKS"):
+            yield from _only(_PACKAGE, path, 1)
+        elif variable.endswith(("_INDEX", "_INDEX_URL")):
+            yield from _only(_PACKAGE, path, 2)
+            for folder in set(_linked_from(path)):
+                yield from _only(_PACKAGE, folder, 4)
+
+
+def _only(names: re.Pattern[str], path: Path, depth: int) -> list[Path]:
+    """List the regular files with such names at or below a path. A folder that has nothing else is listed whole."""
+    try:
+        if not path.is_dir():
+            return [path] if path.is_file() and names.fullmatch(path.name) else []
+        children = sorted(path.iterdir()) if depth else None
+    except OSError:
+        return []
+    found = [each for child in children or () for each in _only(names, child, depth - 1)]
+    return [path] if found == children else found
 
 
 def _linked_from(index: Path) -> Iterator[Path]:

@@ -43,7 +43,7 @@ def shell_for(ctx: RunContext) -> CommandEnv:
         raise SetupFailed(Reason(code="no-nix", message=message, remedy=f"Install Nix, {_OR_HOST}"))
     # Once for each command: between commands Nix has its own cache, and may have collected the shell as garbage.
     key = layers.digest("nix", ctx.policy)
-    layer = layers.obtain(ctx.scratch / "environments", key, ctx.sandbox, lambda to: _evaluate(ctx, program, to), "nix")
+    layer = layers.obtain(ctx, ctx.scratch / "environments", key, lambda to: _evaluate(ctx, program, to), "nix")
     store = Path(ctx.environ.get("NIX_STORE_DIR") or "/nix/store")
     return CommandEnv(
         {"SCHOOL_NIX_SHELL": layer.facts["digest"]},

@@ -7,6 +7,7 @@ from pathlib import Path
 from school_actions.core import limits
 from school_actions.host.process import Finished, never
 from school_actions.sandbox.base import Job, Mount
+from school_actions.workspace import disk
 from school_actions.workspace.command_env import CommandEnv, Copy
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.model import Project
@@ -65,7 +66,7 @@ class Workspace:
             keep=keep,
             memory=self.ctx.config.verify.memory_mb * limits.MIB,
         )
-        return self.ctx.sandbox.run(job)
+        return disk.check(job, self.ctx.sandbox.run(job))
 
     def capture(self) -> str:
         """Return the tree that the copy holds now, without what set-up generated."""

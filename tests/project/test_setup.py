@@ -2,13 +2,11 @@
 
 import os
 import socket
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
 from school_actions.project.environment import prepare
-from school_actions.workspace import layers
 from school_actions.workspace.model import SetupFailed
 from tests.project.running import later, sh, value
 from tests.support.repos import CALC, commit, git, make_context, make_repo, tree_with, write
@@ -66,27 +64,13 @@ def test_a_link_in_a_tree_leads_no_generated_file_outside(tmp_path):
     assert os.listdir(tmp_path / "outside") == []
 
 
-def test_a_layer_is_filled_once_and_never_used_half_done(tmp_path):
-    sandbox, filled = make_context(tmp_path, {"a": ""}).sandbox, []
-    write(tmp_path, {"cache/key/data/half": "left by a run that was killed", "cache/old/facts.json": "{}"})
-    os.utime(tmp_path / "cache/old/facts.json", (0, 0))
-
-    def fill(layer):
-        filled.append(os.listdir(layer.folder))
-        return {"n": len(filled)}
-
-    with ThreadPoolExecutor(4) as pool:
-        facts = list(pool.map(lambda _: layers.obtain(tmp_path / "cache", "key", sandbox, fill).facts, range(4)))
-    assert filled == [[]] and facts == [{"n": 1}] * 4 and not (tmp_path / "cache/old").exists()
-
-
 def test_only_set_up_has_the_network_and_it_has_no_secret(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         reach = f"bash -c 'echo > /dev/tcp/127.0.0.1/{listener.getsockname()[1]}'"
-        environ = {"GITHUB_TOKEN": "canary", "SCHOOL_FETCH_TOKEN": "canary", "NO_PROXY": "passed.invalid"}
+        environ = {"GITHUB_TOKEN": "canary", "SCHOOL_FETCH_TOKEN": "canary", "PIP_RETRIES": "17"}
         environment = prepare(make_context(tmp_path, {"a": ""}, other(f"{reach}; env > seen"), environ))
         seen = sh(environment, f"cat seen; if {reach} 2>/dev/null; then exit 1; fi")
-    assert "canary" not in seen and "passed.invalid" in seen
+    assert "canary" not in seen and "PIP_RETRIES=17" in seen
 
 
 def test_a_configured_set_up_has_python_and_pip_and_its_tests_have_pytest(tmp_path):

@@ -1,19 +1,17 @@
 """Students."""
 
-import re
 from typing import Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from school_actions.core.config.models import Model
-from school_actions.core.config.section import Names, Section
+from school_actions.core.config.section import HostNames, Section
 from school_actions.core.errors import InputError
 
 Harness = Literal["mini-swe-agent", "claude-code", "codex", "hermes", "opencode", "aider"]
 AgentName = Literal["mini-swe-agent", "command", "claude-code", "codex", "hermes", "opencode", "aider", "firstmate"]
 
 _ONLY_SPEAKS = {"claude-code": "anthropic", "codex": "openai"}
-_HOST = re.compile(r"(\*\.)?[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:(?P<port>\d{1,5}))?")
 
 
 class Student(Section):
@@ -23,7 +21,7 @@ class Student(Section):
     """A name under `models`. Without one, a `command` student costs $0."""
     command: str | None = None
     """For `agent: command`: a shell command, run in the sandbox in a copy of the repository."""
-    network: Names = Field(default_factory=list)
+    network: HostNames = Field(default_factory=list)
     """Hosts that the student may reach through the gateway, such as `docs.example.org`. Default: none."""
     harness: Harness | None = None
     """For `agent: firstmate`: the agent that FirstMate starts, and the last fall-back. Default: `hermes`."""
@@ -34,14 +32,6 @@ class Student(Section):
     def program(self) -> str:
         """The agent that talks to the model."""
         return (self.harness or "hermes") if self.agent == "firstmate" else self.agent
-
-    @field_validator("network")
-    @classmethod
-    def _hosts(cls, hosts: list[str]) -> list[str]:
-        tidy = [host.strip().lower() for host in hosts]
-        if bad := [host for host in tidy if not (found := _HOST.fullmatch(host)) or int(found["port"] or 0) > 65535]:
-            raise ValueError(f"{bad[0]!r} is not a host name. Write it like docs.example.org, with no scheme or path")
-        return tidy
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
 
 _COMMA = re.compile(r",(?![^{}]*\})")  # not inside the braces of a pattern
+_HOST = re.compile(r"(\*\.)?[a-z0-9]([a-z0-9.-]*[a-z0-9])?(:(?P<port>\d{1,5}))?")
 _CURLY = "\u201c\u201d\u2018\u2019"
 
 
@@ -31,6 +32,14 @@ def _widened(items: list[str]) -> list[str]:
     return list(dict.fromkeys([*items, *_split(items)]))
 
 
+def _hosts(hosts: list[str]) -> list[str]:
+    tidy = [host.strip().lower() for host in hosts]
+    if bad := [host for host in tidy if not (found := _HOST.fullmatch(host)) or int(found["port"] or 0) > 65535]:
+        raise ValueError(f"{bad[0]!r} is not a host name. Write it like docs.example.org, with no scheme or path")
+    return tidy
+
+
 Strings = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
 Names = Annotated[Strings, AfterValidator(_split)]  # in which a comma separates
+HostNames = Annotated[Names, AfterValidator(_hosts)]
 Guards = Annotated[Strings, AfterValidator(_widened)]  # which may hold one, so both readings count

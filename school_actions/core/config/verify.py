@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from school_actions.core.config.section import Section, Strings
+from school_actions.core.config.section import HostNames, Section, Strings
 
 SandboxName = Literal["auto", "bwrap", "docker", "none"]
 
@@ -74,6 +74,8 @@ class Verify(Commands):
     """Programs, servers and C libraries from conda-forge, each as `name` or `name=version`."""
     fetch: Command | None = None
     """Downloads private packages into `$SCHOOL_FETCHED`. It runs on the base, and alone gets `SCHOOL_FETCH_TOKEN`."""
+    hosts: HostNames = Field(default_factory=list)
+    """Further hosts that a patch's set-up may reach, each as `host`, `host:port` or `*.domain`."""
     env: Literal["auto", "nix", "host"] = "auto"
     """`auto` means Nix, with no fallback, wherever the base has `flake.nix#verifyShell`."""
     proof: Literal["agents", "everyone"] = "agents"

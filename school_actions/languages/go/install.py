@@ -55,6 +55,8 @@ def install(setup: SetUp) -> Fit:
         tools=tools,
         folders=(),
         seeds=("cache",),
+        follow_reads=False,
+        index_probe="go mod download github.com/google/uuid@v1.6.0",
         before=f'[ -d "$GOCACHE" ] || cp -R {shlex.quote(str(tools[0]))} "$GOCACHE"' if tools else "",
     )
     return recipe.install(setup, lambda source: made, _dependencies)

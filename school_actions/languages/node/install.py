@@ -112,6 +112,7 @@ def install(setup: SetUp) -> Fit:
                 "{project}/node_modules/.bin",
                 *([managers.PROGRAMS] if manager else ()),
             ],
+            index_probe="npm pack ms",
             before=manager.provide if manager else "",
         )
 

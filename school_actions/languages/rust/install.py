@@ -34,5 +34,7 @@ def install(setup: SetUp) -> Fit:
         test_env={"CARGO_TARGET_DIR": "{side}/target", "CARGO_NET_OFFLINE": "true"},
         folders=(),
         seeds=("target",),
+        follow_reads=False,
+        index_probe="cargo new --vcs none probe; cd probe; echo 'itoa = \"1\"' >> Cargo.toml; cargo fetch",
     )
     return recipe.install(setup, lambda source: made, _dependencies)

@@ -32,7 +32,7 @@ def versions(ctx: RunContext, tool: Tool) -> list[Version]:
         return {"versions": _client(ctx, [tool.package])}
 
     key = layers.digest("versions", _channel(ctx), tool.package, time.time() // _DAY)
-    found = layers.obtain(_root(ctx), key, ctx.sandbox, fill).facts["versions"]
+    found = layers.obtain(ctx, _root(ctx), key, fill).facts["versions"]
     return [version_in(text) for text in found if re.fullmatch(r"\d+(?:\.\d+)*", text)]
 
 
@@ -63,7 +63,7 @@ def install(ctx: RunContext, specs: Sequence[str], *, standalone: bool = False) 
         _client(ctx, specs, layer.folder, standalone)
         return {"specs": list(specs), "channel": _channel(ctx)}
 
-    return layers.obtain(_root(ctx), layers.digest(_channel(ctx), specs, standalone), ctx.sandbox, fill).folder
+    return layers.obtain(ctx, _root(ctx), layers.digest(_channel(ctx), specs, standalone), fill).folder
 
 
 def _root(ctx: RunContext) -> Path:

@@ -10,7 +10,7 @@ from school_actions.languages.python.setup.command import test_command
 from school_actions.languages.python.setup.layout import import_roots
 from school_actions.languages.python.setup.needs import Needs, Uses, choose, read_uses
 from school_actions.languages.python.setup.own import needs_building, own_layers
-from school_actions.languages.python.setup.packages import only, packages
+from school_actions.languages.python.setup.packages import learn_indexes, name_in, only, packages
 from school_actions.languages.python.setup.reports import declared_by, settings_report
 from school_actions.languages.python.setup.tools import PythonTools, find_tools
 from school_actions.languages.python.setup.venv import assemble
@@ -35,6 +35,7 @@ def refine(setup: SetUp) -> Project:
 def install(setup: SetUp) -> Fit:
     tools = find_tools(setup)
     _check_syntax(setup)
+    learn_indexes(setup, tools)
     uses = {source: read_uses(source, setup.project.test) for source in (setup.base, setup.candidate) if source}
     builds = not tools.complete and any(
         needs_building(source) or used.reads_metadata or declared_by(setup, tools, source).folders
@@ -49,23 +50,27 @@ def install(setup: SetUp) -> Fit:
         after = _needs(setup, tools, setup.candidate, uses[setup.candidate], own.newest if own else None)
         setup.note_dependencies(before.declared, after.declared)
     names = _own_names(setup.base, own.base if own else None)
-    shared = []
+    of_base: list[Layer] = []
+    of_candidate = of_base
+    added = None  # what the candidate's tests need on the base's code
     if own and setup.project.setup:
         if not tools.complete and "pytest" not in own.base.facts["modules"]:
-            shared.append(_apart_from(names, setup, tools, replace(only(), wanted=["pytest"])))
+            of_base.append(_apart_from(names, setup, tools, replace(only(), wanted=["pytest"])))
+        if own.newest.key != own.base.key:
+            added = replace(own.newest, inside=setup.ctx.sandbox.place(own.newest.folder, "/school/env/added"))
     elif not tools.complete:
-        shared.append(_dependencies(setup, tools, before, after, names))
+        of_base.append(_apart_from(names, setup, tools, before))
+        if added := _candidates_packages(setup, tools, before, after, names, of_base[0]):
+            of_candidate = [added]
 
     def fit(copy: Copy) -> CommandEnv:
         roots = import_roots(setup.source(copy.tree))
-        if own is None:
-            return assemble(copy, setup.project.path, tools, shared, roots)
-        layer, command_env = own.furnish(copy)
-        added = None
-        if setup.project.setup and own.newest.key not in (layer.key, own.base.key):
-            # The candidate's tests also run on the base's code, and need what its set-up added.
-            added = replace(own.newest, inside=setup.ctx.sandbox.place(own.newest.folder, "/school/env/added"))
-        return command_env + assemble(copy, setup.project.path, tools, [layer, *shared], roots, added)
+        layers, command_env = of_candidate if copy.dependencies == "candidate" else of_base, CommandEnv()
+        if own:
+            layer, command_env = own.furnish(copy)
+            layers = [layer, *layers]
+        last = added if copy.dependencies == "both" else None
+        return command_env + assemble(copy, setup.project.path, tools, layers, roots, last)
 
     return fit
 
@@ -90,19 +95,27 @@ def _apart_from(names: set[str], setup: SetUp, tools: PythonTools, needs: Needs)
     return packages(setup, tools, needs, setup.base, without=twins) if twins else layer
 
 
-def _dependencies(setup: SetUp, tools: PythonTools, before: Needs, after: Needs, names: set[str]) -> Layer:
-    """One layer for both sides: the base's, with what the candidate adds on top."""
-    layer = _apart_from(names, setup, tools, before)
+def _candidates_packages(
+    setup: SetUp, tools: PythonTools, before: Needs, after: Needs, names: set[str], base: Layer
+) -> Layer | None:
+    """Install what the candidate needs, if that differs: on top of the base's layer if it only adds, else afresh."""
     known = {*before.required, *before.wanted}
     added = [text for text in (*after.required, *after.wanted) if text not in known]
-    if not setup.candidate or not (added or after.pins != before.pins or after.archives != before.archives):
-        return layer
+    same = after.pins == before.pins and after.archives == before.archives
+    only_adds = (
+        same and before.declared.items() <= after.declared.items() and set(before.required) <= set(after.required)
+    )
+    if not setup.candidate or (only_adds and not added):
+        return None
     stated = [text for text in added if text in after.declared.values() and text not in before.declared.values()]
     required = sorted({*after.required, *stated})
-    wanted = [text for text in after.wanted if text not in required and text not in layer.facts["missing"]]
+    guessed = {text for text in before.wanted if name_in(text) not in {*before.declared, *after.declared}}
+    removed = before.declared.keys() - after.declared.keys() - {"pytest"}
+    unwanted = {*required, *base.facts["missing"]}
+    wanted = sorted(text for text in {*after.wanted, *guessed} - unwanted if name_in(text) not in removed)
     # Which indexes to trust is policy, so the base says.
     needs = replace(after, required=required, wanted=wanted, options=before.options)
-    return packages(setup, tools, needs, setup.candidate, on=layer, without=sorted(names))
+    return packages(setup, tools, needs, setup.candidate, on=base if only_adds else None, without=sorted(names))
 
 
 def _check_syntax(setup: SetUp) -> None:

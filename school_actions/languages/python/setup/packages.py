@@ -1,8 +1,11 @@
 """A layer of packages from the index. No repository is in sight while it is filled, so any repository may share it."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+
+from packaging.utils import canonicalize_name
 
 from school_actions.host import places
 from school_actions.host.process import Finished
@@ -20,6 +23,14 @@ _OUTAGE = re.compile(r"(?i)error sending request|failed to fetch|timed out|serve
 
 def only(*required: str) -> Needs:
     return Needs(sorted(required), [], [], [], {}, {})
+
+
+def learn_indexes(setup: SetUp, tools: PythonTools) -> None:
+    """Let a patch's set-up reach the index, even if the base's finds all that it needs on the disk."""
+    if not network.no_index(setup.settings):
+        install = ["uv", "pip", "install", "--no-config", "--no-cache", "--no-build", "-p", tools.python]
+        script = f"unset UV_FIND_LINKS; {shlex.join(install)} --target /tmp/probe iniconfig"
+        setup.learn_indexes(script, lambda layer: tools.command_env)
 
 
 def packages(
@@ -85,13 +96,13 @@ class _Installer:
         if not done.ok:
             raise self.setup.failure("installing the dependencies", done, self.source)
         have, missing = list(needs.required), []
-        for wanted in sorted(needs.wanted, key=lambda text: _name(text) != "pytest"):
-            for attempt in dict.fromkeys((wanted, wanted if "://" in wanted else _name(wanted))):
+        for wanted in sorted(needs.wanted, key=lambda text: name_in(text) != "pytest"):
+            for attempt in dict.fromkeys((wanted, wanted if "://" in wanted else name_in(wanted))):
                 if (done := self._add([*have, attempt], pinned=False)).ok:
                     have.append(attempt)
                     break
             else:
-                if _name(wanted) == "pytest":
+                if name_in(wanted) == "pytest":
                     raise self.setup.failure("installing pytest", done, self.source)
                 missing.append(network.hide_logins(wanted))
         return missing
@@ -122,8 +133,8 @@ class _Installer:
         return done
 
     def _run(self, argv: Sequence[str], credentials: bool = False) -> Finished:
-        return self.setup.run(argv, self.command_env, credentials=credentials)
+        return self.setup.run(argv, self.command_env, credentials=credentials, owners=self.setup.trusts(self.source))
 
 
-def _name(requirement: str) -> str:
-    return re.split(r"[^\w.-]", requirement)[0].lower()
+def name_in(requirement: str) -> str:
+    return canonicalize_name(re.split(r"[^\w.-]", requirement)[0])

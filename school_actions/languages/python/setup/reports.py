@@ -80,7 +80,8 @@ def _run(setup: SetUp, tools: PythonTools, source: Source, needs: Sequence[str],
             tool = packages(setup, tools, only(*needs), setup.base)
             around += CommandEnv(path=[f"{tool.inside}/venv/bin"], mounts=[tool.mount()])
         with places.scratch(setup.ctx.scratch) as folder:
-            copy = check_out(setup.ctx, tree.tree, folder)
+            hidden = () if tree is setup.base else setup.ctx.config.sensitive.paths  # what it prints is downloaded
+            copy = check_out(setup.ctx, setup.ctx.trees.without(tree.tree, hidden), folder)
             done = setup.run(
                 ["sh", "-c", command],
                 around + CommandEnv(mounts=copy.mounts),
