@@ -47,6 +47,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
         *([_MERGE if forge else _PUSH] if {"written", "updated"} & set(results.values()) else []),
         "Add a repository secret: ANTHROPIC_API_KEY or OPENAI_API_KEY.",
         f"Switch on {github.PULL_SETTING}.",
+        "See whom the gate would block, before its ruleset binds everybody: `school replay`.",
         *(failed if forge else [by_admin]),
         "Check it all with `school doctor`, then label an issue `school`.",
     ]

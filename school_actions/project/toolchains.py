@@ -30,7 +30,8 @@ def equip(setup: SetUp) -> tuple[SetUp, CommandEnv]:
         own = language == setup.project.language
         there = replace(setup, base=setup.base.at(folder), candidate=setup.candidate and setup.candidate.at(folder))
         tools: list[Tool] = importlib.import_module(f"{registry.__package__}.{language}.toolchain").tools(there.base)
-        for tool in tools:
+        # Of another folder's project only the language is needed, which is listed after its build tool.
+        for tool in tools if folder == setup.project.path else tools[-1:]:
             try:
                 toolchain = choose(there, tool, follow_ci=own)
             except SetupFailed as error:

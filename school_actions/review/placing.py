@@ -25,6 +25,12 @@ def is_test(path: str) -> bool:
 
 def place(test: WrittenTest, files: Collection[str], near: Sequence[str] = ()) -> WrittenTest:
     """The test at a path that is free among `files`. Without a usable one, beside the first test of `near`."""
+    placed = _with_free_path(test, files, near)
+    profile = profile_of(placed.path)
+    return placed.but(content=profile.moved(placed.path, placed.content)) if profile else placed
+
+
+def _with_free_path(test: WrittenTest, files: Collection[str], near: Sequence[str]) -> WrittenTest:
     wanted = test.path.removeprefix("./")
     fitting = is_test(wanted) and _is_collected(wanted, files)
     # A runner of the project's own collects files of which no language knows.

@@ -94,6 +94,12 @@ def test_maven(case):
     check(BASE, case)
 
 
+@pytest.mark.large
+def test_a_configured_set_up_keeps_its_local_repository():
+    config = "verify: {setup: mvn -q dependency:go-offline, test: mvn -o -q test, junit: target/surefire-reports/*.xml}"
+    check(BASE | {".github/school.yml": config}, NEW_METHOD)
+
+
 def inside(folder, files):
     return {f"{folder}/{path}": text for path, text in files.items()}
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from school_actions.core.records.review import WrittenTest
 from school_actions.languages.base import Edit
 from school_actions.languages.jvm import reports
 from school_actions.languages.jvm.language import LANGUAGE
@@ -9,8 +10,9 @@ from school_actions.languages.jvm.toolchain import GRADLE, JAVA
 from school_actions.languages.parsed.breaking import only_functions_change, opened
 from school_actions.languages.roles import role_of_path
 from school_actions.repo.source import Source
+from school_actions.review.placing import place
 from school_actions.workspace.model import Project
-from tests.languages.test_jvm import POM
+from tests.languages.test_jvm import BASE, POM, TEST, TESTS
 from tests.languages.test_reading import is_special, pair
 from tests.support.repos import make_context, tree_with
 
@@ -103,3 +105,10 @@ def test_the_release_and_the_wrapper_are_pins(tmp_path):
         "gradle/wrapper/gradle-wrapper.properties": "distributionUrl=https\\://example.invalid/gradle-8.5-bin.zip"
     }
     assert GRADLE.pin(source(wrapper)).version == (8, 5)
+
+
+def test_an_exam_file_whose_path_is_taken_gets_a_class_of_its_new_name():
+    placed = place(WrittenTest(path=TEST, content=TESTS), BASE)
+    folder, _, name = placed.path.removesuffix(".java").rpartition("/")
+    assert (folder, role_of_path(placed.path)) == ("src/test/java/calc", "test")
+    assert f"class {name} " in placed.content and "CalcTest" not in placed.content

@@ -44,6 +44,16 @@ def _new_test(model: str, mark: str) -> str:
     return f"{''.join(map(str.capitalize, mark.split('_')))}Test{'.kt' if model.endswith('.kt') else '.java'}"
 
 
+def _moved(path: str, content: str) -> str:
+    """Name the file's class after it, as the compiler and the runner demand."""
+    stem = PurePosixPath(path).stem
+    names = re.findall(r"(?m)^(?:@?[\w.]+ +)*class +(\w+)", content)
+    if not names or stem in names:
+        return content
+    old = next(filter(_TEST_NAME.fullmatch, names), names[0])
+    return re.sub(rf"\b{old}\b", stem, content)
+
+
 PROFILE = Profile(
     name="jvm",
     title="Java or Kotlin",
@@ -55,4 +65,5 @@ PROFILE = Profile(
     new_test=_new_test,
     role=_role,
     imports=_imports,
+    moved=_moved,
 )

@@ -3,12 +3,16 @@
 import contextlib
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
+from school_actions.languages.jvm import PROFILE
 from school_actions.languages.jvm.toolchain import uses_maven
+from school_actions.languages.roles import role_in
 from school_actions.repo.source import Source
 from school_actions.workspace import network, recipe
+from school_actions.workspace.model import Project
 from school_actions.workspace.setup import SetUp
 from school_actions.workspace.toolchain import Fit
 
@@ -27,18 +31,34 @@ _CHECKERS = (
 WITHOUT_CHECKS = " ".join(f"-D{plugin}.skip=true" for plugin in _CHECKERS)
 ANY_SELECTION = "-Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false -Dmaven.test.failure.ignore=true"
 _NO_TEST = "schoolSelectsNoTest"
+# Maven needs none: every build of the base downloads its plugins.
+_GRADLE_PROBE = """mkdir probe && cd probe && touch settings.gradle
+echo "plugins { id 'java' }; repositories { mavenCentral() }" > build.gradle
+echo "dependencies { implementation 'org.opentest4j:opentest4j:1.3.0' }" >> build.gradle
+gradle dependencies --configuration compileClasspath"""
 
 
 def test_command(source: Source) -> str | None:
-    if "pom.xml" in source:
-        return "mvn -B test"
-    return None if uses_maven(source) else "gradle test"
+    if not any(role_in(PROFILE, path) == "test" for path in source.named(r"\.(?:java|kt)$")):
+        return None
+    if uses_maven(source):
+        return "mvn -B test" if "pom.xml" in source else None
+    # An Android build needs an SDK that no package index has.
+    return None if source.named(r"(?:^|/)src/main/AndroidManifest\.xml$") else "gradle test"
 
 
-def program(setup_or_test: str, source: Source) -> str:
+def _program(test: str, source: Source) -> str:
     """Return the build tool: the project's wrapper if the config's command starts that."""
     plain, wrapper = ("mvn", "./mvnw") if uses_maven(source) else ("gradle", "./gradlew")
-    return wrapper if wrapper in setup_or_test else plain
+    return wrapper if wrapper in test else plain
+
+
+def refine(setup: SetUp) -> Project:
+    """Complete a configured set-up, and read the build tool's own reports with its own runner."""
+    project = setup.project
+    if project.setup and "pom.xml" in setup.base:
+        project = replace(project, setup=f"{project.setup}\n({_maven_fetch(setup)}) || true")
+    return replace(project, junit=None) if re.search(r"surefire-reports|test-results", project.junit or "") else project
 
 
 def install(setup: SetUp) -> Fit:
@@ -46,27 +66,32 @@ def install(setup: SetUp) -> Fit:
     return recipe.install(setup, lambda source: made, _dependencies)
 
 
-def _maven(setup: SetUp) -> recipe.Recipe:
-    mvn = f"{program(setup.project.test, setup.base)} -B -ntp"
+def _maven_fetch(setup: SetUp) -> str:
+    mvn = f"{_program(setup.project.test, setup.base)} -B -ntp"
     # Surefire fetches a framework's provider only once it has found a test class, so `go-offline` is not enough.
     build = f"{mvn} test '-Dtest=*#{_NO_TEST}' {ANY_SELECTION} {WITHOUT_CHECKS} -Dmaven.compiler.failOnError=false"
+    return f"{_in_a_duplicate(setup)}; {build}"
+
+
+def _maven(setup: SetUp) -> recipe.Recipe:
     # A configured set-up may install into the repository in HOME, of which each copy gets a duplicate.
     repository = "" if setup.project.setup else " -Dmaven.repo.local={layer}/maven"
     mirrors = _mirrors(Path(setup.ctx.environ.get("HOME", "/"), ".m2/settings.xml"))
     settings = f'mkdir -p "$HOME/.m2"; printf %s {shlex.quote(mirrors)} > "$HOME/.m2/settings.xml"' if mirrors else ""
     return recipe.Recipe(
-        f"{_in_a_duplicate(setup)}\n{build}" if "pom.xml" in setup.base else "true",
+        _maven_fetch(setup) if "pom.xml" in setup.base else "true",
         _MANIFESTS,
         env={"MAVEN_OPTS": _QUICK_START + repository},
         setup_env={"SCHOOL_JVM_FETCH": "{side}/build"},
         test_env={"MAVEN_ARGS": "--offline"},
         folders=(),
         before=(_INSIDE / "network.sh").read_text() + settings,
+        follow_reads=bool(setup.project.setup),
     )
 
 
 def _gradle(setup: SetUp) -> recipe.Recipe:
-    gradle = f"{program(setup.project.test, setup.base)} --console=plain"
+    gradle = f"{_program(setup.project.test, setup.base)} --console=plain"
     script = shlex.quote((_INSIDE / "school.gradle").read_text())
     properties = "org.gradle.daemon=false\\norg.gradle.configuration-cache=false\\norg.gradle.vfs.watch=false\\n"
     properties += "org.gradle.welcome=never\\nkotlin.compiler.execution.strategy=in-process\\n"
@@ -75,7 +100,7 @@ printf %s {script} > "$GRADLE_USER_HOME/init.d/school.gradle"
 printf '{properties}' > "$GRADLE_USER_HOME/gradle.properties"
 """
     # What does not compile is for the tests to report.
-    build = f"{gradle} schoolFetch\nSCHOOL_JVM_CLASSES={_NO_TEST} {gradle} test --continue || true"
+    build = f'{gradle} schoolFetch\nSCHOOL_JVM_CLASSES={_NO_TEST} {gradle} test --continue || touch "$SCHOOL_PARTIAL"'
     return recipe.Recipe(
         f'{_in_a_duplicate(setup)}\n{build}\nrm -rf "$GRADLE_USER_HOME/daemon" "$GRADLE_USER_HOME/.tmp"',
         _MANIFESTS,
@@ -85,6 +110,8 @@ printf '{properties}' > "$GRADLE_USER_HOME/gradle.properties"
         folders=(),
         seeds=("gradle",),
         before=(_INSIDE / "network.sh").read_text() + configure,
+        follow_reads=bool(setup.project.setup),
+        index_probe=_GRADLE_PROBE,
     )
 
 

@@ -10,7 +10,7 @@ from school_actions.core.records.gate import Reason
 from school_actions.core.text import lenient
 from school_actions.languages.base import Edit, FailToPass, PatchFacts
 from school_actions.languages.jvm import PROFILE
-from school_actions.languages.jvm.install import install, test_command
+from school_actions.languages.jvm.install import install, refine, test_command
 from school_actions.languages.jvm.runner import JvmRunner
 from school_actions.languages.parsed.compiled import Compiled
 from school_actions.languages.parsed.outline import Function
@@ -51,6 +51,9 @@ class Jvm(Compiled):
 
     def test_command(self, source: Source) -> str | None:
         return test_command(source)
+
+    def refine(self, setup: SetUp) -> Project:
+        return refine(setup)
 
     def install(self, setup: SetUp) -> Fit:
         return install(setup)
