@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Callable
 
 from school_actions.core import progress
-from school_actions.core.prose import evidence, pull
+from school_actions.core.prose import description, evidence, pull
 from school_actions.core.records.task import Attempt, Published, Task
 from school_actions.forge.base import CommitStatus, Proposal, Pull, Refused, Remark
 from school_actions.repo.trees import DoesNotApply
@@ -105,7 +105,7 @@ def _propose(school: School, task: Task, attempt: Attempt, shipped: Published, t
     if moved:
         school.say(f"{claim.base_branch} has moved; the work stands on {claim.base[:10]}, where it was tested.")
     attempt = school.sanitiser.record(attempt)
-    body = clean(pull.body(task, attempt, files, moved))
+    body = clean(description.body(task, attempt, files, moved))
     if task.foreign:  # its title, description and draft state are its author's
         opened: Pull | None = forge.pull(task.foreign.number)
         forge.tell(task.foreign.number, f"round-{attempt.number}", f"Added {shipped.head[:10]}.\n\n{body}")

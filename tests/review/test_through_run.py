@@ -105,7 +105,7 @@ def test_the_pull_request_shows_the_evidence_and_advice_is_one_review_with_inlin
             ran = school("run", "--repo", app, "--issue", number, "--json", env={**hub.environ(), **bench.environ})
             [pull] = hub.pulls.values()
     assert ran.outcomes == ["rejected", "accepted"]
-    for words in ("calc.py", "test_fraction", "no docstring", "def test_empty", "Entire: not run", "ada", "$0.0015"):
+    for words in ("calc.py", "test_fraction", "no docstring", "def test_empty", "ada", "$0.0015"):
         assert words in pull.body
     [review] = pull.reviews
     assert [(comment["path"], comment["line"]) for comment in review["comments"]] == [("calc.py", 6)] * 2

@@ -44,9 +44,9 @@ def result(report: ExamReport) -> str:
     ran = report.fixed + report.kept + report.failed
     if report.failed:
         return f"{report.failed} of {count(ran, 'test')} written from the issue fail."
-    kept = f"{report.kept} that guard other behaviour still pass" if report.kept else ""
+    kept = f"; {count(report.kept, 'test')} of other behaviour passed on both sides" if report.kept else ""
     if report.fixed:
-        return f"{count(report.fixed, 'test')} failed before and now pass{'; ' + kept if kept else ''}."
+        return f"{count(report.fixed, 'test')} failed before and passed after{kept}."
     if report.chore:
-        return f"The issue asks for no change of behaviour{'; ' + kept if kept else ''}."
+        return f"The issue asks for no change of behaviour{kept}."
     return f"{UNTIED}: no independent test fails without it and passes with it."
