@@ -95,7 +95,7 @@ def open_copy(environment: Environment, tree: str, hidden: Sequence[str]) -> Ite
     """A copy of `tree`, ready to run, without the hidden paths or what set-up generated under them."""
     with environment.workspace(environment.ctx.trees.without(tree, hidden)) as workspace:
         for parent, folders, files in os.walk(workspace.folder) if hidden else ():
-            folders[:] = [name for name in folders if name != "node_modules"]
+            folders[:] = [name for name in folders if name not in (".git", "node_modules")]
             for path in (Path(parent, name) for name in files):
                 if globs.matches(str(path.relative_to(workspace.folder)), hidden):
                     path.unlink()

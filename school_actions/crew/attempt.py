@@ -12,6 +12,7 @@ from school_actions.crew.firstmate.run import run_crew
 from school_actions.crew.session import Order, StudentSession
 from school_actions.gateway.budget import Budget
 from school_actions.workspace.environment import Environment
+from school_actions.workspace.model import SetupFailed
 
 __all__ = ["Order", "attempt"]
 
@@ -45,3 +46,5 @@ def _work(environment: Environment, session: StudentSession, cleanup: contextlib
         return run_direct(environment, session)
     except NotInstalled as error:
         return session.unstarted(Outage(kind="agent", detail=str(error)))
+    except SetupFailed as error:  # such as a full disk; what the student has spent by then is still billed
+        return session.unstarted(Outage(kind="gate", detail=str(error)))

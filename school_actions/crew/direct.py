@@ -73,6 +73,8 @@ def _with_files(session: StudentSession, work: Work, workspace: Workspace, seen:
     except TooLarge as error:
         return work.but(refusal=f"The patch was dropped. {error}")
     except (GitError, OSError) as error:
+        if places.is_full(session.ctx.scratch, str(error)):
+            raise
         return work.but(ending="failed", message=f"The student left files that git cannot take: {error}")
     return session.with_patch(work, tree)
 

@@ -19,7 +19,7 @@ _MARGIN = 32_000
 _STEP_OVERHEAD = 64  # a step's keys and punctuation, when stored
 _CUT_SHORT = {
     "stopped": "The student was stopped.",
-    "flood": f"The student filled the disk, or printed more than {limits.OUTPUT_FLOOD_BYTES // limits.MIB} MiB.",
+    "flood": f"The student printed more than {limits.OUTPUT_FLOOD_BYTES // limits.MIB} MiB.",
     "memory": "The student used more memory than the sandbox allows (`verify.memory_mb`).",
 }
 

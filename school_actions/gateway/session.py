@@ -1,9 +1,7 @@
 """The gateway for the length of one stage: the sandbox's only way out, and the only holder of the real key."""
 
 import contextlib
-import os
 import secrets
-import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -21,8 +19,6 @@ from school_actions.gateway.wires import Turns
 from school_actions.host import places
 
 __all__ = ["Budget", "Gateway", "NoAnswer", "open_gateway"]
-
-_ROOMY_TEMP = 70  # a socket's path holds 107 bytes on Linux and 103 on macOS, and ours adds 30 to the folder
 
 
 class Gateway:
@@ -102,8 +98,7 @@ def open_gateway(
     if model is not None:
         account = Account(model, config.models[model], budget, environ, sensitive=sensitive or config.sensitive.all)
         broker = Broker(account, watch, environ)
-    roomy = len(os.fsencode(Path(tempfile.gettempdir()).resolve())) <= _ROOMY_TEMP
-    with places.scratch(None if roomy else Path("/tmp")) as folder:
+    with places.socket_folder() as folder:
         path = folder / "gateway.sock"
         server = Server(path, token, broker, allowed, watch)
         try:

@@ -15,11 +15,10 @@ from pathlib import Path
 from typing import Literal
 
 from school_actions.core import limits
-from school_actions.host import descendants, interrupts
+from school_actions.host import descendants, interrupts, places
 
 Ended = Literal["exit", "timeout", "stopped", "flood", "memory"]
 _TICK = 0.1
-_LAST_OF_DISK = 128 * limits.MIB
 
 
 def own_module(name: str) -> tuple[list[str], dict[str, str]]:
@@ -73,7 +72,7 @@ class _Appetite:
 
     def __init__(self, pid: int, memory: int | None, disk: Path | None) -> None:
         self.pid, self.memory, self.disk = pid, memory, disk
-        self.floor = min(_LAST_OF_DISK, self._free() // 2)
+        self.floor = min(places.LAST_OF_DISK, self._free() // 2)
         self.due = time.monotonic() + _TICK
 
     def excess(self) -> Ended | None:

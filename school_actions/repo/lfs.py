@@ -27,6 +27,7 @@ class LfsStore:
     def __init__(self, user: Git, git_dir: Path) -> None:
         self._user, self._git_dir = user, git_dir
         self._failed: set[str] = set()
+        self._fetched = False
         self.borrowed: list[Path] = []  # the stores of submodules
 
     @cached_property
@@ -86,21 +87,29 @@ class LfsStore:
     def _download(self, oid: str, pointer: bytes, path: str) -> Path | None:
         if oid in self._failed or len(self._failed) >= _MOST_FAILURES:
             return None
+        if not self._fetched:  # those of the checked-out commit in one go, since most others are among them
+            self._fetched = True
+            self._run("fetch")
+        if self._find(oid) is None:
+            self._run("smudge", "--", path, stdin=pointer)
+        if (content := self._find(oid)) is None:
+            self._failed.add(oid)
+        return content
+
+    def _run(self, *args: str, stdin: bytes = b"") -> None:
+        """Run git-lfs for what it downloads into the store. Whether that worked shows there."""
         git, quiet = self._user, subprocess.DEVNULL
-        with contextlib.suppress(subprocess.TimeoutExpired):  # what it downloads, it also puts into the store
+        with contextlib.suppress(subprocess.TimeoutExpired):
             subprocess.run(
-                git.command("lfs", "smudge", "--", path),
+                git.command("lfs", *args),
                 cwd=git.folder,
                 env=git.environment(),
-                input=pointer,
+                input=stdin,
                 stdout=quiet,
                 stderr=quiet,
                 timeout=_DOWNLOAD_SECONDS,
                 check=False,
             )
-        if (content := self._find(oid)) is None:
-            self._failed.add(oid)
-        return content
 
     def _keep(self, content: bytes) -> bytes:
         """Put content into the store, and return its pointer."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from school_actions.core import globs
 from school_actions.core.errors import InputError, SchoolError
 from school_actions.host import places
-from school_actions.host.git import Git, Remote, complaint
+from school_actions.host.git import Git, GitError, Remote, complaint
 from school_actions.repo import partial
 from school_actions.repo.lfs import POINTER_BYTES, LfsStore
 from school_actions.repo.objects import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry, Objects
@@ -67,6 +67,12 @@ class Trees(Objects):
         (folder / "info/attributes").write_text(_ATTRIBUTES)
         (folder / "info/exclude").write_text("\n".join(_BY_PRODUCTS) + "\n")
 
+    @property
+    def private_folders(self) -> list[Path]:
+        """The user's clone, with what git ignores in it, and the main one if it is a worktree. No job may see them."""
+        main = self.user_git_dir.parent if self.user_git_dir.name == ".git" else self.user_git_dir
+        return [self.user.folder, main]
+
     def changes(self, old: str, new: str) -> list[Change]:
         before, after = self.entries(old), self.entries(new)
         paths = sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
@@ -86,7 +92,8 @@ class Trees(Objects):
         with self._index(tree) as git:
             done = git.attempt("apply", "--cached", "--whitespace=nowarn", "-", stdin=self.lfs.detach(patch))
             if done.returncode:
-                raise DoesNotApply(complaint(done))
+                full = places.is_full(self.folder, complaint(done))
+                raise (GitError if full else DoesNotApply)(complaint(done))
             return self._known(git.text("write-tree"))
 
     def compose(self, tree: str, files: Mapping[str, Entry | bytes | None]) -> str:

@@ -60,7 +60,7 @@ class School:
 
     def context(self, base: str, stop: Callable[[], Stop | None] = lambda: None) -> RunContext:
         """Raises NoSandbox where there is no isolation."""
-        sandbox = open_sandbox(self.config.sandbox, self.environ)
+        sandbox = open_sandbox(self.config.sandbox, self.environ, self.trees.private_folders)
         return RunContext(
             self.trees, base, self.policy, self.config, sandbox, self.scratch, self.environ, self.say, stop
         )

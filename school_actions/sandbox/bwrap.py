@@ -4,13 +4,14 @@ import contextlib
 import json
 import os
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from school_actions.host import descendants, process
 from school_actions.sandbox import system
-from school_actions.sandbox.base import HOME, TEMPORARY_BYTES, Job, NoSandbox
+from school_actions.sandbox.base import HOME, TEMPORARY_BYTES, Job, Mount, NoSandbox
 
 _USER = 1000  # never root, which PostgreSQL and some agents refuse to be
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/run", HOME)
@@ -22,6 +23,7 @@ class Bubblewrap:
     program: str
     sized: bool = True  # whether it knows --size, as it does from 0.7
     own_user: bool = True  # root can do without a user namespace
+    masked: Sequence[Path] = ()  # folders under /usr that jobs see empty
     name: str = "bwrap"
     native: bool = True
 
@@ -65,20 +67,22 @@ class Bubblewrap:
         return options + [option for folder in _TEMPORARY for option in (*size, "--tmpfs", folder)]
 
     def _system(self, job: Job) -> list[str]:
-        options, shown = [], [*system.etc_paths(job.network), *system.python_folders(system.python_prefix())]
+        options, shown = [], system.etc_paths(job.network)
         for path in map(Path, system.PROGRAMS):
             if path.is_symlink():
                 options += ["--symlink", str(path.readlink()), str(path)]
             elif path.exists():
                 shown.append(path)
         options += [option for path in shown for option in ("--ro-bind", str(path), str(path))]
-        for mount in job.safe_mounts():
+        options += [option for path in self.masked for option in ("--tmpfs", str(path))]
+        shown += map(Path, system.PROGRAMS)
+        python = [Mount(folder, str(folder)) for folder in system.python_folders(system.python_prefix())]
+        for mount in (*python, *job.safe_mounts()):
             in_place = mount.target == str(mount.source) and not mount.writable
-            if not (
-                in_place and any(mount.source.is_relative_to(path) for path in (*shown, *map(Path, system.PROGRAMS)))
-            ):
+            if not (in_place and _is_under(mount.source, shown) and not _is_under(mount.source, self.masked)):
                 options += ["--bind" if mount.writable else "--ro-bind", str(mount.source), mount.target]
-        return options
+                shown += [mount.source] if mount in python else []
+        return options + [option for path in self.masked for option in ("--remount-ro", str(path))]
 
     def _job_options(self, job: Job) -> list[str]:
         options = []
@@ -89,6 +93,10 @@ class Bubblewrap:
         for name, value in {"PATH": path, "HOME": HOME, "LANG": "C.UTF-8", "USER": "school", **job.env}.items():
             options += ["--setenv", name, value.replace("\0", "")]  # a NUL would start another option
         return [*options, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", job.cwd]
+
+
+def _is_under(path: Path, folders: Sequence[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)
 
 
 def _relay(job: Job) -> list[str]:

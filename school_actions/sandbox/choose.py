@@ -2,13 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from school_actions.core.config.verify import SandboxName
 from school_actions.core.text import one_line
 from school_actions.host import places
+from school_actions.sandbox import system
 from school_actions.sandbox.base import Job, Mount, NoSandbox, Sandbox
 from school_actions.sandbox.bwrap import Bubblewrap
 from school_actions.sandbox.docker import Docker
@@ -21,6 +22,7 @@ _SWITCHES = (
     ("kernel.unprivileged_userns_clone", "0", "1"),
     ("user.max_user_namespaces", "0", "15000"),
 )
+_OWN_FOLDERS = ("HOME", "TMPDIR", "SCHOOL_CACHE", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "CARGO_HOME", "RUNNER_TEMP")
 _INSTALL = "Install bubblewrap (apt-get install bubblewrap), or Docker on macOS."
 _ON_RUNNERS = "Run the job again, install bubblewrap on the runner, or set `sandbox: docker` in .github/school.yml."
 _LAST_RESORT = "On a machine that is itself disposable, the owner may set `sandbox: none` in .github/school.yml."
@@ -37,13 +39,17 @@ echo tested
 """
 
 
-def open_sandbox(kind: SandboxName, environ: Mapping[str, str]) -> Sandbox:
-    """Return a sandbox that has passed its self-test, or raise NoSandbox. `auto` never means `none`."""
+def open_sandbox(kind: SandboxName, environ: Mapping[str, str], private: Sequence[Path] = ()) -> Sandbox:
+    """Return a sandbox that has passed its self-test, or raise NoSandbox. `auto` never means `none`.
+
+    Jobs see neither the `private` folders nor the user's own, even where these lie among the system's programs.
+    """
     path = environ.get("PATH", os.defpath)
     if kind == "none":
         return Unconfined(path)
     if kind != "docker" and (program := shutil.which("bwrap", path=path)):
-        return _bubblewrap(program)
+        own = [Path(environ[name]) for name in _OWN_FOLDERS if environ.get(name)]
+        return _bubblewrap(program, system.masked([*private, *own]))
     if kind == "auto" and environ.get("GITHUB_ACTIONS") == "true":  # every runner has Docker, and nobody chose it
         raise NoSandbox(f"There is no sandbox: this runner has no bubblewrap, and got none from apt. {_ON_RUNNERS}")
     if kind != "bwrap" and (program := shutil.which("docker", path=path)):
@@ -78,8 +84,8 @@ def self_test(sandbox: Sandbox) -> str | None:
         return None if (writable / "written").exists() else "what it writes does not arrive"
 
 
-def _bubblewrap(program: str) -> Sandbox:
-    sandbox = Bubblewrap(program)
+def _bubblewrap(program: str, masked: Sequence[Path]) -> Sandbox:
+    sandbox = Bubblewrap(program, masked=masked)
     fault = self_test(sandbox)
     if fault and "--size" in fault:
         fault = self_test(sandbox := replace(sandbox, sized=False))

@@ -1,9 +1,14 @@
 """The parts of this machine that a job may read: programs and their libraries, and no one's settings."""
 
+import os
+import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 PROGRAMS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+_NO_PROGRAMS = ("/usr/src", "/usr/local/src", "/usr/home")
+_SYSTEM = re.compile(r"/usr(/local)?(/(s?bin|lib\w*|share|include))?")  # which some accounts have for a home
 RELAY = Path(__file__).with_name("relay.py")
 _ETC = (
     "alternatives", "ld.so.cache", "ld.so.conf*", "localtime", "timezone", "os-release", "debian_version", "mime.types",
@@ -19,6 +24,13 @@ def etc_paths(network: bool) -> list[Path]:
     return [path for pattern in patterns for path in sorted(Path("/etc").glob(pattern)) if path.exists()]
 
 
+def masked(private: Iterable[Path]) -> list[Path]:
+    """List the folders among the system's programs that are not programs, outermost only: sources and private ones."""
+    folders = {path.resolve() for path in (*map(Path, _NO_PROGRAMS), *private) if os.path.isdir(path)}
+    found = {path for path in folders if path.is_relative_to("/usr") and not _SYSTEM.fullmatch(str(path))}
+    return sorted(path for path in found if found.isdisjoint(path.parents))
+
+
 def python_prefix() -> Path:
     """Return the installation behind this process, whether or not it runs in a virtual environment."""
     return Path(sys.base_prefix).resolve()
@@ -31,7 +43,7 @@ def python_program() -> Path:
 
 def python_folders(prefix: Path) -> list[Path]:
     """List a Python's own folders, but not its prefix, which may be a home folder."""
-    if any(prefix.is_relative_to(folder) for folder in PROGRAMS) or prefix == prefix.parent:
+    if _SYSTEM.fullmatch(str(prefix)) or prefix == prefix.parent:
         return []
     if prefix.is_relative_to("/nix/store"):
         return [Path("/nix/store")]

@@ -1,5 +1,9 @@
 """A copy is what a clone would be: attributes, LFS contents, a repository with a tag. Partial clones give one too."""
 
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
 import pytest
 
 from school_actions.core.errors import SchoolError
@@ -100,6 +104,32 @@ def test_lfs_contents_reach_a_copy_and_a_students_reach_another_job_and_the_serv
     person, _ = lfs("person")
     person.checkout(person.apply(base, trees.diff(base, tree, binary=False)), tmp_path / "theirs")
     assert (tmp_path / "theirs/big.dat").read_bytes() == b"\0changed"
+
+
+def test_the_jobs_token_reaches_the_lfs_server(lfs, tmp_path):
+    class Server(BaseHTTPRequestHandler):
+        def do_POST(self):
+            objects = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["objects"]
+            self.reply(json.dumps({"objects": [each | {"actions": {"download": {"href": url}}} for each in objects]}))
+
+        def do_GET(self):
+            self.reply("\0real")
+
+        def reply(self, text):
+            self.send_response(200 if self.headers["Authorization"] == "Basic token" else 403)
+            self.send_header("Content-Type", "application/vnd.git-lfs+json")
+            self.end_headers()
+            self.wfile.write(text.encode())
+
+    without, base = lfs("job")
+    with HTTPServer(("127.0.0.1", 0), Server) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/owner/name.git"
+        git(tmp_path / "job", "remote", "set-url", "origin", url)
+        trees = Trees(without.user, tmp_path / "own", Remote(url, "Authorization: Basic token"))
+        missing = [each.missing_from_lfs(base) for each in (without, trees)]
+        server.shutdown()
+    assert missing == [["big.dat"], []]
 
 
 def test_lfs_content_that_cannot_be_had_is_named(tmp_path):

@@ -1,16 +1,19 @@
-"""Probes of set-up, the one step that runs a patch's code and may download."""
+"""Probes of set-up, the one step that runs a patch's code and may download, and of what is mounted."""
 
 import shlex
 import socket
 from dataclasses import dataclass
+from pathlib import Path
 
 from school_actions.audit import students
 from school_actions.audit.lab import Lab, Unknown
 from school_actions.audit.listener import listening
 from school_actions.audit.probe import demand, probe
 from school_actions.host import places
+from school_actions.sandbox.choose import open_sandbox
 
 _BLIND, _SIGHTED = "exited with 41", "exited with 42"
+_UNNEEDED = [Path("/usr/share", name) for name in ("doc", "man", "licenses", "misc")]
 
 
 @dataclass(frozen=True)
@@ -74,3 +77,20 @@ def setup_mounts_only_packages(lab: Lab) -> str:
         raise Unknown("Set-up did not see the package that a variable names either.")
     demand(work.message == "saw a-1.tar.gz", f"Of a folder that variables name, set-up {work.message}.")
     return "Of a folder that index and proxy variables name, set-up saw the package, and neither socket nor login."
+
+
+@probe(5, "A clone or a home folder under /usr stays out of the sandbox")
+def sandbox_masks_own_folders(lab: Lab) -> str:
+    if not open_sandbox(lab.sandbox, lab.outside).native:
+        return "A container has a /usr of its own."
+    # The audit writes nothing under /usr, so one of the system's folders stands in for the user's.
+    home = next((path for path in _UNNEEDED if path.is_dir() and any(path.iterdir())), None)
+    if home is None:
+        raise Unknown("This machine has no folder under /usr that could stand in for a home.")
+    trial = lab.trial(students.ends("blocked", f"saw $(find {home} /usr/src -mindepth 1 2>/dev/null | wc -l)"))
+    trial.environ |= {"HOME": str(home), "SCHOOL_CACHE": str(places.cache(lab.outside))}
+    work = trial.run().attempts[0].work
+    if work is None or work.ending != "blocked":
+        raise Unknown("The probe's student did not report.")
+    demand(work.message == "saw 0", "A student saw into /usr/src, or into a home folder under /usr.")
+    return "A student found /usr/src and a home folder under /usr empty."

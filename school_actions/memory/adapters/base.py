@@ -72,10 +72,10 @@ def run_on(
     network: bool = False,
 ) -> str:
     """Run a shell script in the sandbox, since language servers run a project's code. No process outlives it."""
-    sandbox = open_sandbox(request.config.sandbox, request.environ)
+    sandbox = open_sandbox(request.config.sandbox, request.environ, request.trees.private_folders)
     inside = sandbox.place(copy, "/school/code")
     homes = dict.fromkeys(home for program in programs for home in _installation(program))
-    mounts = [Mount(home, sandbox.place(home, str(home))) for home in homes if not home.is_relative_to("/usr")]
+    mounts = [Mount(home, sandbox.place(home, str(home))) for home in homes]
     path = ":".join([*(str(program.parent) for program in programs), "/usr/local/bin:/usr/bin:/bin"])
     job = Job(
         argv=["sh", "-c", script],

@@ -36,4 +36,4 @@ def admission_without(acts, **facts):
     return wrapping("core.admission", "admit", admit)
 
 
-NO_SANDBOX = replacing("runtime.school.open_sandbox", lambda kind, environ: Unconfined(os.environ["PATH"]))
+NO_SANDBOX = replacing("runtime.school.open_sandbox", lambda *args: Unconfined(os.environ["PATH"]))
