@@ -65,6 +65,8 @@ def step(records: Records) -> Stage | Ending:
             return _no_gate(records.preflight.problem, claim.sensitive)
         if records.exam and (stop := records.exam.stop):
             return Ending("stopped", stop.detail, stop=stop)
+        if records.exam and (outage := records.exam.outage):
+            return Ending("unavailable", outage.detail, outage)
         return "dispatch" if records.context else "enrich"
     if ending := without_candidate(work, scout=claim.kind == "scout"):
         return ending
@@ -140,6 +142,7 @@ def conclude(records: Records, round_number: int, now: datetime) -> Attempt:
         gate=records.gate,
         review=records.review,
         exam=_exam_report(records, ending.outcome),
+        refused_by=[model for part in (records.exam, records.review) if part for model in part.refused_by],
         swept=lost,
         entire=entire.status.replace("_", " ") if entire else "not run",
     )

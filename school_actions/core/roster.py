@@ -17,6 +17,7 @@ from school_actions.core.standings import Standings
 from school_actions.core.text import count
 
 NO_STUDENT = "There is no student. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or list `students` in .github/school.yml."
+_ALL_REFUSED = "Every student's model has refused this task on safety grounds. Add another model, or reword the issue."
 _NEEDS_A_PERSON = ("key", "balance", "account", "retention", "refusal")
 _FIRST_DEFERRAL, _LONGEST_DEFERRAL = timedelta(minutes=10), timedelta(hours=4)
 
@@ -93,7 +94,7 @@ def next_move(task: Task, issue: Issue, outlook: RoutingInputs, only: str | None
     broken |= set(refusing_models(task, config))
     names = [name for name in names if config.students[name].model not in broken - {None}]
     if not names:
-        return Stuck("outage", refused[-1].summary)
+        return Stuck("outage", refused[-1].summary if refused else _ALL_REFUSED)
     closed = {name: until for name in names if (until := outlook.closed_until(config.students[name].model))}
     ready = [name for name in names if name not in closed]
     if busy and (student := outages[0].claim.student) in ready:
@@ -120,9 +121,12 @@ def deferral(task: Task, now: datetime) -> Wait | None:
 
 def refusing_models(task: Task, config: Config) -> list[str]:
     """Return the models that a safety refusal has ruled out, with every other entry for the same model."""
-    named = {a.outage.model for a in task.this_round if a.outage and a.outage.kind == "refusal"}
-    refused = {model.name for name, model in config.models.items() if name in named}
-    return [name for name, model in config.models.items() if model.name in refused]
+    named: list[str | None] = []
+    for attempt in task.this_round:
+        named += attempt.refused_by
+        if attempt.outage and attempt.outage.kind == "refusal":
+            named.append(attempt.outage.model)
+    return config.entries_for(named)
 
 
 def _busy_in_a_row(task: Task) -> list[Outage]:

@@ -19,7 +19,7 @@ WITHHELD = "(withheld: the task is sensitive)"
 
 # The fields that hold nothing that an issue, a student, a test or a judge wrote.
 FACTS: dict[type[Record], str] = {
-    Attempt: "claim round ended outcome spend score outage stop work gate review exam swept entire",
+    Attempt: "claim round ended outcome spend score outage stop work gate review exam refused_by swept entire",
     Entire: "status findings spend outage stop sandbox",
     Evidence: "kind title status summary figures codes",
     ExamReport: "chore fixed kept failed",

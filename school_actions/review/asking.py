@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -17,7 +18,7 @@ from school_actions.review.dialogue import Access, Crashed, Dialogue, raise_if_c
 from school_actions.review.framing import Prompt
 from school_actions.review.prompts import JUDGE_TURNS
 from school_actions.review.reply import UnreadableReply, read_findings
-from school_actions.review.seats import ReviewUnavailable, Seat
+from school_actions.review.seats import ReviewUnavailable, Seat, stand_in_for
 from school_actions.workspace.context import RunContext
 
 T = TypeVar("T")
@@ -35,8 +36,25 @@ class Asker:
         self._cached: dict[tuple[str | None, str], threading.Event] = {}
         self.seconds = 60 * min(ctx.config.review.minutes, ctx.config.limits.minutes_per_attempt)
         self.spend = Spend()
+        self.refused_by: list[str] = []  # models, with every other entry for the same one
         self.opinions = {opinion.question: opinion for opinion in case.opinions}
         self.sanitiser = Sanitiser.from_environment(ctx.environ, ctx.config.key_names)
+
+    def with_stand_ins(self, seat: Seat, ask: Callable[[Seat], T], notes: list[str]) -> tuple[Seat, T]:
+        """Ask the seat, filling it anew each time that its model refuses. Return who answered, and the answer."""
+        config = self._ctx.config
+        while True:
+            if seat.model in self.refused_by:
+                case = replace(self._case, refused=[*self._case.refused, *self.refused_by])
+                seat = stand_in_for(config, case, seat, notes)
+            try:
+                return seat, ask(seat)
+            except ReviewUnavailable as error:
+                if error.outage.kind != "refusal" or seat.model is None:
+                    raise
+                self._ctx.say(f"{seat.label} refused on safety grounds")
+                with self._lock:
+                    self.refused_by = config.entries_for([*self.refused_by, seat.model])
 
     def findings(self, seat: Seat, prompt: Prompt, parts: int = 1) -> list[Finding]:
         """Return a judge's findings on one of `parts`, from an earlier review of this patch if it gave them there."""

@@ -28,6 +28,7 @@ class Case:
     slipped: Sequence[str] = ()  # kinds of fault that got past the gate in this repository
     preferred: Sequence[str] = ()  # models, best judge first
     exhausted: Sequence[str] = ()  # models whose window is closed
+    refused: Sequence[str] = ()  # models that a safety refusal has ruled out
     checkpoints: Path | None = None  # a git bundle of the student's Entire refs
     opinions: Sequence[Opinion] = ()  # from a review of this patch that was cut short
 

@@ -1,6 +1,7 @@
 """The stage that runs `entire review`: sandboxed, through the gateway, with settings that the change cannot edit."""
 
 import contextlib
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -29,6 +30,7 @@ _HELPERS = ("claude", "codex", "opencode", "gemini", "node")
 # What configures Entire or the agents that it starts. The judges still see a change to these.
 _SETTINGS = (".entire", ".claude", ".codex", ".gemini", ".opencode", ".mcp.json", "opencode.json")
 _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+_NOT_SET_UP = re.compile(r"no review profiles configured|entire configure --agent")  # Entire's own words
 
 # Runs in the sandbox, because the bundle is the student's. $1 is the time limit and $2 the folder of programs.
 _SCRIPT = """
@@ -42,8 +44,14 @@ if [ -f .git/checkpoints.bundle ]; then
         } | grep -E '^([0-9a-f]{12}|[0-9A-Z]{26})$' | sed 's/^/Entire-Checkpoint: /'
     } | git -c user.name=school -c user.email=school@school.invalid commit --quiet --amend --allow-empty --file=-
 fi >/dev/null 2>&1
+# The school made these commits, and put the base's hooks in place. Entire asks a person about anyone else's.
+git config user.email school@school.invalid
 PATH="$2:$PATH" exec entire review --profile general --base main --timeout "$1"
 """
+
+
+class _NotInUse(Exception):
+    """Entire is on this machine for the sake of other repositories."""
 
 
 def run_entire(ctx: RunContext, case: Case) -> Entire:
@@ -65,6 +73,8 @@ def run_entire(ctx: RunContext, case: Case) -> Entire:
                 "`review.entire` is `required`, but `entire` is not on PATH. Install it, or set `auto`."
             )
         record = Entire(status="ran", findings=_ask_twice(ctx, case, asker))
+    except _NotInUse:
+        record = Entire(status="not_run", note="It is installed, but this repository has not set up its review.")
     except ReviewUnavailable as error:
         record = Entire(status="unavailable", note=str(error), outage=error.outage)
     except Stopped as error:
@@ -82,10 +92,17 @@ def _ask_twice(ctx: RunContext, case: Case, asker: Asker) -> list[Finding]:
             trouble = f"it {error}"
         except UnreadableReply as error:
             trouble = f"its report {error}"
+        if ctx.config.review.entire == "auto" and not _in_use(ctx, trouble):
+            raise _NotInUse
     raise ReviewUnavailable(
         f"`entire review` ran twice and gave no review: {trouble}. Check the `general` profile in "
         ".entire/settings.json, or set `review.entire: off`, then retry; the patch is kept."
     )
+
+
+def _in_use(ctx: RunContext, trouble: str) -> bool:
+    """Say whether Entire's failure is that of a review that the repository wants."""
+    return ctx.trees.read(ctx.policy, ".entire/settings.json") is not None and not _NOT_SET_UP.search(trouble)
 
 
 def _model(ctx: RunContext, case: Case) -> str | None:

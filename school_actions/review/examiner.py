@@ -8,10 +8,12 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 from school_actions.core.commands import CHORE
 from school_actions.core.records.exam import Exam, ExamFile
 from school_actions.core.records.issue import Issue
+from school_actions.core.records.spend import Outage
 from school_actions.core.text import clip
 from school_actions.languages.base import Edit
 from school_actions.languages.registry import language_of
@@ -71,17 +73,22 @@ def set_exam(ctx: RunContext, case: Case, question: str = "") -> Exam:
         if seat is None:
             return Exam(problem="No examiner is configured.")
         ctx.say(f"Asking {seat.label} for the exam")
-        exam = _Setting(ctx, case, prepare(ctx)).ask(asker, seat).but(question=question)
+        _, exam = asker.with_stand_ins(seat, partial(_Setting(ctx, case, prepare(ctx)).ask, asker), [])
+        exam = exam.but(question=question)
     except (ReviewUnavailable, SetupFailed) as error:  # nothing was answered, so the next attempt asks again
-        exam = Exam(problem=f"The examiner could not work. {error}")
+        busy = error.outage if isinstance(error, ReviewUnavailable) and error.outage.is_busy else None
+        exam = Exam(problem=f"The examiner could not work. {error}", outage=busy)
     except Stopped as error:
         exam = Exam(question=question, problem="The examiner used up its share of the budget.")
         exam = exam if error.stop.kind == "budget" else Exam(stop=error.stop)
     if stop := ctx.stop():  # runs that a hold cut short have shown nothing
         exam = exam.but(stop=stop, not_reproduced=[])
-    if exam.problem and not case.sensitive:
+    if case.student_model in asker.refused_by:
+        detail = f"Model {case.student_model} refused the issue on safety grounds. Add another model, or reword it."
+        exam = exam.but(outage=Outage(kind="refusal", model=case.student_model, detail=detail))
+    if exam.problem and not exam.outage and not case.sensitive:
         ctx.say(f"warning: there is no exam. {exam.problem}")
-    return asker.sanitiser.record(exam.but(spend=asker.spend), personal=False)
+    return asker.sanitiser.record(exam.but(spend=asker.spend, refused_by=asker.refused_by), personal=False)
 
 
 class _Setting:

@@ -5,10 +5,11 @@ earlier tests - CTO on the exam, if it failed -+- CTO -+- second opinion, if nei
 """
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from school_actions.core import exams
 from school_actions.core.commands import CHORE
@@ -28,6 +29,7 @@ from school_actions.review.seats import ReviewUnavailable, Seat, is_configured, 
 from school_actions.review.trials import Trials
 from school_actions.workspace.context import RunContext
 
+T = TypeVar("T")
 _PARTS_AT_ONCE = 4
 
 
@@ -81,16 +83,15 @@ class _ReviewRun:
         self.notes += [*panel.notes, *_limits_met(material, panel.judges)]
         with self._pool() as pool:
             if self.marks.failures:
-                pool.submit(self._appeal, material, panel.judges[0]).result()
+                self._submit(pool, self._appeal, material, panel.judges[0]).result()
             if self.findings:
                 return
             ctx.say(f"Asking {' and '.join(seat.label for seat in panel.judges)}")
-            opinions = {seat: pool.submit(self._opinion, material, seat) for seat in panel.judges}
-            for seat, opinion in opinions.items():
-                self._take(seat.label, opinion)
+            for opinion in [self._submit(pool, self._opinion, material, seat) for seat in panel.judges]:
+                self._take(opinion)
             if not self.troubles and needs_second_opinion(self.findings) and _changes_behaviour(case):
                 ctx.say(f"Nothing found, so asking {panel.second.label}")
-                self._take(panel.second.label, pool.submit(self._opinion, material, panel.second))
+                self._take(self._submit(pool, self._opinion, material, panel.second))
 
     def conclude(self, entire: Entire) -> Review:
         if stop := self.ctx.stop():  # a test that the hold cut short has shown nothing
@@ -104,6 +105,7 @@ class _ReviewRun:
             exam_run=len(self.marks.tests) - len(self.struck),
             exam_failed=len(exams.standing(self.marks, self.struck)),
             notes=self.notes,
+            refused_by=self.asker.refused_by,
             spend=self.asker.spend,
             sandbox=self.ctx.sandbox.name,
         )
@@ -139,13 +141,19 @@ class _ReviewRun:
         if self.findings:
             self.notes.append("No judge was asked: a test that was demonstrated earlier does not pass.")
 
-    def _take(self, label: str, opinion: Future[list[Finding]]) -> None:
+    def _submit(
+        self, pool: ThreadPoolExecutor, ask: Callable[[PromptMaterial, Seat], T], material: PromptMaterial, seat: Seat
+    ) -> Future[tuple[Seat, T]]:
+        return pool.submit(self.asker.with_stand_ins, seat, partial(ask, material), self.notes)
+
+    def _take(self, opinion: Future[tuple[Seat, list[Finding]]]) -> None:
         try:
-            self.findings += opinion.result()
+            seat, found = opinion.result()
         except (ReviewUnavailable, Stopped) as error:
             self.troubles.append(error)
         else:
-            self.answered.append(label)
+            self.findings += found
+            self.answered.append(seat.label)
 
     def _opinion(self, material: PromptMaterial, seat: Seat) -> list[Finding]:
         prompts = material.prompts(seat)

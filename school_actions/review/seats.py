@@ -42,16 +42,18 @@ def is_configured(config: Config) -> bool:
 
 def usable_models(config: Config, case: Case) -> list[str]:
     """The models that may review this case now, best first and the student's own last."""
-    ranked = [name for name in dict.fromkeys([*case.preferred, *config.models]) if name in config.models]
+    ranked = [name for name in dict.fromkeys([*case.preferred, *config.models]) if name in config.judging_models]
     allowed = [name for name in ranked if not case.sensitive or config.models[name].retention == "zero"]
     if not allowed:
         raise ReviewUnavailable(
             "The task or its change is sensitive, and no model that could review it has `retention: zero`. "
             "Add one under `models`, or use `command` judges."
         )
-    if usable := [name for name in allowed if name not in case.exhausted]:
+    if not (willing := [name for name in allowed if name not in case.refused]):
+        raise _refused(allowed[0])
+    if usable := [name for name in willing if name not in case.exhausted]:
         return sorted(usable, key=lambda name: _is_students(config, case, name))
-    raise _closed(allowed[0])
+    raise _closed(willing[0])
 
 
 def seat_panel(config: Config, case: Case) -> Panel:
@@ -87,6 +89,15 @@ def seat_examiner(config: Config, case: Case) -> Seat | None:
     return None
 
 
+def stand_in_for(config: Config, case: Case, seat: Seat, notes: list[str]) -> Seat:
+    """Return the seat with the next model in place of one that has refused."""
+    if seat.command:  # it may depend on its model's protocol
+        raise _refused(str(seat.model))
+    model = usable_models(config, case)[0]
+    notes.append(f"{model} stood in as {seat.role} for {seat.model}, which refused on safety grounds.")
+    return replace(seat, model=model)
+
+
 def _seat(config: Config, case: Case, role: str, judge: Judge | None, notes: list[str]) -> Seat:
     if judge is None:
         return Seat(role, usable_models(config, case)[0])
@@ -101,6 +112,8 @@ def _seat(config: Config, case: Case, role: str, judge: Judge | None, notes: lis
         stand_in = usable_models(config, case)[0]
         notes.append(f"{stand_in} stood in for {judge.model} as {role}: sensitive work needs zero retention.")
         return Seat(role, stand_in)
+    if judge.model in case.refused:
+        return stand_in_for(config, case, Seat(role, judge.model, judge.command), notes)
     if judge.model in case.exhausted:
         raise _closed(judge.model)
     return Seat(role, judge.model, judge.command)
@@ -117,6 +130,11 @@ def _is_students(config: Config, case: Case, name: str) -> bool:
     """By the provider's name, since two entries can be one model."""
     own = config.models.get(case.student_model or "")
     return own is not None and own.name == config.models[name].name
+
+
+def _refused(model: str) -> ReviewUnavailable:
+    detail = f"Model {model} refused on safety grounds, and no other can take its place in the review. Add one."
+    return ReviewUnavailable(Outage(kind="refusal", model=model, detail=detail))
 
 
 def _closed(model: str) -> ReviewUnavailable:

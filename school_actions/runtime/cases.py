@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from school_actions.core import exams
 from school_actions.core.flow import Records
 from school_actions.core.records.issue import Issue
+from school_actions.core.roster import refusing_models
 from school_actions.core.routing import best_judges
 from school_actions.core.text import clip
 from school_actions.memory import agent_guides, guides
@@ -59,6 +60,7 @@ def case_of(school: School, bag: Bookbag, records: Records) -> Case:
         slipped=slipped(state, config.sensitive.paths),
         preferred=list(dict.fromkeys([*(model for model in config.models if model not in taken), *taken])),
         exhausted=[model for model in config.models if outlook.closed_until(model)],
+        refused=[*refusing_models(task, config), *(records.exam.refused_by if records.exam else ())],
         checkpoints=bag.folder / CHECKPOINTS if (bag.folder / CHECKPOINTS).exists() else None,
         opinions=earlier.opinions if earlier else (),
     )

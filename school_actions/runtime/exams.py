@@ -43,7 +43,7 @@ def keep(school: School, records: Records) -> str | None:
     struck = [each for each in (records.review.struck if records.review else ()) if each not in exam.struck]
     if exam.kept and not struck:
         return None
-    exam = exam.but(struck=[*exam.struck, *struck], kept=True, spend=Spend(), stop=None)
+    exam = exam.but(struck=[*exam.struck, *struck], kept=True, spend=Spend(), stop=None, outage=None, refused_by=[])
     if claim.sensitive:
         private_store.write(school, claim.task, exam=exam)
         return None

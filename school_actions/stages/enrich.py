@@ -23,7 +23,7 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
     if records.exam is None and exams.applies(admission):
         bag.add(_exam(school, bag, records, task))
         records = bag.records()
-    if records.exam and records.exam.stop:
+    if records.exam and (records.exam.stop or records.exam.outage):
         return
     query = Query(
         issue=admission.issue,

@@ -13,6 +13,7 @@ from tests.support.judges import Bench, entire_report, fake_entire, printing
 from tests.support.model_server import KEY
 from tests.support.repos import CALC, CALC_FIX, commit, git, make_context, make_repo
 
+USING_ENTIRE = {**CALC, ".entire/settings.json": "{}"}
 HIGH = "- [high] calc.py:6 — an empty list divides by zero"
 TWO = """# claude-code review
 
@@ -42,7 +43,7 @@ def telling(command):
     return f'echo approve; echo "- [low] seen: $({{ {command}; }} 2>&1 | tr "\\n" " ")"'
 
 
-def run(tmp_path, script, config=None, files=CALC, change=CALC_FIX, environ=None, **more):
+def run(tmp_path, script, config=None, files=USING_ENTIRE, change=CALC_FIX, environ=None, **more):
     ctx = make_context(tmp_path, files, config, {**fake_entire(tmp_path / "bin", script), **(environ or {})})
     case = case_of(ctx, change, **more)
     return ctx, case, run_entire(ctx, case)
@@ -152,3 +153,24 @@ def test_it_gets_the_students_checkpoints_and_nothing_else_of_its_repository(tmp
         "seen: Entire-Checkpoint: 01ARZ3NDEKTSV4RRFFQ69G5FAV Entire-Checkpoint: a1b2c3d4e5f6 the transcript "
         "The change The base"
     )
+
+
+NO_HOOKS = "echo 'no agents with hooks installed; run `entire configure --agent pi`' >&2; exit 1"
+
+
+@pytest.mark.parametrize(
+    ("script", "files", "mode", "status"),
+    [
+        ("exit 1", CALC, "auto", "not_run"),
+        (NO_HOOKS, USING_ENTIRE, "auto", "not_run"),
+        ("exit 1", USING_ENTIRE, "auto", "unavailable"),
+        (NO_HOOKS, CALC, "required", "unavailable"),
+    ],
+)
+def test_on_the_path_it_holds_only_a_repository_that_uses_it(tmp_path, script, files, mode, status):
+    assert run(tmp_path, script, {"review": {"entire": mode}}, files)[2].status == status
+
+
+def test_the_commits_are_by_gits_own_user_as_an_unattended_review_needs(tmp_path):
+    script = '[ "$(git log --format=%ae main..)" = "$(git config user.email)" ] && echo approve'
+    assert run(tmp_path, script)[2].status == "ran"

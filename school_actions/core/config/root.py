@@ -1,5 +1,7 @@
 """The whole config."""
 
+from collections.abc import Collection
+
 from pydantic import Field
 
 from school_actions.core.config.crew import Student
@@ -40,6 +42,11 @@ class Config(Section):
     def judging_models(self) -> list[str]:
         """The models that the school may call itself."""
         return [name for name, model in self.models.items() if not model.is_claude_plan]
+
+    def entries_for(self, names: Collection[str | None]) -> list[str]:
+        """Return these models, and every other entry that the provider knows by the same name."""
+        same = {model.name for name, model in self.models.items() if name in names}
+        return [name for name, model in self.models.items() if model.name in same]
 
     def hidden_from(self, model: str | None) -> list[str]:
         """The path patterns that a model must never see, in its copy or its brief."""

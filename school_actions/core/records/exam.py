@@ -5,7 +5,7 @@ from pydantic import Field
 from school_actions.core.records.base import Record, Stored
 from school_actions.core.records.gate import Reason
 from school_actions.core.records.review import Strike, WrittenTest
-from school_actions.core.records.spend import Spend, Stop
+from school_actions.core.records.spend import Outage, Spend, Stop
 
 
 class ExamFile(WrittenTest):
@@ -32,9 +32,11 @@ class Exam(Stored):
     struck: list[Strike] = Field(default_factory=list)
     problem: str = ""  # why it has no files
     not_reproduced: list[str] = Field(default_factory=list)  # the tests of the example, if all pass on the base
-    kept: bool = False  # it comes from an earlier attempt, and so the next two are empty
+    kept: bool = False  # it comes from an earlier attempt, and so what follows is empty
     spend: Spend = Field(default_factory=Spend)
     stop: Stop | None = None
+    outage: Outage | None = None  # one that ends the attempt before its student starts
+    refused_by: list[str] = Field(default_factory=list)  # models, on safety grounds
 
     @property
     def shown(self) -> list[ExamFile]:

@@ -84,6 +84,7 @@ class Review(Stored):
     exam_run: int = 0
     exam_failed: int = 0
     notes: list[str] = Field(default_factory=list)
+    refused_by: list[str] = Field(default_factory=list)  # models, on safety grounds
     spend: Spend = Field(default_factory=Spend)  # Entire's not included
     outage: Outage | None = None
     stop: Stop | None = None

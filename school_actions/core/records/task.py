@@ -49,6 +49,7 @@ class Attempt(Record):
     gate: Gate | None = None
     review: Review | None = None
     exam: ExamReport | None = None
+    refused_by: list[str] = Field(default_factory=list)  # models that would not examine or judge it
     swept: bool = False  # its run was gone before it could report
     entire: str = ""  # whether Entire ran, in words
 
