@@ -30,7 +30,7 @@ class BoardState:
     tasks: Sequence[Task] = ()
     claims: Sequence[Claim] = ()
     rows: Sequence[Row] = ()
-    judged: Sequence[tuple[date, float]] = ()  # what judges cost outside any task, in the last week
+    judged: Sequence[tuple[date, float]] = ()  # what judges cost outside any task
     windows: Mapping[str, datetime] = field(default_factory=dict)  # exhausted, and until when
     episodes: Sequence[Episode] = ()
     lessons: Sequence[Lesson] = ()

@@ -32,5 +32,12 @@ def charged(state: Snapshot, day: date, *, only_reserved: bool = False) -> float
 
 
 def put(state: Changes, key: str, charge: Charge) -> None:
-    recent = {name: old for name, old in read(state).items() if old.day > charge.day - _KEPT}
-    state.put(PATH, Charges(charges={**recent, key: charge}))
+    """Store a charge. Those over a week old become one for each day."""
+    kept: dict[str, Charge] = {}
+    for name, old in read(state).items():
+        if old.day > charge.day - _KEPT:
+            kept[name] = old
+        else:
+            before = kept.get(str(old.day))
+            kept[str(old.day)] = Charge(day=old.day, usd=old.usd + (before.usd if before else 0), settled=True)
+    state.put(PATH, Charges(charges={**kept, key: charge}))
