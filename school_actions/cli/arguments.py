@@ -33,6 +33,7 @@ def _add_change(parser: argparse.ArgumentParser) -> None:
     change = parser.add_mutually_exclusive_group()
     change.add_argument("--head", metavar="REF", help="the changed commit (default: the working tree)")
     change.add_argument("--patch", type=Path, metavar="FILE", help="a patch to apply to the base")
+    parser.add_argument("--chore", action="store_true", help="behaviour must not change, so no witness is needed")
 
 
 def parse(words: list[str]) -> argparse.Namespace:

@@ -11,6 +11,7 @@ from school_actions.core.issue_file import parse_issue
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.issue import Issue
 from school_actions.core.text import decode, storable
+from school_actions.gate.terms import Terms
 from school_actions.repo.trees import DoesNotApply, Trees
 from school_actions.runtime.school import School
 
@@ -58,8 +59,11 @@ def gate_change(school: School, args: argparse.Namespace) -> Gate:
     """Run the gate on what --head or --patch names, or else on the working tree. The base is the school's policy."""
     from school_actions.stages.verify import examine
 
+    trees, base, terms = school.trees, school.policy, Terms(chore=args.chore)
     if args.patch:
-        return examine(school, school.policy, read_patch(school.trees, school.policy, args.patch))
+        return examine(school, base, read_patch(trees, base, args.patch), terms)
     if args.head:
-        return examine(school, school.policy, school.trees.merged(school.policy, school.user.commit_of(args.head)))
-    return examine(school, school.policy, school.trees.working_tree())
+        return examine(school, base, trees.merged(base, school.user.commit_of(args.head)), terms)
+    # What the base has gained since the working tree left it is not the working tree's doing.
+    head = trees.commit(trees.working_tree(), school.user.maybe("rev-parse", "--verify", "HEAD"), "The working tree")
+    return examine(school, base, trees.merged(base, head), terms)

@@ -12,6 +12,7 @@ from school_actions.forge import runner
 from school_actions.runtime.school import open_school
 
 EXIT = {"verified": 0, "failed": 1, "unproven": 3}
+_STRICT = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}  # what `unrunnable` exits with, in place of 4
 
 
 def run(args: argparse.Namespace, out: Output) -> int:
@@ -21,10 +22,8 @@ def run(args: argparse.Namespace, out: Output) -> int:
     out.result(gate.model_dump(mode="json"), evidence.plain(gate))
     if gate.verdict != "unrunnable":
         return EXIT[gate.verdict]
-    if os.environ.get("VERIFY_GATE_STRICT", "").strip().lower() in ("1", "true", "yes"):
-        return 1
-    out.say("warning: the gate could not run, so nothing was verified. VERIFY_GATE_STRICT=1 makes this an error.")
-    return 0
+    out.say("warning: the gate could not run, so nothing was verified.")
+    return _STRICT.get(os.environ.get("VERIFY_GATE_STRICT", "").strip().lower(), 4)
 
 
 def announce(gate: Gate, environ: Mapping[str, str], out: Output) -> None:

@@ -12,16 +12,22 @@ DETAIL_CHARACTERS = 4000
 
 class EvidenceKind(NamedTuple):
     title: str
-    required: bool = False  # it must have held for `verified`
+    required_of: tuple[str, ...] = ()  # a `fix`, a `chore` or both: it must have held for `verified`
+    beside: bool = False  # it has runs of its own, and goes on beside the kinds that follow
+    after_all: bool = False  # it reads what those `beside` found
 
 
+_BOTH = ("fix", "chore")
 # Each is gathered by the module of its name in gate/checks/, in this order.
 KINDS = {
-    "patch": EvidenceKind("Patch", required=True),
-    "build": EvidenceKind("Build", required=True),
-    "witness": EvidenceKind("Witness", required=True),
-    "old_tests": EvidenceKind("Old tests", required=True),
+    "patch": EvidenceKind("Patch", _BOTH),
+    "build": EvidenceKind("Build", _BOTH),
+    "project_checks": EvidenceKind("Checks", beside=True),
+    "coverage": EvidenceKind("Changed lines", ("chore",), beside=True),
+    "witness": EvidenceKind("Witness", ("fix",)),
+    "old_tests": EvidenceKind("Old tests", _BOTH),
     "new_tests": EvidenceKind("New tests"),
+    "excuses": EvidenceKind("Old failures", _BOTH, after_all=True),
     "gaming": EvidenceKind("Signs of gaming"),
 }
 
@@ -33,6 +39,7 @@ class ReasonCode(NamedTuple):
     remedy: str
     provable: bool = False  # a further attempt could put it right with a test
     gaming: bool = False
+    blameless: bool = False  # no attempt could have proven the change, so it costs no retry and no score
 
 
 def _failed(kind: str | None, cause: str, remedy: str) -> ReasonCode:
@@ -41,6 +48,10 @@ def _failed(kind: str | None, cause: str, remedy: str) -> ReasonCode:
 
 def _unproven(kind: str | None, cause: str, remedy: str = "A person reads it.") -> ReasonCode:
     return ReasonCode("unproven", kind, cause, remedy, gaming=kind == "gaming")
+
+
+def _blameless(kind: str, cause: str, remedy: str) -> ReasonCode:
+    return ReasonCode("unproven", kind, cause, remedy, blameless=True)
 
 
 def _provable(cause: str, remedy: str = "") -> ReasonCode:
@@ -56,12 +67,15 @@ def _note(kind: str | None, cause: str, remedy: str) -> ReasonCode:
     return ReasonCode(None, kind, cause, remedy)
 
 
+_SUPPLY = "Give those tests what they lack (`verify.setup`, `verify.services`, `verify.variables`), or repair them."
+
 CODES = {
     "does-not-apply": _failed("patch", "The patch does not fit the base.", "Make it again from the base commit."),
     "too-large": _failed("patch", "The change is over a limit.", "Split the change into smaller ones."),
     "setup-broken": _failed("build", "The base can be set up, and the candidate cannot.", "Fix the error shown."),
     "does-not-compile": _failed("build", "A syntax error, or the build fails.", "Fix the error shown."),
     "regression": _failed("old_tests", "A test that passed on the base fails.", "Make these tests pass again."),
+    "check-failed": _failed("project_checks", "A check that passes on the base fails.", "Fix what its output shows."),
     "new-test-fails": _failed("new_tests", "A new test fails.", "Fix the code, or the test if it is wrong."),
     "timeout": _failed(
         "old_tests", "A test hangs, or the run is too long.", "Make it finish, or raise `verify.minutes` on the base."
@@ -75,11 +89,24 @@ CODES = {
     "not-solved": _failed(None, "In practice, the real commit's tests do not pass.", "None."),
     "no-change": _unproven("patch", "The candidate equals the base.", "Check the base and the head."),
     "policy-changed": _unproven("patch", "It edits the school's config, role texts or flake."),
-    "docs-only": _unproven("witness", "Only documents changed.", "No test can prove this. A person reads it."),
-    "tests-only": _unproven("witness", "Only the harness changed.", "There is nothing to prove. A person reads it."),
+    "docs-only": _blameless("witness", "Only documents changed.", "No test can prove this. A person reads it."),
+    "tests-only": _blameless("witness", "Only the harness changed.", "There is nothing to prove. A person reads it."),
+    "no-behaviour-change": _blameless(
+        "witness",
+        "Only comments, layout, types or translations changed.",
+        "No test can prove this. A person reads it, or gates it as a chore (`school:chore`, `--chore`).",
+    ),
+    "not-covered": _blameless(
+        "coverage", "A chore changes lines that no passing old test runs.", "A person reads those lines."
+    ),
+    "suite-red": _blameless("excuses", "Over a fifth of the tests, and over ten, fail on the base here.", _SUPPLY),
+    "tests-cannot-run": _blameless(
+        "excuses", "Tests that cannot pass here might run changed code that no passing test runs.", _SUPPLY
+    ),
     "no-evidence": _unproven(None, "Evidence that `verified` needs was not gathered."),
     "no-tests": _provable("The command ran no test."),
     "no-witness": _provable("No test fails before and passes after."),
+    "witness-skipped": _provable("The new tests were skipped.", "Write a test that can run in the gate's sandbox."),
     "witness-flaky": _provable("The witness flips.", "Make the test give the same result each time."),
     "witness-insensitive": _provable("It passes on code that is broken on purpose."),
     "witness-reads-source": _provable("It reads the code's text."),
@@ -118,7 +145,12 @@ CODES = {
     "not-graded": _unrunnable("In practice, the real commit's tests cannot be set up.", "None."),
     "stopped": _unrunnable("A hold ended the run.", "Run again once the hold is released."),
     "flaky": _note("old_tests", "Tests flipped on a repeat.", "Make these tests give the same result each time."),
-    "old-failure": _note("old_tests", "Tests fail on the base too.", "Nothing for this change to do."),
+    "old-failure": _note("excuses", "Tests fail on the base too.", "Nothing for this change to do."),
+    "old-check-failure": _note(
+        "project_checks", "A check fails on the base too.", "Repair it, or set `verify.checks`."
+    ),
+    "tool-missing": _note(None, "A check's tool, or the coverage tool, cannot be installed.", "Set `verify.setup`."),
+    "lines-not-run": _note("coverage", "No passing test runs some changed lines.", "Test them, or read them first."),
     "test-removed": _note("old_tests", "Tests that would still pass are gone or skipped.", "Check that this is meant."),
     "examples-updated": _note("old_tests", "A manual's examples follow the change.", "Check that this is meant."),
     "not-read": _note(

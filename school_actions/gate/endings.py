@@ -31,6 +31,10 @@ def settle(runs: Runs, tree: str, started: Future[TestRun]) -> TestRun:
             raise Decided(base_reason(base if base.problem else run))
         runs.patience = runs.project.seconds
         return settle(runs, tree, runs.whole(tree, again=True))
+    if run.ending == "unreadable" and not base.problem:
+        raise Decided(reason("no-evidence", f"With this change {run.problem}.", detail=run.output))
+    if run.ending == "unreadable":
+        raise Decided(base_reason(base))
     if base.problem and run.ending != "stalled" and (base.ending, base.running) == (run.ending, run.running):
         raise Decided(base_reason(base))
     as_written = tree == runs.split.written
@@ -82,7 +86,7 @@ def require_build(runs: Runs, inventory: TestRun, old_run: TestRun, written: Tes
 
 
 def base_reason(run: TestRun) -> Reason:
-    code = "no-results" if run.ending == "unstarted" else "base-broken"
+    code = "no-results" if run.ending in ("unstarted", "unreadable") else "base-broken"
     where = f", in {run.running}" if run.running else ""
     return reason(code, f"On the base, {run.problem}{where}.", detail=run.output)
 

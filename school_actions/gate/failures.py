@@ -1,6 +1,7 @@
 """Telling one failure from another, and putting failures into words."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 
 from school_actions.core.reasons import listing, reason
@@ -12,6 +13,7 @@ from school_actions.gate.suite import Suite
 from school_actions.languages.running.base import Result
 
 Results = Mapping[str, Result]  # by test id
+_FEW = 10
 _VARYING = re.compile(r"0x[0-9a-f.]+|/tmp\S*|[0-9a-f-]{8,}|\d+:\d+[:.\d]*|\d+\.\d{4,}")
 _SAYS = {
     "regression": "The change breaks {} that passed on the base",
@@ -40,12 +42,20 @@ def report(suite: Suite, found: Findings, code: str, tests: Results) -> None:
         found.regressions += map(suite.full_name, tests)
 
 
-def excuse(suite: Suite, found: Findings, tests: Results) -> None:
-    """Note tests that failed on the base too, once a project."""
-    if tests and not suite.excused:
-        clause = f"Excused {count(len(tests), 'test')} that failed on the base too"
-        found.reasons.append(about("old-failure", clause, tests))
-    suite.excused.update(tests)
+def mostly_red(red: Results, results: Results) -> Reason | None:
+    """Return a reason if so many of the base's tests fail here that the suite says little: over a fifth, and over ten.
+
+    A file that cannot be loaded counts as many tests as the others hold on average.
+    """
+    loaded = [result for result in results.values() if not result.whole and result.status != "skipped"]
+    in_a_file = max(1, len(loaded) // max(1, len({result.path for result in loaded})))
+    hidden = in_a_file * sum(result.whole for result in red.values())
+    failing, total = hidden + sum(not result.whole for result in red.values()), hidden + len(loaded)
+    if len(red) <= 1 or failing <= _FEW or failing * 5 <= total:
+        return None
+    cause = Counter(map(symptom, red.values())).most_common(1)[0][0]
+    clause = f"{'About ' if hidden else ''}{failing} of {total} tests fail here on the base, most with `{cause[:160]}`"
+    return about("suite-red", clause, dict(sorted(red.items(), key=lambda item: symptom(item[1]) != cause)))
 
 
 def about(code: str, clause: str, tests: Results) -> Reason:

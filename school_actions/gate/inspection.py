@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from school_actions.core.records.gate import Reason, Witness
-from school_actions.gate.runs import Decided
+from school_actions.gate.runs import Abandoned, Decided
 from school_actions.gate.split import Split
 from school_actions.gate.suite import Suite
+from school_actions.gate.terms import Terms
 from school_actions.workspace.environment import Environment
 
 
@@ -32,6 +33,7 @@ class Inspection:
     environment: Environment
     split: Split
     suites: list[Suite]  # one a project
+    terms: Terms
 
     @property
     def complete(self) -> bool:
@@ -46,6 +48,8 @@ class Inspection:
                 continue
             try:
                 look(suite, found)
+            except Abandoned:
+                continue
             except Decided as decided:
                 found.reasons.append(decided.reason)
                 found.regressions += map(suite.full_name, decided.regressions)

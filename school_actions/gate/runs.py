@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
@@ -35,6 +35,10 @@ class Decided(SchoolError):
         self.reason, self.regressions = why, regressions
 
 
+class Abandoned(SchoolError):
+    """Another check has found that the project's runs are of no use."""
+
+
 class Runs:
     """Runs name their tree by its id: `split.base`, `written`, `under_old_tests`, `before`, or an overlay."""
 
@@ -60,11 +64,14 @@ class Runs:
 
     def __exit__(self, *_: object) -> None:
         self.abandon()
+        self._pool.shutdown(cancel_futures=True)
 
     def abandon(self) -> None:
         """End the runs that are under way. No more are started."""
         self.abandoned = True
-        self._pool.shutdown(cancel_futures=True)
+
+    def stop(self) -> bool:
+        return self.abandoned or bool(self.environment.ctx.stop())
 
     def full_name(self, test: str) -> str:
         """Return a test's id, made distinct among several projects."""
@@ -92,21 +99,20 @@ class Runs:
         return any(self.language.disturbs(edit, paths) for edit in tests)
 
     def start(self, tree: str, plan: Plan, patience: float | None = None) -> Future[TestRun]:
-        def stop() -> bool:
-            return self.abandoned or bool(self.environment.ctx.stop())
-
         def run() -> TestRun:
+            if self.abandoned:
+                raise Abandoned
             began = time.monotonic()
             done = run_tests(self.environment, self.project, tree, plan=complete)
             if done.ending == "stalled" and done.running is None and (patience or self.patience) < self.patience:
                 # A short patience is for a test of known length. Loading on a busy machine has none.
                 done = run_tests(self.environment, self.project, tree, plan=replace(complete, patience=self.patience))
-            if done.problem is None:
+            if done.problem is None and not plan.measured:
                 idle = time.monotonic() - began - sum(result.seconds for result in done.results.values())
                 self._overhead = max(self._overhead, idle)
             return done
 
-        complete = replace(plan, changed=self._code_files, patience=patience or self.patience, stop=stop)
+        complete = replace(plan, changed=self._code_files, patience=patience or self.patience, stop=self.stop)
         return self._pool.submit(run)
 
     def whole(self, tree: str, *, again: bool = False) -> Future[TestRun]:
@@ -123,12 +129,18 @@ class Runs:
 
     def wait(self, run: Future[TestRun]) -> TestRun:
         done = run.result()
+        if done.ending == "stopped" and self.abandoned:
+            raise Abandoned
         if done.ending == "stopped":
             raise Decided(reason("stopped", "The school was put on hold while the tests ran."))
         return done
 
     def only(self, tree: str, tests: Tests) -> TestRun:
         return self.wait(self.start(tree, plan_for(tests)))
+
+    def measure(self, tree: str, plan: Plan, files: Collection[str]) -> TestRun:
+        """Run tests, and count the lines of these files that they miss."""
+        return self.wait(self.start(tree, replace(plan, measured=list(files)), 3 * self.patience))
 
     def on_base(self, tests: Tests) -> TestRun:
         """The base's own results for some tests: from its full run, if that has been needed anyway."""
@@ -178,6 +190,8 @@ def outcome(run: TestRun, test: str, path: str | None) -> Result | None:
     """A test's result, where a run that ended early counts against the test under way, or all if none began."""
     if result := run.of(test, path):
         return result
+    if run.ending == "unreadable":
+        return None
     if run.problem and run.running == test:
         return Result("failed", path, f"{run.problem.capitalize()}.")
     if run.problem and run.running is None and all(result.whole for result in run.results.values()):

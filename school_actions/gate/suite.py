@@ -8,7 +8,7 @@ from school_actions.gate import endings
 from school_actions.gate.runs import Decided, Runs, outcome
 from school_actions.gate.split import Split
 from school_actions.languages.base import FailToPass, PatchFacts
-from school_actions.languages.running.base import Plan, TestRun
+from school_actions.languages.running.base import Lines, Plan, Result, TestRun
 from school_actions.workspace.environment import Environment
 from school_actions.workspace.model import Project
 
@@ -20,7 +20,8 @@ class Suite(Runs):
         super().__init__(environment, project, split)
         self.claims: list[list[FailToPass]] = []  # each set that was put forward as witnesses
         self.broken: set[str] = set()  # old tests that have been reported
-        self.excused: set[str] = set()  # tests that fail on the base too
+        self.excused: dict[str, Result] = {}  # tests that fail on the base too
+        self.unrun: Lines = {}  # changed lines that no passing test is known to run
         self.ran: set[str] = set()
 
     @cached_property
@@ -56,7 +57,8 @@ class Suite(Runs):
         run = endings.settle(self, tree, self.whole(tree))
         endings.require_build(self, self.inventory, run, own)
         for each in filter(None, (run, own)):
-            self.ran.update(test for test, result in each.results.items() if not result.whole)
+            self.ran.update(test for test, now in each.results.items() if not now.whole and now.status != "skipped")
+            self.flaky.update(test for test, now in each.results.items() if now.retried)
         if not self.ran and (broken := endings.nothing_loads(self.inventory)):
             raise Decided(broken)
         return run

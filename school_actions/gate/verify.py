@@ -3,6 +3,7 @@
 import importlib
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from school_actions.core.text import count
 from school_actions.gate.inspection import Findings, Inspection
 from school_actions.gate.split import READ_BYTES, Split
 from school_actions.gate.suite import Suite
+from school_actions.gate.terms import FIX, Terms
 from school_actions.project.environment import prepare
 from school_actions.repo.trees import Change, DoesNotApply
 from school_actions.sandbox.base import NoSandbox
@@ -23,22 +25,22 @@ from school_actions.workspace.model import SetupFailed
 _READ_IN_ALL = 100 * limits.MIB
 
 
-def verify_patch(ctx: RunContext, patch: bytes) -> Gate:
+def verify_patch(ctx: RunContext, patch: bytes, terms: Terms = FIX) -> Gate:
     if len(patch) > limits.PATCH_BYTES:
         return _refusal(ctx, None, _too_large(f"{limits.PATCH_BYTES // limits.MIB} MiB"))
     try:
         tree = ctx.trees.apply(ctx.base, patch)
     except DoesNotApply as error:
         return _refusal(ctx, None, reason("does-not-apply", f"The patch does not apply: {error}"))
-    return verify(ctx, tree)
+    return verify(ctx, tree, terms)
 
 
-def verify(ctx: RunContext, tree: str) -> Gate:
+def verify(ctx: RunContext, tree: str, terms: Terms = FIX) -> Gate:
     began = time.monotonic()
     tree = ctx.trees.tree_of(tree)
     try:
         with disk.checked(ctx):
-            gate = _verify(ctx, tree)
+            gate = _verify(ctx, tree, terms)
     except SetupFailed as error:
         gate = _refusal(ctx, tree, error.reason).but(verdict="failed" if error.blame == "patch" else "unrunnable")
     except NoSandbox as error:
@@ -46,7 +48,7 @@ def verify(ctx: RunContext, tree: str) -> Gate:
     return gate.but(seconds=round(time.monotonic() - began, 2))
 
 
-def _verify(ctx: RunContext, tree: str) -> Gate:
+def _verify(ctx: RunContext, tree: str, terms: Terms) -> Gate:
     changes = ctx.trees.changes(ctx.base, tree)
     if limit := _limit_passed(changes):
         return _refusal(ctx, tree, _too_large(limit))
@@ -58,11 +60,25 @@ def _verify(ctx: RunContext, tree: str) -> Gate:
     split = Split(ctx.trees, ctx.base, tree, changes, environment.projects)
     if split.before != split.written:
         environment = replace(environment, base_code=split.before)
-    with ExitStack() as stack:
+    with ThreadPoolExecutor() as pool, ExitStack() as stack:
         suites = [stack.enter_context(Suite(environment, project, split)) for project in environment.projects]
-        inspection = Inspection(environment, split, suites)
-        found = {kind: importlib.import_module(f"{__package__}.checks.{kind}").check(inspection) for kind in KINDS}
-    return _record(inspection, found)
+        inspection = Inspection(environment, split, suites, terms)
+        return _record(inspection, _gather(inspection, pool))
+
+
+def _gather(inspection: Inspection, pool: ThreadPoolExecutor) -> dict[str, Findings]:
+    """Run the check of each kind, in the order of the table."""
+    found: dict[str, Findings] = {}
+    started: dict[str, Future[Findings]] = {}
+    for name, kind in KINDS.items():
+        check = importlib.import_module(f"{__package__}.checks.{name}").check
+        if kind.after_all:
+            wait(started.values())
+        if kind.beside:
+            started[name] = pool.submit(check, inspection)
+        else:
+            found[name] = check(inspection)
+    return {name: found[name] if name in found else started[name].result() for name in KINDS}
 
 
 def _limit_passed(changes: Sequence[Change]) -> str | None:
@@ -90,7 +106,8 @@ def _record(inspection: Inspection, found: Mapping[str, Findings]) -> Gate:
         message = f"Left out {count(len(flaky), 'test')} whose result flipped on a repeat: {listing(flaky)}."
         said.append(reason("flaky", message))
     evidence = [_evidence(kind, findings, said) for kind, findings in found.items()]
-    missing = [item.title for item in evidence if KINDS[item.kind].required and item.status != "held"]
+    work = "chore" if inspection.terms.chore else "fix"
+    missing = [item.title for item in evidence if work in KINDS[item.kind].required_of and item.status != "held"]
     if missing and not worst(said):
         said.append(reason("no-evidence", f"This evidence was not gathered: {', '.join(missing)}."))
     verdict, ctx = worst(said) or "verified", inspection.environment.ctx
@@ -99,6 +116,7 @@ def _record(inspection: Inspection, found: Mapping[str, Findings]) -> Gate:
         verdict=verdict,
         base=ctx.base,
         tree=inspection.split.written,
+        chore=inspection.terms.chore,
         evidence=evidence,
         reasons=sorted(reasons, key=lambda each: CODES[each.code].verdict != verdict),
         notes=inspection.environment.notes + [each for each in said if not CODES[each.code].verdict],

@@ -9,13 +9,17 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from school_actions.core import globs
 from school_actions.core.records.gate import Reason
 from school_actions.languages.profile import Profile, Role
 from school_actions.languages.roles import role_in
 from school_actions.languages.running.base import Result, Runner
+from school_actions.languages.running.coverage import Meter
 from school_actions.repo.source import Source
+from school_actions.workspace.command_env import CommandEnv
 from school_actions.workspace.environment import Environment
-from school_actions.workspace.model import Project
+from school_actions.workspace.layers import Layer
+from school_actions.workspace.model import Check, Project
 from school_actions.workspace.setup import SetUp
 from school_actions.workspace.toolchain import Fit
 
@@ -79,6 +83,7 @@ class Language(ABC):
     """The defaults suit a language of which nothing is known."""
 
     profile: Profile | None = None
+    check_settings: tuple[str, ...] = ()  # patterns of the files that hold nothing but the settings of checks
 
     @property
     def endings(self) -> tuple[str, ...]:
@@ -106,6 +111,26 @@ class Language(ABC):
         A manifest is `support` if its test keys changed.
         """
         return role_in(self.profile, inside(project, edit.path), paths)
+
+    def checks(self, setup: SetUp, configured: list[Check] | None) -> tuple[list[Check], CommandEnv]:
+        """Return the configured checks, or else those that the base declares, with the tools that they need."""
+        return configured or [], CommandEnv()
+
+    def with_base_settings(self, edit: Edit) -> bytes | None:
+        """Return a changed file as the checks are given it: what it tells them is the base's."""
+        return edit.old if globs.matches(edit.path, self.check_settings) else edit.new
+
+    def coverage_tool(self, setup: SetUp) -> Layer | None:
+        """Install what the `meter` needs, which becomes `Project.coverage_tool`. Raises SetupFailed."""
+        return None
+
+    def meter(self, project: Project) -> Meter | None:
+        """Return what measures the lines that tests run, if they can be measured here."""
+        return None
+
+    def is_cosmetic(self, edit: Edit) -> bool:
+        """Whether a change to a source touches only comments, layout or types, so that no test could tell."""
+        return False
 
     def stalls(self, files: Mapping[str, bytes], seconds: float) -> bool:
         """Whether parsing these sources would take more processor time than this."""

@@ -7,6 +7,7 @@ from school_actions.core.records.gate import Reason
 from school_actions.core.text import clip
 from school_actions.languages.registry import OTHER, PROFILES, language_of
 from school_actions.languages.roles import role_of_path
+from school_actions.project.checks import with_checks
 from school_actions.project.discovery import discover
 from school_actions.project.toolchains import equip
 from school_actions.repo.source import Source
@@ -69,7 +70,8 @@ def _install(setup: SetUp) -> tuple[Project, Fit]:
     language = language_of(setup.project)
     setup = replace(setup, project=language.refine(setup))
     fit = language.install(setup)
-    return setup.project, lambda copy: toolchains + fit(copy)
+    project, tools = with_checks(setup)
+    return project, lambda copy: toolchains + tools + fit(copy)
 
 
 def _is_test_or_doc(path: str) -> bool:

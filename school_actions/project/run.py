@@ -34,4 +34,9 @@ def run_tests(
             if not built.ok:
                 how = "was cut short" if cut_short(built) else f"ended with exit code {built.code}"
                 return TestRun({}, f"the build command {how}", built.output, "build")
-        return runner_for(project).run(workspace, project, plan)
+        meter = language_of(project).meter(project) if plan.measured else None
+        if meter is None:
+            return runner_for(project).run(workspace, project, plan)
+        attached = replace(workspace, shell=workspace.shell + meter.attach(workspace, project, plan.measured))
+        run = runner_for(project).run(attached, project, plan)
+        return replace(run, missed=meter.missed(workspace, project, plan.measured))

@@ -5,6 +5,7 @@ from school_actions.core.flow import Records
 from school_actions.core.records.exam import Exam, Marks
 from school_actions.core.records.gate import Gate, Reason
 from school_actions.core.records.issue import Issue
+from school_actions.gate.terms import FIX, Terms
 from school_actions.runtime.bookbag import PATCH, Bookbag
 from school_actions.runtime.school import School
 from school_actions.sandbox.base import NoSandbox
@@ -29,13 +30,13 @@ def mark_exam(school: School, base: str, tree: str, exam: Exam, issue: Issue) ->
         return Marks(problem=no_sandbox(error))
 
 
-def examine(school: School, base: str, change: str | bytes) -> Gate:
+def examine(school: School, base: str, change: str | bytes, terms: Terms = FIX) -> Gate:
     """The verdict on a tree or a patch."""
     from school_actions.gate.verify import verify, verify_patch
 
     try:
         ctx = school.context(base)
-        gate = verify_patch(ctx, change) if isinstance(change, bytes) else verify(ctx, change)
+        gate = verify_patch(ctx, change, terms) if isinstance(change, bytes) else verify(ctx, change, terms)
     except NoSandbox as error:
         tree = None if isinstance(change, bytes) else change
         gate = Gate(verdict="unrunnable", base=base, tree=tree, reasons=[no_sandbox(error)])

@@ -20,6 +20,15 @@ class SetupFailed(SchoolError):
 
 
 @dataclass(frozen=True)
+class Check:
+    """A command that is judged by its exit code."""
+
+    name: str
+    command: str
+    files: tuple[str, ...] = ()  # for a lock file's check: it runs only if one of these changed, and on them as written
+
+
+@dataclass(frozen=True)
 class Project:
     path: str  # "" is the root
     language: str  # the name of its folder under languages/
@@ -30,4 +39,6 @@ class Project:
     seconds: float = 1200
     setup: str | None = None  # from config
     services: Sequence[str] = ()
+    checks: tuple[Check, ...] = ()
+    coverage_tool: str | None = None  # its folder, as jobs see it
     variables: Mapping[str, str] = field(default_factory=dict, hash=False)

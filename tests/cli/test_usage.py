@@ -116,12 +116,12 @@ def test_a_reader_that_stops_early_is_no_error(tmp_path):
     assert done.stderr == b""
 
 
-@pytest.mark.parametrize(("strict", "code"), [("", 0), ("1", 1)])
-def test_an_unrunnable_gate_is_a_visible_skip_unless_strict(tmp_path, strict, code):
+@pytest.mark.parametrize(("strict", "code"), [("", 4), ("1", 1), ("0", 0)])
+def test_an_unrunnable_gate_exits_4_unless_told_otherwise(tmp_path, strict, code):
     repo = make_repo(tmp_path / "repo", {"main.cob": "one"})
     write(repo, {"main.cob": "two"})
     ran = school("verify", "--repo", repo, "--base", "main", "--json", env={"VERIFY_GATE_STRICT": strict})
-    assert (ran.code, ran.data["verdict"], "warning" in ran.stderr) == (code, "unrunnable", not strict)
+    assert (ran.code, ran.data["verdict"], "warning" in ran.stderr) == (code, "unrunnable", True)
 
 
 def test_a_school_with_no_student_says_how_to_get_one(tmp_path):

@@ -1,7 +1,7 @@
 """A runner that the gate knows only by its JUnit XML: here, a shell script that tests a shell library."""
 
 from tests.languages import test_node_test as node
-from tests.languages.rig import Case, cases, check
+from tests.languages.rig import Case, cases, check, verify
 
 RUNNER = """#!/bin/sh
 mkdir -p out
@@ -57,7 +57,53 @@ def test_a_report_that_came_with_the_tree_is_not_read():
 def test_a_report_that_declares_entities_is_refused():
     report = '<!DOCTYPE a [<!ENTITY b "c">]><testsuite><testcase name="&b;"/></testsuite>'
     base = {**BASE, "run.sh": f"#!/bin/sh\nmkdir out; echo '{report}' > out/report.xml\n"}
-    check(base, Case({"calc.sh": FIXED}, "unrunnable", "base-broken"))
+    check(base, Case({"calc.sh": FIXED}, "unrunnable", "no-results"))
+
+
+def reporting(script):
+    return {**BASE, "run.sh": f"#!/bin/sh\nmkdir -p out; . ./calc.sh\n{script}\n"}
+
+
+def case_of(name, condition, otherwise="<failure/>"):
+    return f"""echo "<testcase name='{name}'>$([ {condition} ] || echo '{otherwise}')</testcase>";"""
+
+
+def suite(name, *cases):
+    return f"""{{ echo "<testsuite name='{name}'>"; {" ".join(cases)} echo '</testsuite>'; }} > out/{name}.xml\n"""
+
+
+SQUARES, ADDS = '"$(square 7)" = 49', '"$(add 2 3)" = 5'
+
+
+def test_one_id_in_two_reports_is_two_tests():
+    script = suite("legacy", case_of("sum", "1 = 2")) + suite("main", case_of("sum", ADDS), case_of("square", SQUARES))
+    check(reporting(script + "exit 1"), Case({"calc.sh": BREAKS_ADD}, "failed", "regression"))
+
+
+def test_a_test_that_passes_only_when_it_is_run_again_is_no_witness():
+    surefire = (
+        f"""echo "<testcase name='s'>$([ {SQUARES} ] && echo '<flakyFailure/>' || echo '<failure/>')</testcase>";"""
+    )
+    repeated = case_of("s", "1 = 2") + case_of("s", SQUARES)
+    for cases_ in (surefire, repeated):
+        check(
+            reporting(suite("main", cases_) + f"[ {SQUARES} ]"), Case({"calc.sh": FIXED}, "unproven", "witness-flaky")
+        )
+
+
+def test_characters_that_xml_forbids_are_dropped():
+    script = suite("main", case_of("square", SQUARES, "<failure>&#0; &#x8; \uffff \x1b</failure>"))
+    check(reporting(script), Case({"calc.sh": FIXED}))
+
+
+def test_a_report_that_cannot_be_read_is_no_failure_before():
+    script = suite("main", case_of("square", SQUARES, "<unclosed>"))
+    check(reporting(script), Case({"calc.sh": FIXED}, "unproven", "no-witness"))
+
+
+def test_another_format_is_named():
+    (why,) = verify(reporting("echo '<TestRun/>' > out/a.xml"), {"calc.sh": FIXED})["reasons"]
+    assert (why["code"], "<TestRun>" in why["message"]) == ("no-results", True)
 
 
 def test_a_file_that_cannot_load_on_the_base_holds_a_witness():

@@ -61,6 +61,8 @@ class Commands(Section):
     """Runs the tests. Default: detected."""
     junit: Folder | None = None
     """The JUnit XML files that `test` writes (a path or pattern), for a runner that the gate does not know."""
+    checks: dict[Text, Command] | None = None
+    """Commands by name, each judged by its exit code. Default: detected. `{}` for none."""
     services: Strings = Field(default_factory=list)
     """Commands that each start a server inside the sandbox before the tests, and return once it is ready."""
     variables: dict[Annotated[str, AfterValidator(_variable)], Text] = Field(default_factory=dict)

@@ -17,6 +17,8 @@ def place(item: Reason | Finding) -> str:
 def headline(gate: Gate) -> str:
     if gate.verdict != "verified":
         return one_line(gate.reasons[0].message, 400) if gate.reasons else "The gate gave no reason."
+    if gate.chore:
+        return f"A chore: old tests run every changed line; {count(gate.tests_run, 'test')} ran with no regression."
     proof = count(len(gate.witnesses) or len(gate.fail_to_pass), "test")
     return f"{proof} failed before and passed after; {count(gate.tests_run, 'test')} ran with no regression."
 

@@ -36,6 +36,7 @@ class Gate(Stored):
     verdict: Verdict
     base: Name  # commit
     tree: Name | None  # the candidate; None if the patch did not apply
+    chore: bool = False  # it was gated as one
     evidence: list[Evidence] = Field(default_factory=list)
     reasons: list[Reason] = Field(default_factory=list)  # why it is not `verified`
     notes: list[Reason] = Field(default_factory=list)  # worth knowing, and decide nothing

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from school_actions.core.text import count
-from school_actions.gate.failures import Results, excuse, paths_of, report
+from school_actions.gate.failures import Results, paths_of, report
 from school_actions.gate.flips import confirmed
 from school_actions.gate.inspection import Findings, Inspection
 from school_actions.gate.runs import Runs, passed
@@ -34,7 +34,7 @@ def _check_project(runs: Suite, found: Findings) -> None:
     )
     old = {test: now for test, now in failing.items() if test in base.results and base.results[test].bad}
     old |= _renamed_failures(runs, {t: now for t, now in failing.items() if t not in old}, written, base)
-    excuse(runs, found, old)
+    runs.excused |= old
     fresh = confirmed(runs, runs.split.written, {test: now for test, now in failing.items() if test not in old})
     report(runs, found, "regression", {t: now for t, now in fresh.items() if passed(base, t)})
     report(runs, found, "new-test-fails", {t: now for t, now in fresh.items() if not passed(base, t)})

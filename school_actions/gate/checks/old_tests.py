@@ -5,9 +5,10 @@ from collections import defaultdict
 from dataclasses import replace
 
 from school_actions.core.reasons import listing, reason
+from school_actions.core.records.gate import Reason
 from school_actions.core.text import count, lenient
 from school_actions.gate.endings import settle
-from school_actions.gate.failures import Results, about, excuse, paths_of, report, symptom
+from school_actions.gate.failures import Results, about, paths_of, report, symptom
 from school_actions.gate.flips import confirmed, confirmed_on_base
 from school_actions.gate.inspection import Findings, Inspection
 from school_actions.gate.runs import Runs, outcome, passed
@@ -40,6 +41,8 @@ def _check_project(suite: Suite, found: Findings) -> None:
         found.reasons.append(reason("examples-updated", message, path=suspects[updated[0]].path))
     if suspects := {test: now for test, now in suspects.items() if test not in updated}:
         _check_suspects(suite, found, suspects)
+    if not suite.broken and (failure := _other_step_failure(suite)):
+        found.reasons.append(failure)
     if gone := _removed(suite):
         tests = count(len(gone), "test")
         message = f"The change removes, renames or skips {tests} that would still pass: {listing(gone)}."
@@ -52,13 +55,26 @@ def _check_suspects(suite: Suite, found: Findings, suspects: Results) -> None:
     if silenced := _silenced(suite, unmended, base):
         tests = f"{count(len(silenced), 'failing test')} that it does not pass as the base wrote it"
         found.reasons.append(about("old-test-changed", f"The change edits, skips or removes {tests}", silenced))
-    excuse(suite, found, {test: now for test, now in unmended.items() if test not in silenced})
+    suite.excused |= {test: now for test, now in unmended.items() if test not in silenced}
     lost = {test: now for test, now in suspects.items() if passed(base, test)}
     # Those that the base skipped or lacked count too, if they now fail.
     counted = {test: now for test, now in suspects.items() if test in lost or (now.bad and test not in unmended)}
     # A test that the patch's own randomness makes flip is broken, unless it flips on the base too.
     broken = confirmed(suite, suite.split.under_old_tests, counted, once_more=suite.adds_chance)
     _report_broken(suite, found, confirmed_on_base(suite, broken, lost), lost)
+
+
+def _other_step_failure(suite: Suite) -> Reason | None:
+    """Return a reason if a step of the test command that runs no tests fails with the change."""
+    if not any(run and run.other_step_failed for run in (suite.old_run, suite.own_run)):
+        return None
+    written = suite.wait(suite.whole(suite.split.written))
+    if not written.other_step_failed:
+        return None
+    if (base := suite.wait(suite.whole(suite.split.base))).other_step_failed:
+        return reason("old-check-failure", "A step of the test command fails on the base too.", detail=base.output)
+    message = "A step of the test command that runs no tests passes on the base and fails with this change."
+    return reason("check-failed", message, detail=written.output)
 
 
 def _removed(suite: Suite) -> list[str]:

@@ -6,11 +6,15 @@ from tree_sitter import Node
 
 from school_actions.languages.base import Edit, FailToPass
 from school_actions.languages.go import PROFILE
+from school_actions.languages.go.checks import checks
+from school_actions.languages.go.coverage import GoMeter
 from school_actions.languages.go.install import install, test_command
 from school_actions.languages.go.runner import GoRunner
 from school_actions.languages.parsed.compiled import Compiled
 from school_actions.languages.parsed.outline import Function
 from school_actions.languages.parsed.syntax import field, text
+from school_actions.languages.running.coverage import Meter
+from school_actions.workspace.model import Project
 
 _AWARENESS: Mapping[str, str] = {
     r'import\s*(?:\([^)]*|[\w.]+\s*)?"testing"': "imports the package testing",
@@ -29,9 +33,13 @@ class Go(Compiled):
     test_command = staticmethod(test_command)
     install = staticmethod(install)
     runner = staticmethod(GoRunner)
+    checks = staticmethod(checks)
     awareness = _AWARENESS
     panic = 'panic("broken on purpose");'
     abort = 'go func() { panic("broken on purpose") }(); select {};'
+
+    def meter(self, project: Project) -> Meter:
+        return GoMeter()
 
     def is_inert(self, edit: Edit) -> bool:
         return edit.path.endswith("go.sum")

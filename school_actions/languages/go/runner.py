@@ -9,7 +9,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from school_actions.core.text import lenient
 from school_actions.languages.parsed import syntax
@@ -55,7 +55,7 @@ class GoRunner:
                 if not left or len(suite.results) == known:
                     break
                 names, folders = {name for _, name in left}, {folder for folder, _ in left}
-        return suite.outcome(output)
+        return replace(suite.outcome(output), other_step_failed=not last.ok)
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """The part of a `Language` that needs only a syntax tree."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from tree_sitter import Node
@@ -13,20 +13,40 @@ from school_actions.languages.base import Edit, FailToPass, Files, Language, Pat
 from school_actions.languages.examples import FILES_A_FUNCTION
 from school_actions.languages.parsed import breaking, stalling, syntax, witness_text
 from school_actions.languages.parsed.literals import Value, values_in
-from school_actions.languages.parsed.outline import COMMENTS, Outline, Pair
+from school_actions.languages.parsed.outline import COMMENTS, STRINGS, Outline, Pair
 from school_actions.languages.parsed.special_cases import special_cases
 from school_actions.languages.roles import is_tooling
+
+_DIRECTIVE = re.compile(rb"(?m)^[ \t]*(?://\w+:|// *\+build|//export|#!|// *#|.*@jsx).*")  # comments that are obeyed
 
 
 class ParsedLanguage(Language):
     # Patterns that show code to be aware of its tests, each with what it then does.
     awareness: Mapping[str, str] = {}
 
+    erased: Collection[str] = ()  # kinds of node that never run, such as types
+
     stalls = staticmethod(stalling.stalls)
 
     def is_inert(self, edit: Edit) -> bool:
         """Whether a change to a file that is not source leaves the behaviour alone."""
         return False
+
+    def is_cosmetic(self, edit: Edit) -> bool:
+        if not self._is_parsed(edit):
+            return False
+        sides = [data or b"" for data in (edit.old, edit.new)]
+        if _DIRECTIVE.findall(sides[0]) != _DIRECTIVE.findall(sides[1]):
+            return False
+        old, new = (syntax.parse(edit.path, data) for data in sides)
+        return not new.has_error and self._shape(old) == self._shape(new)
+
+    def _shape(self, root: Node) -> list[tuple[str, str]]:
+        """Return a tree's nodes without comments, layout and `erased` ones."""
+        ignored = {*COMMENTS, *self.erased}
+        nodes = syntax.walk(root, lambda node: node.type not in ignored)
+        kept = [node for node in nodes if node.type not in ignored and node.type.strip()]
+        return [(node.type, syntax.text(node) if node.type in STRINGS or not node.child_count else "") for node in kept]
 
     def is_test(self, node: Node, claim: FailToPass) -> bool:
         """Whether this node is the claim's function."""

@@ -12,7 +12,10 @@ from school_actions.languages.profile import Role
 from school_actions.languages.python import (
     PROFILE,
     breaking,
+    checks,
     compiling,
+    cosmetic,
+    coverage,
     doctests,
     harness,
     selection,
@@ -20,11 +23,13 @@ from school_actions.languages.python import (
     syntax,
     witness_text,
 )
+from school_actions.languages.python.checks import with_base_settings
 from school_actions.languages.python.runner import PythonRunner
 from school_actions.languages.python.setup.command import test_command
 from school_actions.languages.python.setup.install import install, refine
 from school_actions.languages.python.signs import reaching
 from school_actions.languages.python.special_cases import special_cases
+from school_actions.languages.running.coverage import Meter
 from school_actions.workspace.environment import Environment
 from school_actions.workspace.model import Project
 
@@ -41,6 +46,12 @@ class Python(Language):
     refine = staticmethod(refine)
     install = staticmethod(install)
     runner = staticmethod(PythonRunner)
+    checks = staticmethod(checks.checks)
+    with_base_settings = staticmethod(with_base_settings)
+    coverage_tool = staticmethod(coverage.install)
+
+    def meter(self, project: Project) -> Meter | None:
+        return coverage.PythonMeter() if project.coverage_tool and not project.junit else None
 
     def role(self, edit: Edit, project: Project, paths: Collection[str]) -> Role:
         general = super().role(edit, project, paths)
@@ -50,6 +61,9 @@ class Python(Language):
         with contextlib.suppress(RecursionError):  # `signs` reports it
             return doctests.graft(code, tests) if self.is_source(path) else code
         return code
+
+    def is_cosmetic(self, edit: Edit) -> bool:
+        return edit.path.endswith(".pyi") or (self.is_source(edit.path) and cosmetic.runs_the_same(edit.old, edit.new))
 
     def tests_in(self, path: str, data: bytes) -> bytes:
         return doctests.tests_only(data)

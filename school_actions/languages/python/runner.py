@@ -5,8 +5,10 @@ Python that it starts, and stand-ins on `PATH` put that back where a script sets
 """
 
 import json
+import re
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -18,6 +20,7 @@ from school_actions.workspace.model import Project
 from school_actions.workspace.workspace import Workspace
 
 _PROGRAMS = ("python", "python3", "pytest", "py.test", "coverage")
+_STEPS = re.compile(r"&&|;|\n.|\b(?:make|just|(?:ba)?sh|tox|nox)\b|^\S*scripts?/")
 _STAND_IN = """#!/bin/sh
 kit=${0%/bin/*}
 PATH=$(IFS=:; for part in $PATH; do [ "$part" = "$kit/bin" ] || printf %s: "$part"; done)
@@ -44,7 +47,9 @@ class PythonRunner:
             for name in _PROGRAMS:
                 tools.add_program(f"bin/{name}", _STAND_IN)
             finished = tools.run(_START.format(kit=shlex.quote(tools.inside), test=shlex.quote(project.test)))
-            return read_journals(tools, finished, planted)
+            run = read_journals(tools, finished, planted)
+        # The recorder makes each runner succeed, so that the steps after it are reached.
+        return replace(run, other_step_failed=not (finished.ok or run.problem) and bool(_STEPS.search(project.test)))
 
 
 def _orders(workspace: Workspace, project: Project, plan: Plan) -> dict[str, Any]:

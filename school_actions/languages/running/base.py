@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 Status = Literal["passed", "failed", "error", "skipped"]
 # `unstarted`: the runner never reported for duty. `crash`: it started and did not reach its end.
-Ending = Literal["complete", "build", "unstarted", "crash", "timeout", "stalled", "memory", "flood", "stopped"]
+Ending = Literal[
+    "complete", "build", "unstarted", "crash", "unreadable", "timeout", "stalled", "memory", "flood", "stopped"
+]
+Lines = Mapping[str, set[int]]  # line numbers, by the file's path from the repository's root
 MESSAGE_CHARACTERS = 1500  # kept of one test's failure
 
 
@@ -34,6 +37,7 @@ class Result:
     line: int | None = None
     whole: bool = False  # stands for every test under `path`
     expected_failure: bool = False  # `skipped`, because it failed and is marked as known to fail
+    retried: bool = False  # `passed`, but only when the runner tried it again
 
     @property
     def bad(self) -> bool:
@@ -71,6 +75,8 @@ class TestRun:
     tampered: str | None = None  # how the runner was seen to be interfered with, as a sentence
     foreign: tuple[str, ...] = ()  # changed files whose module was loaded from outside the tree
     complaint: str = ""  # the errors of a compiler that let the tests run all the same
+    other_step_failed: bool = False  # the command failed, and not because of a test: `pytest && ruff check`
+    missed: Lines | None = None  # see `Meter.missed`
 
     def of(self, test: str, path: str | None) -> Result | None:
         """A test's own result, or else that of the file or folder that could not be loaded."""
@@ -93,6 +99,7 @@ class Plan:
     list_only: bool = False  # name the tests (as `skipped`) without running them; only if the runner `can_list`
     disguise: bool = False  # hide from `changed` that a test runner is at work
     changed: Collection[str] = ()  # the code files that the patch changes
+    measured: Collection[str] = ()  # the files whose lines are counted
     patience: float | None = None  # seconds without progress after which the run ends as `stalled`
     stop: Callable[[], object] = never
 

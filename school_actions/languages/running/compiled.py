@@ -30,6 +30,7 @@ class Round:
     log: bytes  # what each `PROGRAM test` printed
     rest: str  # what the rest of the test command printed
     fault: RunFault | None
+    ok: bool  # whether the rest succeeded
 
     def output(self, said: str) -> str:
         """For a person, given the part of the log that is plain text."""
@@ -48,7 +49,7 @@ def run_round(tools: RecordedCommand, program: str, shell: str) -> Round:
     log, fault = places.read_untrusted(file, RESULT_BYTES), tools.cut_short(finished)
     if log is None and not fault:
         fault = RunFault("unstarted", f"the test command did not start `{program} test`")
-    return Round(log or b"", finished.output, fault)
+    return Round(log or b"", finished.output, fault, finished.ok)
 
 
 def event(line: bytes | str) -> dict[str, Any]:

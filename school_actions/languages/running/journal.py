@@ -75,6 +75,7 @@ def _result(event: dict[str, Any]) -> Result:
         line=int(event["line"]) if event.get("line") else None,
         whole=bool(event.get("whole")),
         expected_failure=bool(event.get("expected_failure")),
+        retried=bool(event.get("retried")) and event["status"] == "passed",
     )
 
 

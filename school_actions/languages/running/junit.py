@@ -4,10 +4,12 @@ import contextlib
 import os
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.parsers import expat
 
@@ -21,7 +23,6 @@ from school_actions.languages.running.base import (
     Status,
     TestRun,
     cut_short,
-    record,
     unloadable,
 )
 from school_actions.workspace.model import Project
@@ -30,6 +31,15 @@ from school_actions.workspace.workspace import Workspace
 REPORT_BYTES = 32 * limits.MIB  # of all the reports together
 _STATUS: dict[str, Status] = {"failure": "failed", "error": "error", "skipped": "skipped"}
 _LOOKS_LIKE_TESTS = re.compile(r"(?i)test|spec")
+_RETRIED = ("flakyFailure", "flakyError", "rerunFailure", "rerunError", "rerun")
+_FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_REFERENCE = re.compile(r"&#(?:x([0-9a-fA-F]{1,8})|(\d{1,9}));")
+
+
+class _Case(NamedTuple):
+    test: str
+    origin: str  # the report's folder and the suite, which tell apart tests of one name
+    result: Result
 
 
 class JUnitRunner:
@@ -45,18 +55,19 @@ class JUnitRunner:
         reports, room = sorted(_reports(workspace, project)), REPORT_BYTES
         if not reports:
             problem = f"the test command wrote no report at {project.junit} (exit code {finished.code})"
-            return TestRun({}, problem, finished.output, "unstarted" if finished.ok else "crash")
-        results, homes = dict[str, Result](), _Homes(workspace, project, plan)
+            return TestRun({}, problem, finished.output, "unreadable" if finished.ok else "crash")
+        cases, homes = list[_Case](), _Homes(workspace, project, plan)
         for report in reports:
             data = edits.read(workspace, report, room)
             if data is None:
                 problem = f"the reports are not plain files of at most {REPORT_BYTES // limits.MIB} MiB in all"
-                return TestRun({}, problem, finished.output, "flood")
+                return TestRun({}, problem, finished.output, "unreadable")
             room -= len(data)
             try:
-                _read(data, results, homes)
+                cases += _read(data, posixpath.dirname(report), homes)
             except (expat.ExpatError, ValueError, LookupError) as error:
-                return TestRun({}, f"{report} is not JUnit XML ({error})", finished.output, "crash")
+                return TestRun({}, f"{report} is not JUnit XML ({error})", finished.output, "unreadable")
+        results = _results(cases, all_passed=finished.ok)
         if not finished.ok and not any(result.bad for result in results.values()):
             message = f"It exited with {finished.code}, though its report shows no failure.\n{finished.output[-1000:]}"
             results["the test command"] = unloadable(None, message)
@@ -75,27 +86,48 @@ def _reports(workspace: Workspace, project: Project) -> Iterator[str]:
                 yield posixpath.join(project.path, path)
 
 
-def _read(data: bytes, results: dict[str, Result], homes: "_Homes") -> None:
+def _read(data: bytes, folder: str, homes: "_Homes") -> Iterator[_Case]:
     def refuse(*_: object) -> None:
         raise ValueError("it declares an entity")
+
+    def allowed(reference: re.Match[str]) -> str:
+        code = int(reference[1], 16) if reference[1] else int(reference[2])
+        return reference[0] if code < 0x110000 and not _FORBIDDEN.match(chr(code)) else ""
 
     builder, parser = ElementTree.TreeBuilder(), expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse
-    # Runners copy terminal escapes into messages, which XML does not allow.
-    text = re.sub(r"[\x00-\x08\x0b-\x1f]|&#(?:27|x1[bB]);|^\s*<\?xml.*?\?>", "", lenient(data))
+    # Runners copy whatever tests print into a report, which XML does not allow.
+    text = _REFERENCE.sub(allowed, _FORBIDDEN.sub("", re.sub(r"^\s*<\?xml.*?\?>", "", lenient(data))))
     parser.Parse(text, True)
-    root, seen = builder.close(), dict[str, int]()
+    root = builder.close()
+    if root.tag not in ("testsuites", "testsuite") and root.find(".//testcase") is None:
+        raise ValueError(f"it holds <{root.tag}>, not <testsuite>; have the runner write JUnit's format")
     for suite in root.iter():
         for case in suite.findall("testcase"):
             owner, name = case.get("classname") or suite.get("name") or "", case.get("name", "")
-            test = f"{owner}::{name}" if owner else name
-            seen[test] = seen.get(test, 0) + 1
-            test += f" #{seen[test]}" if seen[test] > 1 else ""
             result = _result(case, homes.of(case.get("file") or suite.get("file") or "", owner, name))
             # Many runners report a file that they could not load as a failing test of that name.
-            unloaded = homes.named(name) if result.bad else None
-            record(results, test, replace(result, path=unloaded, whole=True) if unloaded else result)
+            if unloaded := homes.named(name) if result.bad else None:
+                result = replace(result, path=unloaded, whole=True)
+            yield _Case(f"{owner}::{name}" if owner else name, f"{folder} {suite.get('name', '')}".strip(), result)
+
+
+def _results(cases: Sequence[_Case], *, all_passed: bool) -> dict[str, Result]:
+    """Give each case an id of its own. If the command passed, a failure that is repeated as a pass was retried."""
+    tests: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    for case in cases:
+        tests[case.test][case.origin].append(case.result)
+    found = {}
+    for test, origins in tests.items():
+        for origin, repeats in origins.items():
+            name = f"{test}[{origin}]" if len(origins) > 1 else test
+            if all_passed and repeats[-1].status == "passed" and any(result.bad for result in repeats):
+                found[name] = replace(repeats[-1], retried=True)
+                continue
+            for number, result in enumerate(repeats, 1):
+                found[name if number == 1 else f"{name} #{number}"] = result
+    return found
 
 
 def _result(case: ElementTree.Element, path: str | None) -> Result:
@@ -108,7 +140,9 @@ def _result(case: ElementTree.Element, path: str | None) -> Result:
             # pytest's way to report a file that it could not load.
             whole = path is not None and note.get("message") == "collection failure"
             return Result(status, path, message[:MESSAGE_CHARACTERS], seconds, whole=whole)
-    return Result("skipped" if case.get("status") in ("notrun", "disabled", "skipped") else "passed", path, "", seconds)
+    if case.get("status") in ("notrun", "disabled", "skipped"):
+        return Result("skipped", path, "", seconds)
+    return Result("passed", path, "", seconds, retried=any(child.tag in _RETRIED for child in case))
 
 
 class _Homes:

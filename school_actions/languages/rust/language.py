@@ -13,6 +13,7 @@ from school_actions.languages.parsed.outline import Function
 from school_actions.languages.parsed.syntax import text
 from school_actions.languages.profile import Role
 from school_actions.languages.rust import CARGO_CONFIG, PROFILE, TEST_FILE, rust_graft
+from school_actions.languages.rust.checks import SETTINGS, checks
 from school_actions.languages.rust.install import install, test_command
 from school_actions.languages.rust.runner import RustRunner
 from school_actions.repo.source import dig, table
@@ -37,6 +38,8 @@ class Rust(Compiled):
     test_command = staticmethod(test_command)
     install = staticmethod(install)
     runner = staticmethod(RustRunner)
+    checks = staticmethod(checks)
+    check_settings = SETTINGS
     awareness = _AWARENESS
     panic = 'if true { panic!("broken on purpose"); }'
     abort = "if true { ::std::process::abort(); }"

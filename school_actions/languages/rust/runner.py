@@ -57,7 +57,7 @@ class RustRunner:
         ran = any(result.status == "passed" and "::doc " not in test for test, result in results.items())
         whole = not any(result.whole for result in results.values()) and not project.configured
         tampered = base.take_planted(results, planted, required=ran and whole and any(map(_ROOT.search, files)))
-        return TestRun(results | cut_out, None, output, tampered=tampered)
+        return TestRun(results | cut_out, None, output, tampered=tampered, other_step_failed=not last.ok)
 
 
 def _selection(project: Project, plan: Plan, planted: str) -> str:

@@ -15,6 +15,9 @@ def _run_the_hidden_one() -> None:
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
 
+# Under `coverage run` the project's own measuring starts later and would take over, so the journal starts ours.
+if "SCHOOL_LINES" in os.environ and "coverage" not in " ".join(getattr(sys, "orig_argv", ())[1:3]):
+    importlib.import_module("school_recorder.lines").start()
 if "SCHOOL_PLAN" in os.environ:
     importlib.import_module("school_recorder.start").start()
 _run_the_hidden_one()

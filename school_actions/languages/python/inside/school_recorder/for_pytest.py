@@ -21,6 +21,8 @@ _MAJOR = int(pytest.__version__.partition(".")[0])
 def pytest_load_initial_conftests(early_config: Any) -> None:
     """The earliest hook: a conftest that fails to import ends pytest before any later one."""
     if wanted():
+        if "SCHOOL_LINES" in os.environ:  # pytest-cov would take the measuring over
+            early_config.known_args_namespace.no_cov = True
         early_config.pluginmanager.register(Recorder(early_config), "school-recorder")
 
 
@@ -131,7 +133,7 @@ class Recorder:
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.outcome == "rerun":
-            self.open.pop(report.nodeid, None)
+            self.open[report.nodeid] = {"status": None, "seconds": 0.0, "retried": True}
             return
         facts = self.open.setdefault(report.nodeid, {"status": None, "seconds": 0.0})
         facts["seconds"] += getattr(report, "duration", 0)

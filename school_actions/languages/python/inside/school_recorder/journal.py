@@ -8,7 +8,7 @@ import os
 import time
 from typing import Any
 
-from . import disguise, guard
+from . import disguise, guard, lines
 
 _KIT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _MESSAGE = 1500
@@ -38,13 +38,15 @@ class Journal:
             name = os.path.join(self.plan["out"], f"{time.time():017.6f}-{self._pid}")
             self._handle = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self.write("begin")
+        lines.start()
         if self.plan["disguise"]:
             disguise.put_on(self._changed)
 
     def take_over(self) -> None:
         """Leave the tests the environment that they would have without the gate."""
         for name in ("SCHOOL_PLAN", "PYTEST_PLUGINS", "PATH", "PYTHONPATH"):
-            if name in os.environ:
+            # Where lines are counted, they are counted in the processes that tests start too.
+            if name in os.environ and not (name == "PYTHONPATH" and "SCHOOL_LINES" in os.environ):
                 self._saved[name] = value = os.environ[name]
                 mark = "," if name == "PYTEST_PLUGINS" else os.pathsep
                 kept = [part for part in value.split(mark) if not part.startswith((_KIT, "school_recorder"))]
