@@ -8,8 +8,10 @@ from school_actions.adopt.readiness import github_checks
 from school_actions.agents.adapters.table import AGENTS
 from school_actions.agents.install import NotInstalled, install
 from school_actions.core.config.load import parse_config
+from school_actions.core.config.models import PLAN_TOKEN
 from school_actions.core.config.root import PATH
 from school_actions.core.errors import InputError, SchoolError
+from school_actions.forge.runner import in_actions
 from school_actions.gate.preflight import preflight
 from school_actions.gateway.keys import Key, NoKey
 from school_actions.project.environment import prepare
@@ -58,10 +60,17 @@ def working_copy(school: School) -> Check:
 def _keys(school: School) -> Iterator[Check]:
     if not school.config.students:
         remedy = f"Export ANTHROPIC_API_KEY or OPENAI_API_KEY, or list `students` in {PATH}."
+        if school.environ.get(PLAN_TOKEN):
+            remedy += (
+                f' {PLAN_TOKEN} is set, but serves only where the config says: see "A Claude plan" in docs/models.md.'
+            )
         yield Check("keys", "problem", "There is no key, and so no student.", remedy)
     elif not school.config.models:
         yield Check("keys", "ok", "No model is configured, so none is needed.")
     for name, model in school.config.models.items():
+        if model.identity and not in_actions(school.environ):
+            yield Check("keys", "unknown", f"{name} gets its key by workload identity, which only a job has.")
+            continue
         key = Key(model, school.environ)
         try:
             key.load()
@@ -69,7 +78,7 @@ def _keys(school: School) -> Iterator[Check]:
             yield Check("keys", "problem", f"The model {name} has no key.", str(error))
         else:
             yield Check(
-                "keys", "ok", f"{name}: " + ("there is a key; it was not tried." if key.value else "needs none.")
+                "keys", "ok", f"{name}: " + ("there is a key; `--live` tries it." if key.value else "needs none.")
             )
 
 

@@ -110,7 +110,9 @@ def build() -> argparse.ArgumentParser:
     )
     init.add_argument("--force", action="store_true", help="overwrite files that differ")
     init.add_argument("--github", action="store_true", help="also create the labels and the ruleset; needs a token")
-    command("doctor", "check that the loop can run here")
+    command("doctor", "check that the loop can run here").add_argument(
+        "--live", action="store_true", help="also make one small, paid call to each model"
+    )
     command("demo", "watch three scripted students meet the real gate").add_argument(
         "--out", type=Path, metavar="DIR", help="the folder for the board (default: a temporary one)"
     )

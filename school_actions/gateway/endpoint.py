@@ -11,6 +11,7 @@ PATHS: dict[Wire, str] = {"chat": "/chat/completions", "responses": "/responses"
 _VENDORS = {"openai": "api.openai.com", "anthropic": "api.anthropic.com"}
 _OLLAMA_PORT = 11434
 _AZURE = (".azure.com", ".azure.us", ".azure.cn")
+_DEPLOYMENTS = "/openai/deployments/"  # Azure's older addresses, which have their version in the query
 _BEARER_HOSTS = (".api.anthropic.com", ".api.aws", ".amazonaws.com", ".googleapis.com", ".openrouter.ai")
 _VERTEX = re.compile(r"(.*?)(/projects/[^/]+/locations/[^/]+)")
 
@@ -36,7 +37,9 @@ def auth_of(model: Model, wire: Wire, key: str) -> list[str]:
     if model.auth:
         return [model.auth]
     if host.endswith(_AZURE) and not key.startswith("eyJ"):  # a JSON web token comes from Entra ID, and is a bearer
-        return ["x-api-key" if wire == "messages" else "api-key"]
+        if wire == "messages":
+            return ["x-api-key"]
+        return ["api-key" if _DEPLOYMENTS in base_of(model) else "bearer"]
     if wire != "messages" or is_vertex(model) or f".{host}".endswith(_BEARER_HOSTS + _AZURE):
         return ["bearer"]
     return ["x-api-key", "bearer"]  # other servers of the messages wire read one or the other
@@ -57,7 +60,7 @@ def _versioned_path(parts: SplitResult, api: str) -> str:
     for end in PATHS.values():
         if path.endswith(end):  # a whole endpoint is taken at its word, with or without a version
             return path.removesuffix(end)
-    if "/openai/deployments/" in path:  # Azure's older addresses have their version in the query
+    if _DEPLOYMENTS in path:
         return path
     if host == "openrouter.ai":
         return "/api/v1"
