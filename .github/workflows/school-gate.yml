@@ -162,6 +162,7 @@ jobs:
       pull-requests: read # what the change is meant to do
     outputs:
       review: ${{ steps.review.outputs.review }}
+      step: ${{ steps.review.outcome }} # skipped, if the job died before it could spend
     steps:
       - uses: school-core/loop/actions/checkout@v1
         with:
@@ -209,4 +210,4 @@ jobs:
           ticket: ${{ needs.find.outputs.ticket }}
           gate: ${{ needs.verify.result != 'skipped' && needs.verify.outputs.gate || needs.verify-private.result != 'skipped' && needs.verify-private.outputs.gate || '' }}
           review: ${{ needs.review.result != 'skipped' && needs.review.outputs.review || '' }}
-          review-job: ${{ needs.review.result }}
+          review-job: ${{ needs.review.result != 'skipped' && needs.review.outputs.step || needs.review.result }}

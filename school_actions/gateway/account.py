@@ -1,5 +1,6 @@
 """One model's standing in one gateway: what was spent, what is in flight, and why calls are refused."""
 
+import os
 import re
 import threading
 from collections.abc import Mapping
@@ -8,6 +9,7 @@ from urllib.parse import urlsplit
 
 from school_actions.core.config.models import Model
 from school_actions.core.records.spend import Outage, Spend, Stop
+from school_actions.gateway import meter
 from school_actions.gateway.budget import Budget
 from school_actions.gateway.endpoint import base_of
 from school_actions.gateway.faults import ProviderFault
@@ -31,6 +33,7 @@ class Account:
         self.unwanted: set[str] = set()  # parameters that the provider has refused for this model
         self._lock = threading.Lock()
         self._spent = Spend()
+        self._environ, self._id = environ, os.urandom(6).hex()
         self._open: set[TokenCounter] = set()
         self.served = False  # whether the model has answered a call
         self.rejection: str | None = None  # the provider's words, if it blamed the latest call on its request
@@ -86,6 +89,7 @@ class Account:
     def open(self, counter: TokenCounter) -> None:
         with self._lock:
             self._open.add(counter)
+            self._note()
 
     def settle(self, counter: TokenCounter, *, billed: bool) -> None:
         """Close a call, and charge it if it is billed. Only its first settlement counts."""
@@ -96,7 +100,16 @@ class Account:
                 self.budget.charge(spend)
             if counter in self._open:
                 self._lost_seconds += counter.idle_seconds
-            self._open.discard(counter)
+                self._open.remove(counter)
+                self._note()
+
+    def close(self) -> None:
+        """Settle, at their estimate, the calls that a killed student left in flight."""
+        for counter in list(self._open):
+            self.settle(counter, billed=True)
+
+    def _note(self) -> None:
+        meter.note(self._environ, meter.Reading(account=self._id, spend=self._spent, calling=bool(self._open)))
 
     def succeeded(self) -> None:
         with self._lock:

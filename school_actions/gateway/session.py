@@ -110,6 +110,7 @@ def open_gateway(
             server.close()
             if broker:
                 broker.close()
+                broker.account.close()
 
 
 def _proxy_variables(address: str) -> dict[str, str]:

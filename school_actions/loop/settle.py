@@ -84,7 +84,9 @@ def _report(school: School, settled: Settled, owed: Owed, whole: Attempt | None)
     if refusal := admitting.ask(school, school.state.read(), "publish", task):
         settled.task = school.amend(task.id, f"Hold {task.id}", lambda t: progress.refused(t, refusal))
         return
-    attempt = whole if whole and whole.number == int(owed.key) else task.attempt(int(owed.key))
+    attempt = task.attempt(int(owed.key))
+    if whole and whole.number == attempt.number and not (attempt.work and attempt.work.report):
+        attempt = whole  # a sensitive task's report is not stored
     text = attempt.work.report if attempt.work else None
     if text is None:
         lost = "The scout's report was sensitive, so it was not stored, and its run ended before posting it."

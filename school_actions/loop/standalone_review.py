@@ -8,7 +8,8 @@ from school_actions.core.records.exam import ExamReport
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.review import Entire, Review
-from school_actions.core.records.spend import Outage, Stop
+from school_actions.core.records.spend import Outage, Spend, Stop
+from school_actions.gateway import meter
 from school_actions.loop import review_budget
 from school_actions.memory.sleep import slipped
 from school_actions.review.case import Case, reviewable
@@ -40,11 +41,17 @@ def reserve_and_review(school: School, gate: Gate, issue: Issue | None) -> Revie
     usd = review_budget.reserve(school)
     if isinstance(usd, Refusal):
         return Reviewed(gate, *_refused(usd))
-    done = (
-        _examine_and_review(school, gate, issue, usd)
-        if issue
-        else Reviewed(gate, *review_change(school, gate, _NO_ISSUE, usd))
-    )
+    journal = school.scratch / "review.meter"
+    metered = replace(school, environ=meter.start(journal, Spend(), school.environ))
+    try:
+        if issue:
+            done = _examine_and_review(metered, gate, issue, usd)
+        else:
+            done = Reviewed(gate, *review_change(metered, gate, _NO_ISSUE, usd))
+    except BaseException:  # however it ended, only what it can have spent is charged
+        spent = meter.total(journal.read_bytes())
+        review_budget.settle(school, review_budget.key_of(school), spent.usd if spent else None)
+        raise
     review_budget.settle(school, review_budget.key_of(school), (done.entire.spend + done.review.spend).usd)
     return done
 

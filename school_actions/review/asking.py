@@ -11,8 +11,8 @@ from typing import TypeVar
 from school_actions.agents.session import AgentSession, open_session
 from school_actions.core.records.review import Finding, Opinion
 from school_actions.core.records.spend import Spend
-from school_actions.core.sanitise import Sanitiser
 from school_actions.gateway.budget import Budget
+from school_actions.repo.disclosure import sanitiser_for
 from school_actions.review.case import Case
 from school_actions.review.dialogue import Access, Crashed, Dialogue, raise_if_cut_off
 from school_actions.review.framing import Prompt
@@ -38,7 +38,7 @@ class Asker:
         self.spend = Spend()
         self.refused_by: list[str] = []  # models, with every other entry for the same one
         self.opinions = {opinion.question: opinion for opinion in case.opinions}
-        self.sanitiser = Sanitiser.from_environment(ctx.environ, ctx.config.key_names)
+        self.sanitiser = sanitiser_for(ctx.trees, ctx.policy, ctx.config, ctx.environ)
 
     def with_stand_ins(self, seat: Seat, ask: Callable[[Seat], T], notes: list[str]) -> tuple[Seat, T]:
         """Ask the seat, filling it anew each time that its model refuses. Return who answered, and the answer."""

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
-from school_actions.core.records.base import Record
+from school_actions.core.records.base import Name, Record
 
 
 class Spend(Record):
@@ -40,7 +40,7 @@ class Outage(Record):
         "agent", "gate", "judge", "run",
     ]  # fmt: skip
     detail: str  # the cause and the fix, for a person
-    model: str | None = None  # a name under `models`
+    model: Name | None = None  # a name under `models`
     until: AwareDatetime | None = None
 
     @property

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
-from school_actions.core.records.base import Outcome, Record, Stored, TaskState, Verdict
+from school_actions.core.records.base import Name, Outcome, Record, Stored, TaskState, Verdict
 from school_actions.core.records.claim import Claim, Claimant, Guidance, Kind
 from school_actions.core.records.exam import ExamReport
 from school_actions.core.records.followup import FailedCheck, ForeignPull, Rebase
@@ -71,24 +71,24 @@ class Owed(Record):
     """Committed before it is acted on, and struck off afterwards."""
 
     kind: Literal["publish", "comment", "report", "notice", "source", "look"]
-    key: str = ""
+    key: Name = ""
     text: str = ""
-    sent: list[str] = Field(default_factory=list)  # the channels that a notice has reached
+    sent: list[Name] = Field(default_factory=list)  # the channels that a notice has reached
 
 
 class Delivery(Record):
-    key: str
-    channel: str
+    key: Name
+    channel: Name
     at: AwareDatetime
 
 
 class Published(Record):
     attempt: int
-    branch: str
-    head: str
+    branch: Name
+    head: Name
     pull: int | None = None
-    url: str | None = None
-    merge: str | None = None  # the commit that merged it
+    url: Name | None = None
+    merge: Name | None = None  # the commit that merged it
     title: str = ""
     opened: AwareDatetime | None = None
     reminded: bool = False  # that it waits for a review
@@ -97,19 +97,19 @@ class Published(Record):
 class Approval(Stored):
     """A person accepted one commit. The verdict stays what it was."""
 
-    commit: str
+    commit: Name
     by: str
     at: AwareDatetime
     pull: int | None = None
 
 
 class Task(Stored):
-    id: str
+    id: Name
     issue: Issue  # sanitised; without its text if the task is sensitive
-    digest: str  # of the issue's text as it was asked
+    digest: Name  # of the issue's text as it was asked
     kind: Kind = "ship"
     sensitive: bool = False
-    asked_by: str | None = None
+    asked_by: Name | None = None
     asked_at: AwareDatetime | None = None  # when a person last asked for a round; None: when `asked_by` labelled it
     asked_on: int | None = None  # the pull request, if that is where the round was asked for
     foreign: ForeignPull | None = None
@@ -123,9 +123,9 @@ class Task(Stored):
     not_before: AwareDatetime | None = None
     dispatched: AwareDatetime | None = None
     dispatches: int = 0  # since a run last took it up
-    workflow: str | None = None  # the caller's file, for retries
+    workflow: Name | None = None  # the caller's file, for retries
     runner: Claimant | None = None  # who wrote last, and is presumed to be doing what is owed
-    events: list[str] = Field(default_factory=list)  # already acted on, so that a re-run is no new request
+    events: list[Name] = Field(default_factory=list)  # already acted on, so that a re-run is no new request
 
     round: int = 1  # a person's retry starts a new round of four
     continues: bool = False  # whether this round builds on the published branch
@@ -141,9 +141,9 @@ class Task(Stored):
     attempts: list[Attempt] = Field(default_factory=list)
     resume: int | None = None  # the attempt whose patch still needs the gate or the judges
     candidate: int | None = None  # the attempt whose patch may be published
-    patches: dict[int, str] = Field(default_factory=dict)  # by attempt: a path on this branch, or a ref
+    patches: dict[int, Name] = Field(default_factory=dict)  # by attempt: a path on this branch, or a ref
     exam: ExamFiles | None = None
-    exam_ref: str | None = None  # where the exam is kept, off this branch
+    exam_ref: Name | None = None  # where the exam is kept, off this branch
     required: list[Finding] = Field(default_factory=list)  # demonstrated: their tests must pass from now on
 
     owed: list[Owed] = Field(default_factory=list)
@@ -192,16 +192,16 @@ class Task(Stored):
 class Watched(Record):
     """Published work whose fate is still of interest."""
 
-    head: str
+    head: Name
     pull: int | None = None
-    merge: str | None = None
+    merge: Name | None = None
     fate: PullOutcome | None = None
 
 
 class Agenda(Stored):
     """Derived from the tasks, so that no run has to read them all."""
 
-    open: list[str] = Field(default_factory=list)  # queued, stopped by a hold, or owed something
+    open: list[Name] = Field(default_factory=list)  # queued, stopped by a hold, or owed something
     watched: dict[str, Watched] = Field(default_factory=dict)
 
 
