@@ -87,6 +87,7 @@ def build() -> argparse.ArgumentParser:
         ("reject", "refuse a task's work and close its pull request"),
         ("fix", "answer a question or ask for a change, and carry on"),
         ("retry", "give a task a new round of attempts"),
+        ("rebase", "bring a task's work onto the tip of its base branch, and gate it again"),
     ):
         steer = command(name, about, "steer")
         steer.add_argument("task", metavar="TASK", help="its id, or an issue's number")

@@ -1,4 +1,4 @@
-"""`school approve`, `reject`, `fix` and `retry`."""
+"""`school approve`, `reject`, `fix`, `retry` and `rebase`."""
 
 import argparse
 import contextlib
@@ -13,7 +13,7 @@ from school_actions.core.errors import InputError
 from school_actions.core.issue_file import check_task_id
 from school_actions.host.git import Git
 from school_actions.loop.commands import obey
-from school_actions.loop.run import run_task
+from school_actions.loop.run import LoopResult, run_task
 from school_actions.loop.settle import settle
 from school_actions.runtime.school import open_school
 from school_actions.state.branch import BRANCH
@@ -22,7 +22,7 @@ from school_actions.state.tasks import FOLDER
 
 def run(args: argparse.Namespace, out: Output) -> int:
     name = check_task_id(args.task)
-    on_github = name.removeprefix("issue-").isdecimal() and not _is_local(args.repo, name)
+    on_github = name.removeprefix("issue-").removeprefix("pull-").isdecimal() and not _is_local(args.repo, name)
     forge = github(args.repo, f"The task {name}") if on_github else None
     text = getattr(args, "text", None) or getattr(args, "reason", "")
     with open_school(args.repo, os.environ, out.say, forge=forge, configured=args.command != "hold") as school:
@@ -32,6 +32,9 @@ def run(args: argparse.Namespace, out: Output) -> int:
         if obeyed.request and args.command != "release":
             return show(school, name, run_task(school, obeyed.request), out)
         settled = settle(school, name)
+        if args.command == "rebase":
+            out.say(obeyed.message)
+            return show(school, name, LoopResult(settled.task, problems=settled.problems), out)
     for problem in settled.problems:
         out.say(f"error: {problem}")
     out.result({"task": name, "state": settled.task.state, "reason": obeyed.message}, obeyed.message)

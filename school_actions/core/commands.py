@@ -10,8 +10,10 @@ from school_actions.core.records.followup import FailedCheck, ForeignPull, Rebas
 from school_actions.core.records.issue import Issue
 
 SHIP, SCOUT, HOLD, CHORE = "school", "school:scout", "school:hold", "school:chore"
-Name = Literal["approve", "reject", "fix", "retry", "hold", "release"]
-_COMMAND = re.compile(r"/(?:school[ \t]+)?(approve|reject|fix|retry|hold|release)[.,:!]*(?:\s+(.*))?", re.DOTALL | re.I)
+Name = Literal["approve", "reject", "fix", "retry", "rebase", "hold", "release", "wake"]  # nobody types the last
+_COMMAND = re.compile(
+    r"/(?:school[ \t]+)?(approve|reject|fix|retry|rebase|hold|release)[.,:!]*(?:\s+(.*))?", re.DOTALL | re.I
+)
 
 
 @dataclass(frozen=True)

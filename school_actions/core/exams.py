@@ -29,8 +29,8 @@ def statement(admission: Admission) -> Issue:
 
 
 def question(issue_digest: str, admission: Admission) -> str:
-    """Return what identifies the requirement. An edit of the issue or a `/fix` changes it, and so renews the exam."""
-    said = [issue_digest, *(item.text for item in admission.guidance)]
+    """Return what identifies the requirement. An edit, a `/fix` or a new comment changes it, and renews the exam."""
+    said = [issue_digest, *(item.text for item in admission.guidance), *filter(None, [admission.discussion])]
     return hashlib.sha256(repr(said).encode()).hexdigest()[:16]
 
 

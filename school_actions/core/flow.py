@@ -135,7 +135,7 @@ def conclude(records: Records, round_number: int, now: datetime) -> Attempt:
         outcome=ending.outcome,
         summary=ending.summary,
         spend=spend,
-        score=score_attempt(ending.outcome, records.gate, records.review),
+        score=None if claim.regate else score_attempt(ending.outcome, records.gate, records.review),
         outage=ending.outage,
         stop=ending.stop,
         work=records.work,

@@ -82,7 +82,7 @@ def _add(tally: Totals, row: Row) -> None:
     tally.subscription_usd += row.spend.subscription_usd
     if not row.practice:
         tally.work_usd = _plus(tally.work_usd, row.spend.usd)
-        tally.pull_requests += _stands(row, None)
+        tally.pull_requests += bool(row.score) and _stands(row, None)  # a clean rebase has no score
     if row.score:
         tally.attempts += 1
         tally.accepted += row.outcome == "accepted"

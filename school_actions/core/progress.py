@@ -4,6 +4,7 @@ from datetime import datetime
 
 from school_actions.core.admission import Refusal
 from school_actions.core.flow import without_candidate
+from school_actions.core.records.followup import Rebase
 from school_actions.core.records.review import Review
 from school_actions.core.records.task import Attempt, Cause, Owed, Task
 from school_actions.core.roster import RoutingInputs, Stuck, Wait, deferral, next_move
@@ -79,8 +80,12 @@ def retry(task: Task) -> Task:
     return new_round(task)
 
 
-def new_round(task: Task) -> Task:
-    return queue(paid(task, "publish").but(round=task.round + 1, candidate=None), "A person asked for a new round.")
+def new_round(task: Task, reason: str = "A person asked for a new round.") -> Task:
+    return queue(paid(task, "publish").but(round=task.round + 1, candidate=None), reason)
+
+
+def rebase(task: Task, wanted: Rebase, reason: str) -> Task:
+    return new_round(task, reason).but(rebase=wanted, resume=None)
 
 
 def learn(task: Task, review: Review | None) -> Task:
@@ -96,7 +101,7 @@ def after(task: Task, attempt: Attempt, outlook: RoutingInputs) -> Task:
     """The task once an attempt has ended."""
     work, for_a_person = attempt.work, attempt.stop and attempt.stop.kind == "person"
     finished = work and without_candidate(work, scout=task.kind == "scout") is None
-    unjudged = finished and not attempt.counts and not for_a_person
+    unjudged = finished and not attempt.counts and not for_a_person and not attempt.claim.regate
     task = task.but(attempts=[*task.attempts, attempt], resume=attempt.number if unjudged else None)
     task = learn(task, attempt.review)
     if attempt.stop:
@@ -106,9 +111,11 @@ def after(task: Task, attempt: Attempt, outlook: RoutingInputs) -> Task:
         return finish(task, attempt.summary) if attempt.counts else queue(task, attempt.summary)
     if attempt.outcome == "reported":
         return owe(queue(task, "The report is ready."), Owed(kind="report", key=str(attempt.number)))
+    if attempt.claim.regate and attempt.outcome == "rejected" and task.rebase:  # no student's failure: a new round
+        return rebase(task, task.rebase.but(needs_student=True), f"On the new base it needs work. {attempt.summary}")
     if attempt.outcome in ("accepted", "unproven"):
         task = task.but(candidate=attempt.number)
-        first = sum(each.outcome == "unproven" for each in task.this_round) == 1
+        first = sum(each.outcome == "unproven" for each in task.this_round) == 1 and not attempt.claim.regate
         if not (attempt.outcome == "unproven" and first and attempt.gate and attempt.gate.provable):
             return publish_next(task)
     move = next_move(task, task.issue, outlook)

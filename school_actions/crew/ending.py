@@ -12,7 +12,7 @@ from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import clip, printable
 from school_actions.host.process import Finished
 
-MESSAGE_CHARACTERS = 4000
+MESSAGE_CHARACTERS = 12_000
 _QUOTE_CHARACTERS = 1500
 _STEP_CHARACTERS = 16_000
 _MARGIN = 32_000

@@ -108,6 +108,10 @@ class Api:
             raise Rejected("a GraphQL request", 403 if errors[0].get("type") == "FORBIDDEN" else 422, said)
         return reply["data"]
 
+    def rendered(self, path: str) -> str:
+        """The body of an issue or a comment, as the HTML of its page."""
+        return str(self._send("GET", path, {}, None, media="html")[0].get("body_html") or "")
+
     def download(self, path: str, limit: int) -> bytes:
         """A file's bytes; empty if it is gone or over the limit. `path` may be a whole address, which gets no token.
 
@@ -138,12 +142,18 @@ class Api:
         self._sleep(0.25 * 3 ** (failures - 1) * random.uniform(1, 1.5))
 
     def _send(
-        self, method: str, path: str, query: Mapping[str, object], body: Any, effect: Callable[[], Any] | None = None
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, object],
+        body: Any,
+        effect: Callable[[], Any] | None = None,
+        media: str = "",
     ) -> tuple[Any, Mapping[str, str]]:
         request = f"{method} {path}"
         for tried in range(1, TRIES + 1):
             try:
-                status, headers, data = self._once(method, path, query, body)
+                status, headers, data = self._once(method, path, query, body, media)
             except _Unclear as error:
                 cause = str(error)
                 if tried < TRIES:
@@ -163,11 +173,13 @@ class Api:
                 self._sleep(wait)
         raise ForgeError(f"GitHub did not answer {request} in {TRIES} tries ({cause}). Try again later.")
 
-    def _once(self, method: str, path: str, query: Mapping[str, object], body: Any) -> tuple[int, dict[str, str], Any]:
+    def _once(
+        self, method: str, path: str, query: Mapping[str, object], body: Any, media: str
+    ) -> tuple[int, dict[str, str], Any]:
         with self._serial:
             if method != "GET":
                 self._pace()
-            accept = {"Accept": "application/vnd.github+json"}
+            accept = {"Accept": f"application/vnd.github{media and '.'}{media}+json"}
             try:
                 status, headers, text = self._requester.requestJson(method, path, dict(query), accept, body)
             except OSError as error:  # what `requests` raises derives from it

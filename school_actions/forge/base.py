@@ -68,12 +68,11 @@ class CommitStatus:
 
 @dataclass(frozen=True)
 class Remark:
-    """A review comment, ours or a person's."""
+    """One of our review comments."""
 
     body: str
     path: str | None = None
     line: int | None = None
-    author: str = ""
 
 
 @dataclass(frozen=True)
@@ -128,9 +127,6 @@ class Forge(Protocol):
 
     def advise(self, number: int, commit: str, body: str, remarks: Sequence[Remark]) -> None:
         """Post one review for the commit, with inline comments where the diff has those lines."""
-
-    def remarks(self, number: int) -> list[Remark]:
-        """People's reviews and review comments on a pull request."""
 
     def show(self, number: int, key: str, body: str, known: int | None = None) -> int | None:
         """Write the one comment that has this key, or edit it in place, and return its id."""

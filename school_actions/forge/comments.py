@@ -61,21 +61,6 @@ class Comments:
                 raise
             post(())  # the diff changed under us, and one line that is off it voids the whole review
 
-    def remarks(self, number: int) -> list[Remark]:
-        listed = [
-            item
-            for kind in ("reviews", "comments")
-            for item in self._api.pages(f"{self._api.repo}/pulls/{number}/{kind}")
-        ]
-        return [
-            Remark(body, item.get("path"), item.get("line") or item.get("original_line"), login_of(item["user"]))
-            for item in listed
-            if (body := text_of(item, "body").strip())
-            and not body.startswith(MARKER)
-            and not is_bot(item["user"])
-            and item.get("state") not in ("PENDING", "DISMISSED")
-        ]
-
     def _on_the_diff(self, number: int, remarks: Sequence[Remark]) -> list[Remark]:
         placed = [(remark, remark.line) for remark in remarks if remark.path and remark.line]
         if not placed:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from school_actions.core.commands import HOLD, SCOUT, SHIP, Command, Name, TaskRequest, parse_command
@@ -52,7 +52,7 @@ class Event:
     def ask(self, inputs: Inputs, forge: Forge) -> Ask | None:
         """None for an event that asks nothing of the school."""
         try:
-            asked = self._from_inputs(inputs, forge) or self._from_label() or self._from_comment()
+            asked = self._from_inputs(inputs, forge) or self._from_label() or self._from_comment() or self._from_run()
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise InputError(
                 f"The {self.name} event is not as GitHub sends it ({type(error).__name__}: {error}). "
@@ -83,7 +83,9 @@ class Event:
             raise InputError(f"The input `issue` is {inputs.issue!r}. Give an issue's number.")
         own = self.payload.get("issue")
         issue = shapes.issue_of(own) if own and own["number"] == int(number) else forge.issue(int(number))
-        return TaskRequest("start", task_id(issue), issue, sender, event=self.run and f"run-{self.run}")
+        return TaskRequest(
+            "start", task_id(issue), issue, sender, event=self.run and f"run-{self.run}", at=datetime.now(UTC)
+        )
 
     def _from_label(self) -> Ask | None:
         action = self.payload.get("action")
@@ -115,3 +117,10 @@ class Event:
             event=f"comment-{comment.get('id', self.run)}",
             at=datetime.fromisoformat(comment["created_at"]) if comment.get("created_at") else None,
         )
+
+    def _from_run(self) -> Command | None:
+        """A wake-up, or the end of the repository's own CI. It says only at which branch to look."""
+        run = self.payload["workflow_run"] if self.name == "workflow_run" else None
+        if run is None or run["conclusion"] in ("skipped", "action_required") or not run["head_branch"]:
+            return None
+        return Command("wake", run["head_branch"])

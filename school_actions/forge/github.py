@@ -112,9 +112,6 @@ class GitHubForge:
     def advise(self, number: int, commit: str, body: str, remarks: Sequence[Remark]) -> None:
         self._comments.advise(number, commit, body, remarks)
 
-    def remarks(self, number: int) -> list[Remark]:
-        return self._comments.remarks(number)
-
     def show(self, number: int, key: str, body: str, known: int | None = None) -> int | None:
         return self._comments.show(number, key, body, known)
 
@@ -153,4 +150,5 @@ class GitHubForge:
 
 def api_of(forge: Forge) -> Api | None:
     """GitHub's API, for what plain git has no counterpart of."""
-    return forge.api if isinstance(forge, GitHubForge) else None
+    api: Api | None = getattr(forge, "api", None)
+    return api

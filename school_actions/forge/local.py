@@ -82,9 +82,6 @@ class LocalForge:
     def advise(self, number: int, commit: str, body: str, remarks: Sequence[Remark]) -> None:
         return None
 
-    def remarks(self, number: int) -> list[Remark]:
-        return []
-
     def show(self, number: int, key: str, body: str, known: int | None = None) -> int | None:
         return None
 

@@ -10,6 +10,7 @@ from school_actions.forge.shapes import Json, is_bot, login_of, text_of
 
 @dataclass(frozen=True)
 class Comment:
+    id: int
     author: str
     body: str
     at: datetime
@@ -37,7 +38,8 @@ def read(api: Api, number: int) -> Timeline:
         if item.get("event") == "commented" and not is_bot(item["user"]):
             at, changed = (datetime.fromisoformat(item[key]) for key in ("created_at", "updated_at"))
             associated = item.get("author_association") in ("OWNER", "MEMBER", "COLLABORATOR")
-            timeline.comments.append(Comment(login_of(item["user"]), text_of(item, "body"), at, changed, associated))
+            author, body = login_of(item["user"]), text_of(item, "body")
+            timeline.comments.append(Comment(item["id"], author, body, at, changed, associated))
         elif item.get("event") == "labeled":
             at = datetime.fromisoformat(item["created_at"])
             timeline.labellings.append(Labelling(item["label"]["name"].casefold(), login_of(item["actor"]), at))

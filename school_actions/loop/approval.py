@@ -40,7 +40,7 @@ def approve(school: School, command: Command, task: Task | None, pull: Pull | No
     school.state.update(f"Approve {head[:10]}", lambda state: state.put(f"{FOLDER}/{head}.json", record))
     words = {VERIFY: f"{UNPROVEN}, accepted by {command.who}", REVIEW: f"Not reviewed, approved by {command.who}"}
     school.forge.set_statuses(head, [CommitStatus(context, "success", words[context]) for context in waiting])
-    if pull and pull.draft and task:
+    if pull and pull.draft and task and not task.foreign:
         school.forge.mark_ready(pull.number)
     if task:  # last, so that a task is never done while its pull request still waits
         school.amend(task.id, f"Accept {task.id}", partial(_accepted, approval=record))
@@ -52,7 +52,7 @@ def _accepted(task: Task, approval: Approval) -> Task:
     verified = shipped and shipped.head == approval.commit and task.attempt(shipped.attempt).verdict == "verified"
     how = "in the judges' place" if verified else "as unproven"
     task = task.but(approval=approval)
-    waits = task.cause in ("approval", "rejected")
+    waits = task.cause in ("approval", "rejected", "checks")
     return progress.finish(task, f"{approval.by} accepted {approval.commit[:10]} {how}.") if waits else task
 
 

@@ -1,5 +1,6 @@
-"""Obeying `/approve`, `/reject`, `/fix`, `/retry`, `/hold` and `/release`, wherever they were given."""
+"""Obeying `/approve`, `/reject`, `/fix`, `/retry`, `/rebase`, `/hold` and `/release`, wherever they were given."""
 
+import re
 from dataclasses import dataclass, replace
 
 from school_actions.core import progress
@@ -7,13 +8,20 @@ from school_actions.core.commands import Command, TaskRequest
 from school_actions.core.errors import InputError, NoTask
 from school_actions.core.issue_file import task_id
 from school_actions.core.records.claim import Guidance
+from school_actions.core.records.followup import Rebase
 from school_actions.core.records.task import Task
 from school_actions.core.text import count, inline, one_line
+from school_actions.core.visible import shown
+from school_actions.forge import ci
 from school_actions.forge.base import Pull
-from school_actions.loop import approval, holds, pull_outcomes, sweep
-from school_actions.runtime import admitting
+from school_actions.forge.github import api_of
+from school_actions.loop import approval, feedback, following, holds, pull_outcomes, sweep
+from school_actions.memory.sleep import overrule
+from school_actions.runtime import admitting, rebasing
 from school_actions.runtime.school import School
 from school_actions.state import controls, tasks
+
+_ONLY_REBASE = re.compile(r"(?i)(?:please,? )?rebase(?: (?:it|this))?(?: on(?:to)? \S+)?(?:,? please)?[.!]?")
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,8 @@ def obey(school: School, command: Command) -> Obeyed:
 
 
 def _carry_out(school: School, command: Command) -> Obeyed:
+    if command.name == "wake":
+        return _wake(school, command)
     word, rest = [*command.text.split(None, 1), "", ""][:2]
     stands_alone = not rest or not word.isalpha()  # "/release all, thanks", but not "/release all good now"
     for_all = word.lower().rstrip(".,:;!") == "all" and (command.name == "hold" or stands_alone)
@@ -53,13 +63,24 @@ def _carry_out(school: School, command: Command) -> Obeyed:
     if task and command.event and command.event in task.events:
         return Obeyed(True, "That was already done.", task.id, TaskRequest("resume", task.id))
     if command.name == "approve" and (task or pull):
+        task = None if task and task.foreign and not task.published else task
         return Obeyed(True, approval.approve(school, command, task, pull), task.id if task else None)
+    if command.name in ("retry", "fix", "rebase") and task and task.state == "working":
+        raise InputError("A student is at work on this task. Say it again when that attempt has ended, or /hold first.")
+    only_rebase = command.name == "fix" and task and task.published and _ONLY_REBASE.fullmatch(command.text.strip())
+    if task and (command.name == "rebase" or only_rebase):
+        return _rebase(school, command, task, pull)
+    if command.name == "fix" and pull and (task is None or task.foreign):
+        return _fix(school, command, task, pull, _as_asked(feedback.foreign_request(school, pull), command))
     if task is None:
         if command.task:
             raise NoTask(command.task)
         raise InputError(f"The school has no task for #{command.number}. Label an issue `school` to give it one.")
     if command.name in ("retry", "fix"):
-        return _again(school, command, task)
+        request = _as_asked(TaskRequest("retry", task.id, None if command.on_pull else command.issue), command)
+        if command.name == "retry":
+            return Obeyed(True, "The task gets a new round.", task.id, request)
+        return _fix(school, command, task, pull, request)
     if command.name == "reject":
         message = _reject(school, command, task)
     elif command.name == "hold":
@@ -88,33 +109,66 @@ def _switch(school: School, command: Command, reason: str) -> Obeyed:
 def _task_of(school: School, command: Command, pull: Pull | None) -> Task | None:
     state = school.state.read()
     if pull:
-        return None if pull.fork else tasks.of_branch(state, pull.head_branch)
+        return following.task_of(state, pull)
     name = command.task or (task_id(command.issue) if command.issue else f"issue-{command.number}")
     return tasks.read_task(state, name)
 
 
-def _again(school: School, command: Command, task: Task) -> Obeyed:
-    if task.state == "working":
-        raise InputError("A student is at work on this task. Say it again when that attempt has ended, or /hold first.")
-    issue = command.issue if not command.on_pull else None
-    request = TaskRequest("retry", task.id, issue, command.sender, event=command.event, workflow=command.workflow)
-    if command.name == "retry":
-        return Obeyed(True, "The task gets a new round.", task.id, request)
-    number = task.published.pull if task.published and not task.fate else None
-    remarks = school.forge.remarks(number) if number else []
-    trusted = {author for author in {remark.author for remark in remarks} if author and school.forge.may_write(author)}
-    guidance = [
-        Guidance(
-            by=f"{remark.author}, on {remark.path}:{remark.line}" if remark.path else remark.author, text=remark.body
-        )
-        for remark in remarks
-        if remark.author in trusted
-    ]
-    guidance += [Guidance(by=command.who, text=command.text)] if command.text.strip() else []
-    if not guidance:
+def _wake(school: School, command: Command) -> Obeyed:
+    """Look at the open pull request of the branch that the command names."""
+    for pull in school.forge.recent_pulls():
+        if (pull.state, pull.head_branch, pull.fork) == ("open", command.text, False):
+            before = following.task_of(school.state.read(), pull)
+            if request := following.look(school, before, pull):
+                request = replace(request, workflow=command.workflow)
+                return Obeyed(True, f"#{pull.number} gets a new round.", request.task, request)
+            if (task := following.task_of(school.state.read(), pull)) and task.owes("notice"):
+                return Obeyed(True, task.reason, task.id)
+    return Obeyed(True, "No pull request needs a round now.")
+
+
+def _as_asked(request: TaskRequest, command: Command) -> TaskRequest:
+    asked = replace(request, sender=command.sender, event=command.event, workflow=command.workflow, at=command.at)
+    return replace(asked, pull=command.number if command.on_pull else None)
+
+
+def _fix(school: School, command: Command, task: Task | None, pull: Pull | None, request: TaskRequest) -> Obeyed:
+    """Ask for a round on the command's text and the new reviews; with neither, on the checks that fail."""
+    text = shown(command.text) if command.number else command.text
+    request = replace(request, action="fix", guidance=(Guidance(by=command.who, text=text),) if text.strip() else ())
+    number = pull.number if pull else task.published.pull if task and task.published and not task.fate else None
+    if number:
+        request = feedback.gather(school, task, number).added_to(request)
+    if number and not request.guidance and (api := api_of(school.forge)):
+        pull = pull or school.forge.pull(number)
+        failures = ci.failures(api, pull.head, pull.base_branch)
+        request = replace(request, checks=(*failures.new, *failures.unknown))
+    if not (request.guidance or request.checks):
         raise InputError("Say what to change after `/fix`, or answer the student's question there.")
-    request = replace(request, action="fix", guidance=tuple(guidance))
-    return Obeyed(True, "A student carries on with that, and the result meets the whole gate again.", task.id, request)
+    return Obeyed(
+        True, "A student carries on with that, and the result meets the whole gate again.", request.task, request
+    )
+
+
+def _rebase(school: School, command: Command, task: Task, pull: Pull | None) -> Obeyed:
+    shipped = task.published
+    if task.resume is not None or task.state == "queued":
+        raise InputError("This task has a round under way. Let that end, or `/retry` it, before a rebase.")
+    if task.candidate in task.patches and not (shipped and shipped.attempt == task.candidate):
+        source = task.candidate  # it could not be published
+    elif shipped and task.fate != "closed" and task.cause != "rejected":
+        pull = pull or (school.forge.pull(shipped.pull) if shipped.pull else None)
+        source, branch = shipped.attempt, task.attempt(shipped.attempt).claim.base_branch
+        head, tip = school.tip_of(shipped.branch), school.tip_of(branch) or school.policy
+        if head is None or (pull and pull.state != "open"):
+            raise InputError("There is nothing to rebase: the branch is gone or its pull request is closed.")
+        if task.fate or rebasing.if_behind(school, task, head, tip) is None:
+            return Obeyed(True, f"Nothing to do: the work stands on the tip of {branch}, or is part of it.", task.id)
+    else:
+        raise InputError("There is nothing to rebase: this task has no work that stands. `/retry` starts anew.")
+    assert source is not None
+    request = _as_asked(TaskRequest("rebase", task.id, rebase=Rebase(attempt=source)), command)
+    return Obeyed(True, "The work is brought onto the newest base, and meets the gate again.", task.id, request)
 
 
 def _reject(school: School, command: Command, task: Task) -> str:
@@ -122,7 +176,7 @@ def _reject(school: School, command: Command, task: Task) -> str:
         raise InputError("A student is at work on this task. Use /hold to stop it first.")
     if task.fate in ("merged", "edited", "reverted"):
         raise InputError("This work is merged already. Revert it instead: the school notices that too.")
-    if task.published:
+    if task.published and not task.foreign:
         if task.published.pull:
             school.forge.close_pull(task.published.pull)
         pull_outcomes.record_fate(school, task.id, task.published.head, "closed")
@@ -130,11 +184,14 @@ def _reject(school: School, command: Command, task: Task) -> str:
 
     def rejected(newest: Task) -> Task:
         dropped = progress.paid(progress.paid(newest, "publish"), "report").but(
-            candidate=None, resume=None, continues=False
+            candidate=None, resume=None, continues=False, rebase=None, checks=[], threads=[]
         )
         return progress.moved(dropped, state="held", cause="rejected", reason=reason)
 
     school.amend(task.id, f"Reject {task.id}", rejected)
+    school.state.update(f"Withdraw the lessons of {task.id}", lambda state: overrule(state, task.id))
+    if task.foreign:
+        return "The work is rejected. The pull request is not the school's to close: revert its commits there."
     return "The work is rejected" + (
         ", and its pull request closed." if task.published and task.published.pull else "."
     )

@@ -8,7 +8,8 @@ from datetime import timedelta
 from school_actions.core.errors import SchoolError
 from school_actions.core.records.task import Task
 from school_actions.core.text import count
-from school_actions.loop import holds, intake, pull_outcomes, replies, sweep
+from school_actions.forge.base import Pull
+from school_actions.loop import following, holds, intake, pull_outcomes, replies, sweep
 from school_actions.loop.settle import settle
 from school_actions.loop.starting import Start, in_process, is_the_remotes, startable
 from school_actions.runtime.school import School
@@ -40,19 +41,25 @@ class CycleReport:
 
 
 def reconcile(school: School, start: Start, *, scheduled: bool = False) -> CycleReport:
-    """The `scheduled` cycle also looks for what no event told it: lost labels, other sources, the fate of PRs."""
+    """The `scheduled` cycle also looks for what no event told it: lost labels, other sources, news of open PRs."""
     report = CycleReport()
     with report.part():
         sweep.sweep(school, 0 if scheduled or school.forge.remote is None else sweep.YOUNG)
         school.state.update("Queue what the hold stopped", lambda state: holds.wake(school, state))
+    pulls: list[Pull] = []
+    with report.part():
+        pulls += following.put_off(school)
     if scheduled:
         with report.part():
-            pull_outcomes.collect(school)
+            pulls += following.watched(school, pull_outcomes.collect(school))
         with report.part():
             replies.collect(school)
         for find in (intake.lost_labels, intake.ready_beads):
             with report.part():
                 report.found += find(school)
+    for pull in {pull.number: pull for pull in pulls}.values():
+        with report.part():
+            report.found += following.queue_round(school, pull)
     listed, unreadable = tasks.open_tasks(school.state.read())
     report.problems += unreadable
     theirs = [task for task in listed if is_the_remotes(school, task)]

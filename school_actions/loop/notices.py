@@ -23,9 +23,11 @@ def channels(school: School, task: Task, whole: Attempt | None) -> dict[str, Sen
         assert task.issue.number
         # The issue is where a sensitive task's text already stands, so the student's question may go there.
         text = clean(owed.text + (f"\n{whole.summary}" if task.sensitive and whole else ""))
-        school.forge.tell(
-            task.issue.number, owed.key, comments.notice(task, text, settings.owners, links(school, task))
-        )
+        last = whole or (task.attempts[-1] if task.attempts else None)
+        asked = last and last.work and last.outcome == "declined" and (whole or last.summary in owed.text)
+        question = clean(last.work.message) if asked and last and last.work else ""
+        body = comments.notice(task, text, settings.owners, links(school, task), question)
+        school.forge.tell(task.asked_on or task.issue.number, owed.key, body)
 
     def terminal(owed: Owed) -> None:
         if owed.text != task.reason:  # the reason is the command's own result

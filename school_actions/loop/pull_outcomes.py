@@ -17,10 +17,11 @@ from school_actions.state.snapshot import Changes
 _HISTORY = 300  # commits of the default branch that are searched for merges and reverts
 
 
-def collect(school: School) -> None:
+def collect(school: School) -> list[Pull]:
+    """Record what became of published work. Returns the pull requests that it listed."""
     watched = tasks.read_agenda(school.state.read()).watched
     if not watched:
-        return
+        return []
     pulls = {pull.number: pull for pull in school.forge.recent_pulls()} if any(w.pull for w in watched.values()) else {}
     history = _history(school, deepen=any(entry.fate or not entry.pull for entry in watched.values()))
     reverted = set(re.findall(r"This reverts commit ([0-9a-f]{40,64})", "\n".join(history.values())))
@@ -32,6 +33,7 @@ def collect(school: School) -> None:
             fate = "reverted"
         if fate and fate != entry.fate:
             record_fate(school, name, entry.head, fate, merge)
+    return list(pulls.values())
 
 
 def record_fate(school: School, name: str, head: str, fate: PullOutcome, merge: str | None = None) -> None:
@@ -39,11 +41,13 @@ def record_fate(school: School, name: str, head: str, fate: PullOutcome, merge: 
         task = tasks.read_task(state, name)
         if task is None or task.published is None or task.published.head != head or task.fate == fate:
             return
-        attempt = task.attempt(task.published.attempt)
+        made = (each for each in task.attempts[: task.published.attempt] if each.outcome in ("accepted", "unproven"))
+        attempt = [each for each in made if not each.claim.regate][-1]
         row = row_of(task, attempt).but(
             at=school.now(), spend=Spend(), charged_usd=0, fate=fate, earlier_fate=task.fate
         )
-        ledger.append(state, row)
+        if not task.foreign:  # what becomes of that says little about one commit on it
+            ledger.append(state, row)
         if fate in ("closed", "reverted"):
             overrule(state, name)
         school.save(state, _after(task.but(fate=fate, published=task.published.but(merge=merge)), fate))
@@ -54,8 +58,10 @@ def record_fate(school: School, name: str, head: str, fate: PullOutcome, merge: 
 def _after(task: Task, fate: PullOutcome) -> Task:
     """Merging or closing a draft is an answer, so the task no longer waits for one, or for a round of `/fix`."""
     waits_to_continue = task.state == "queued" and task.continues and not task.owes_work
-    if task.cause not in ("approval", "publish") and not waits_to_continue:
+    gave_up = task.continues and task.cause in ("attempts", "question")
+    if task.cause not in ("approval", "publish", "checks") and not (waits_to_continue or gave_up):
         return task
+    task = task.but(rebase=None, checks=[], threads=[])
     if fate == "closed":
         return progress.moved(task, state="held", cause="rejected", reason="A person closed the pull request.")
     return progress.finish(task, "A person merged it. The gate's verdict stays what it was.")

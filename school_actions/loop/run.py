@@ -60,7 +60,8 @@ def run_task(school: School, request: TaskRequest) -> LoopResult:
             result.attempts.append(attempt)
         settled = settle(school, request.task, attempt)
         result.task, result.problems = settled.task, settled.problems
-        if attempt is None or settled.task.state != "queued" or settled.task.not_before:
+        progressed = attempt is not None or settled.task.round != admitted.task.round
+        if not progressed or settled.task.state != "queued" or settled.task.not_before:
             return result
         request = replace(request, action="resume")
 

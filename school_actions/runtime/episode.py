@@ -18,7 +18,8 @@ def is_private(school: School, attempt: Attempt) -> bool:
 
 
 def episode_of(school: School, bag: Bookbag, records: Records, attempt: Attempt) -> Episode:
-    claim, issue = attempt.claim, records.admission.issue
+    admission = records.admission
+    claim, issue = attempt.claim, admission.issue
     saw_sensitive_paths = school.config.sensitive.paths and not school.config.hidden_from_student(claim.student)
     return Episode(
         task=claim.task,
@@ -33,6 +34,7 @@ def episode_of(school: School, bag: Bookbag, records: Records, attempt: Attempt)
         gate=attempt.gate and views.trimmed(attempt.gate),
         findings=attempt.review.findings if attempt.review else [],
         trajectory=None if saw_sensitive_paths else bag.trajectory,
+        corrections=[said for said in admission.guidance if said.round == admission.round] if claim.parent else [],
         diff=clip(school.sanitiser.text(lenient((bag.read(PATCH) or b"")[: 10 * _DIFF_CHARACTERS])), _DIFF_CHARACTERS),
         wording=records.wording.text if records.wording else None,
         source_commit=issue.ref if claim.kind == "practice" else None,

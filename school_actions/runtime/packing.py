@@ -13,12 +13,14 @@ from pathlib import Path
 
 from school_actions.core import limits
 from school_actions.core.errors import SchoolError
+from school_actions.runtime import rebasing, screenshots
 
 PREFIX = "school-bookbag"
 _WORK = ("work.json", "patch.diff")
+_REBASED = (rebasing.START, "entire.json", "review.json")  # after a clean rebase, the earlier review stands
 # In the order of the jobs. Admission also brings back the exam, work and verdict that an earlier attempt paid for.
 WRITTEN_BY = {
-    "admit": ("admission.json", "exam.json", *_WORK, "gate.json"),
+    "admit": ("admission.json", "exam.json", *_WORK, "gate.json", *_REBASED, *screenshots.NAMES),
     "attempt": (
         "preflight.json",
         "exam.json",

@@ -51,7 +51,7 @@ def checkpoint(school: School, bag: Bookbag) -> Checkpoint:
         place = patches.place_for(school.state, f"{claim.task}.{claim.attempt}", patch, private)
     exam_ref = exams.keep(school, records)
     remembered = attempt.counts or (claim.resumes is None and bag.trajectory is not None)
-    episode = episode_of(school, bag, records, attempt) if remembered else None
+    episode = episode_of(school, bag, records, attempt) if remembered and not claim.regate else None
     existing = school.trees.entries(claim.policy) if episode else {}
     notes: list[str] = []
 

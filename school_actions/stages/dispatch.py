@@ -1,5 +1,7 @@
 """dispatch: the student's attempt."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from school_actions.core import globs
@@ -13,8 +15,9 @@ from school_actions.core.text import storable
 from school_actions.crew import example
 from school_actions.crew.attempt import Order, attempt
 from school_actions.project import environment
+from school_actions.repo.merging import unresolved
 from school_actions.repo.trees import DoesNotApply
-from school_actions.runtime import admitting
+from school_actions.runtime import admitting, rebasing
 from school_actions.runtime.bookbag import BRIEF, CHECKPOINTS, PATCH, Bookbag
 from school_actions.runtime.school import School
 from school_actions.state import patches
@@ -25,6 +28,7 @@ from school_actions.workspace.model import SetupFailed
 
 _STUDENTS_SHARE = 0.8  # of the attempt's budget, less the exam, where model judges must be paid from the rest
 _CUT_OFF = "You began this task before, and were cut off. Check and finish the edits that your copy already holds:"
+_ANSWER = re.compile(r"(?i)working: answer (?:to )?(?:thread )?#?(\d{1,18}):? *(.+)")
 
 
 def run(school: School, bag: Bookbag, records: Records) -> None:
@@ -33,7 +37,7 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
         bag.add(Work(ending="silent", stop=stop))
         return
     assert records.context
-    start, shown = school.trees.tree_of(claim.parent or claim.base), records.exam.shown if records.exam else []
+    start, shown = rebasing.start_tree(school, bag, claim), records.exam.shown if records.exam else []
     share = _STUDENTS_SHARE if _pays_judges(school.config, claim) else 1
     order = Order(
         task=claim.task,
@@ -51,7 +55,8 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
 
     def record(work: Work, trajectory: Trajectory) -> None:
         try:
-            work = example.settled(ctx, work, start, shown)
+            work = example.settled(ctx, work.but(answers=_answers(trajectory)), start, shown)
+            work = _if_resolved(school, work, records.admission.conflicts)
         finally:  # first, since it is what was paid for
             if work.tree:
                 bag.write(PATCH, school.trees.diff(claim.base, work.tree))
@@ -62,7 +67,9 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
     with admitting.watching(school, claim) as stopped:
         ctx = school.context(claim.base, stopped)
         try:
-            attempt(_environment(ctx, claim), order, record=record)
+            # A manifest with conflict markers cannot be installed, so such work gets the base's environment.
+            own = start if (claim.parent or claim.rebases) and not records.admission.conflicts else None
+            attempt(_environment(ctx, claim, own), order, record=record)
         except SetupFailed as error:
             bag.add(Work(ending="silent", outage=Outage(kind="gate", detail=str(error)), stop=stopped()))
 
@@ -86,10 +93,21 @@ def _with_unfinished_work(school: School, claim: Claim, order: Order) -> Order:
     return replace(order, start=start, origin=order.start, brief=f"{order.brief}\n{_CUT_OFF} {shown}\n")
 
 
-def _environment(ctx: RunContext, claim: Claim) -> Environment:
+def _answers(trajectory: Trajectory) -> dict[int, str]:
+    found = (_ANSWER.fullmatch(step.text) for step in trajectory.steps if step.kind == "status")
+    return {int(line[1]): line[2] for line in found if line}
+
+
+def _if_resolved(school: School, work: Work, conflicts: Sequence[str]) -> Work:
+    """Refuse work that still holds a conflict marker, which no test would notice in a changelog."""
+    left = unresolved(school.trees, work.tree, conflicts) if work.tree and work.ending == "done" else []
+    return work.but(refusal=f"Conflict markers are left in {evidence.some(left)}.") if left else work
+
+
+def _environment(ctx: RunContext, claim: Claim, tree: str | None) -> Environment:
     """A scout can report on a project that cannot be set up."""
     try:
-        return environment.prepare(ctx, ctx.trees.tree_of(claim.parent) if claim.parent else None)
+        return environment.prepare(ctx, tree)
     except SetupFailed:
         if claim.kind != "scout":
             raise

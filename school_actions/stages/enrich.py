@@ -9,7 +9,7 @@ from school_actions.core.records.spend import Stop
 from school_actions.core.records.task import Task
 from school_actions.crew.instructions import instructions
 from school_actions.memory.recall import Query, recall, render
-from school_actions.runtime import admitting, private_store
+from school_actions.runtime import admitting, changes, private_store, rebasing
 from school_actions.runtime.bookbag import BRIEF, Bookbag
 from school_actions.runtime.school import School
 from school_actions.state.tasks import read_task
@@ -25,9 +25,10 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
         records = bag.records()
     if records.exam and (records.exam.stop or records.exam.outage):
         return
+    start = rebasing.start_tree(school, bag, claim)
     query = Query(
         issue=admission.issue,
-        tree=claim.parent or claim.base,
+        tree=start,
         policy=claim.policy,
         role="scout" if claim.kind == "scout" else claim.role.lower(),
         task=claim.task,
@@ -42,7 +43,8 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
     last_words = instructions(config.students[claim.student], scout=claim.kind == "scout")
     if section := for_student(records.exam, chore=records.is_chore):
         last_words = f"{section}\n\n{last_words}"
-    brief = write_brief(admission, private_store.restored(school, task), render(context), last_words, config)
+    diffs = changes.diffs(school, task, claim, start)
+    brief = write_brief(admission, private_store.restored(school, task), render(context), last_words, config, diffs)
     bag.write(BRIEF, school.sanitiser.text(brief, personal=False).encode(errors="replace"))
     bag.add(school.sanitiser.record(context, personal=False))
 

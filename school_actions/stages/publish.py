@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from school_actions.core import progress
 from school_actions.core.prose import description, evidence, pull
+from school_actions.core.records.followup import Rebase
 from school_actions.core.records.task import Attempt, Published, Task
-from school_actions.forge.base import CommitStatus, Proposal, Pull, Refused, Remark
+from school_actions.forge.base import CommitStatus, Proposal, Pull, Refused, Remark, WorkflowsRefused
 from school_actions.repo.trees import DoesNotApply
 from school_actions.runtime import admitting, after_push, house_style, rebasing
 from school_actions.runtime.school import School
@@ -37,6 +38,9 @@ def publish(school: School, task: Task, whole: Attempt | None = None) -> Task:
             since = shipped.opened if shipped.pull == opened.number else school.now()
             shipped = shipped.but(pull=opened.number, url=opened.url, opened=since)
     except Refused as error:
+        if isinstance(error, WorkflowsRefused) and _base_has_moved(school, attempt):
+            why = "A workflow changed on the base branch meanwhile, so the work is brought onto its tip."
+            return _record(school, task, lambda t: progress.rebase(t, Rebase(attempt=attempt.number), why))
         reason = f"It could not be published. {error}"
         return _record(school, task, lambda t: progress.hold(_struck(t, shipped), "publish", reason))
     return _record(school, task, lambda t: _shipped(_struck(t, shipped), attempt))
@@ -65,6 +69,10 @@ def statuses_of(attempt: Attempt) -> list[CommitStatus]:
 
 def _needs_approval(attempt: Attempt) -> bool:
     return attempt.verdict != "verified" or attempt.claim.mode == "direct-PR"
+
+
+def _base_has_moved(school: School, attempt: Attempt) -> bool:
+    return school.tip_of(attempt.claim.base_branch) not in (None, attempt.claim.base)
 
 
 def _push(school: School, task: Task, attempt: Attempt, tree: str) -> Published:
@@ -101,7 +109,7 @@ def _propose(school: School, task: Task, attempt: Attempt, shipped: Published, t
     counts = school.trees.git.text("diff-tree", "-r", "-z", "--numstat", claim.base, tree).split("\0")[:-1]
     rows = (row.split("\t", 2) for row in counts)
     files = [(path, "binary" if added == "-" else f"+{added} -{removed}") for added, removed, path in rows]
-    moved = school.tip_of(claim.base_branch) not in (None, claim.base)
+    moved = _base_has_moved(school, attempt)
     if moved:
         school.say(f"{claim.base_branch} has moved; the work stands on {claim.base[:10]}, where it was tested.")
     attempt = school.sanitiser.record(attempt)

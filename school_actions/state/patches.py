@@ -60,6 +60,9 @@ def tidy(state: Changes, task: Task, *strays: str | None) -> Task:
     """Keep the patches that something still needs, and a held task's last one for a person."""
     needed = {task.resume, task.candidate if task.state != "done" else None}
     needed |= {task.unfinished.number} if task.unfinished else set()
+    if task.state != "done":
+        counted = [attempt.number for attempt in task.attempts if attempt.counts]
+        needed |= {*counted[-1:], task.rebase.attempt if task.rebase else None}  # the next brief shows the last
     needed |= {len(task.attempts)} if task.state == "held" else set()
     kept = task.but(patches={number: place for number, place in task.patches.items() if number in needed})
     discard(state, kept, *task.patches.values(), *strays)

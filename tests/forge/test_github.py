@@ -3,6 +3,7 @@
 import pytest
 
 from school_actions.core.errors import InputError
+from school_actions.forge import reviews
 from school_actions.forge.base import CommitStatus, ForgeError, PullsForbidden, Refused, Remark
 from school_actions.forge.settings import Requirement, Settings
 from tests.support.github.hub import ADMIN
@@ -191,7 +192,7 @@ def test_advice_is_inline_only_where_the_diff_has_the_line(hub, forge, pull):
     assert [(comment["path"], comment["line"]) for comment in review["comments"]] == [("calc.py", 6)]
     assert review["body"].endswith("- `calc.py:1`: Off it\n- Nowhere")
     hub.review(pull.number, "Nearly", [{"path": "calc.py", "line": 6, "body": "Use statistics"}], "bob")
-    assert forge.remarks(pull.number) == [Remark("Nearly", author="bob"), Remark("Use statistics", "calc.py", 6, "bob")]
+    assert [(each.author, each.body) for each in reviews.submitted(forge.api, pull.number)] == [("bob", "Nearly")]
 
 
 def test_runs_and_artifacts(hub, forge):

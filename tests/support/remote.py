@@ -5,6 +5,7 @@ import os
 
 from school_actions.audit import students
 from school_actions.core.commands import Command, TaskRequest
+from school_actions.forge.events import Event, Inputs
 from school_actions.loop import cycle, starting
 from school_actions.loop.commands import obey
 from school_actions.loop.run import run_task
@@ -55,9 +56,21 @@ class Remote:
                 settle(school, obeyed.task)
             return obeyed
 
-    def cycle(self, start=starting.in_process):
+    def hear(self, name, payload):
+        """Take an event as the root action does."""
         with self.run() as school:
-            return cycle.reconcile(school, start, scheduled=True)
+            ask, task = Event(name, payload, school.runner.run, "school.yml").ask(Inputs(), school.forge), None
+            if isinstance(ask, Command):
+                obeyed = obey(school, ask)
+                ask, task = obeyed.request, obeyed.task
+            if ask:
+                assert not run_task(school, ask).problems
+            elif task:
+                settle(school, task)
+
+    def cycle(self, start=starting.in_process, scheduled=True):
+        with self.run() as school:
+            return cycle.reconcile(school, start, scheduled=scheduled)
 
     def state(self):
         with self.run() as school:

@@ -15,7 +15,10 @@ _NEXT: dict[Cause, tuple[str, str]] = {
         "Comment `/fix <a hint>` or `/retry` for a new round, or take it over by hand.",
         "Run `school fix {id} 'a hint'` or `school retry {id}` for a new round.",
     ),
-    "question": ("Answer with `/fix <your answer>`.", "Answer with `school fix {id} 'your answer'`."),
+    "question": (
+        "Answer in a comment. A maintainer then comments `/retry`, or answers with `/fix <the answer>`.",
+        "Answer with `school fix {id} 'your answer'`.",
+    ),
     "approval": (
         "Read the change, then comment `/approve`, `/fix <what to change>` or `/reject`.",
         "Read the change, then run `school approve {id}`, `school fix {id} '...'` or `school reject {id}`.",
@@ -24,6 +27,11 @@ _NEXT: dict[Cause, tuple[str, str]] = {
         "Raise the limit in .github/school.yml if it is worth more, then comment `/retry`.",
         "Raise the limit in .github/school.yml if it is worth more, then run `school retry {id}`.",
     ),
+    "duplicate": (
+        "Comment `/retry` to have it worked on all the same.",
+        "Run `school retry {id}` to work on it anyway.",
+    ),
+    "checks": ("Comment `/fix`, with a hint if you have one, for another round.", "Run `school fix {id} 'a hint'`."),
     "rejected": ("Comment `/retry` or `/fix <text>` to start again.", "Run `school retry {id}` to start again."),
 }
 _MEND = ("When that is mended, comment `/retry`.", "When that is mended, run `school retry {id}`.")
@@ -42,6 +50,8 @@ def status(task: Task, link: str | None = None) -> str:
     if task.published:
         shipped = task.published
         parts.append(f"Pull request: #{shipped.pull}" if shipped.pull else f"Branch: {code(shipped.branch)}")
+    if task.left_out:
+        parts.append(f"Left out of what the agents read: {'; '.join(task.left_out)}.")
     if task.attempts:
         rows = [
             f"| {each.number} | {inline(each.claim.student)} | {each.outcome} | {dollars(each.spend.usd)} "
@@ -58,12 +68,16 @@ def mentions(people: Sequence[str]) -> str:
     return " ".join(f"@{login}" for login in logins if _LOGIN.fullmatch(login))
 
 
-def notice(task: Task, text: str, owners: Sequence[str], link: str | None = None) -> str:
-    """Word a notice, which is a new comment since only that notifies."""
-    people = mentions([task.asked_by] if task.asked_by else owners)
+def notice(task: Task, text: str, owners: Sequence[str], link: str | None = None, question: str = "") -> str:
+    """Word a notice, which is a new comment since only that notifies. `question` is a student's, whole."""
     held = task.state == "held" and text.startswith(task.reason)
+    asking = [task.asked_by] if task.asked_by else list(owners)
+    if held and task.cause == "question":
+        asking.insert(0, task.issue.author)
+        text = question or text
+    people = mentions(list(dict.fromkeys(asking)))
     opening = f"{people} {'This task is held and needs you.' if held else 'The school needs you.'}".strip()
-    parts = [opening, fenced(defuse(clip(text, 4000))), link or "", next_step(task, on_github=True) if held else ""]
+    parts = [opening, fenced(defuse(clip(text, 20_000))), link or "", next_step(task, on_github=True) if held else ""]
     return "\n\n".join(part for part in parts if part)
 
 

@@ -98,7 +98,8 @@ class Admission(Stored):
     guidance: list[Guidance] = Field(default_factory=list)
     conflicts: list[str] = Field(default_factory=list)  # the paths that a rebase left for the student
     checks: list[FailedCheck] = Field(default_factory=list)
-    images: list[str] = Field(default_factory=list)  # the screenshots' names in the bookbag
+    round: int = 0
+    discussion: str = ""  # a digest of the comments that `issue` includes
 
 
 class Wording(Stored):

@@ -1,6 +1,6 @@
 """What a round after the first pull request is about."""
 
-from school_actions.core.records.base import Record
+from school_actions.core.records.base import Name, Record
 
 
 class FailedCheck(Record):
@@ -17,12 +17,12 @@ class Rebase(Record):
     """A round that brings work onto the tip of its base branch."""
 
     attempt: int  # that made the work
-    failed: bool = False  # it merged cleanly and did not pass, so it needs a student
+    needs_student: bool = False  # even if it merges cleanly: that did not pass, or a person asks for more
 
 
 class ForeignPull(Record):
     """A pull request that the school did not open, and was asked to add to."""
 
     number: int
-    branch: str
-    base_branch: str
+    branch: Name
+    base_branch: Name

@@ -10,6 +10,7 @@ from school_actions.forge.base import Pull
 from school_actions.forge.subjects import Subject
 from school_actions.loop import review_budget
 from school_actions.loop.gating.ticket import Ticket
+from school_actions.runtime import rebasing
 from school_actions.runtime.school import School
 from school_actions.state import tasks
 from school_actions.state.snapshot import Unreadable
@@ -17,7 +18,6 @@ from school_actions.state.snapshot import Unreadable
 # Some agents open their pull requests in a person's name, and are known only by their branches.
 _AGENTS_BRANCHES = ("school/", "claude/", "codex/", "copilot/", "cursor/", "devin/")
 _FORK = "Or have this fork judged: dispatch school-gate with `pull` and `commit`."
-_DEPTHS = (200, 2**31 - 1)  # commits of history to fetch, in search of where a branch began; the last is git's "all"
 
 
 def is_agents(pull: Pull) -> bool:
@@ -73,9 +73,5 @@ def plan(school: School, subject: Subject, reviewed: bool) -> Ticket:
 
 def merged(school: School, ticket: Ticket) -> str:
     """What merging would give, so that a branch is not blamed for what the base gained after it began."""
-    assert school.forge.remote
-    commits = [school.obtain(ticket.base), school.obtain(ticket.head)]
-    for depth in _DEPTHS:
-        if school.user.maybe("merge-base", *commits) is None:
-            school.user.fetch(school.forge.remote, *commits, depth=depth)
-    return school.trees.merged(*commits)
+    rebasing.fork_point(school, ticket.base, ticket.head)  # fetches the history that the merge needs
+    return school.trees.merged(ticket.base, ticket.head)

@@ -81,7 +81,8 @@ def _completed(schema, value):
         raise jsonschema.ValidationError(f"GitHub has no such fields or values: {sorted(unknown) or value}")
     known = shape.get("properties", {})
     given = {key: _blank(known[key]) for key in shape.get("required", ()) if key in known and key not in value} | value
-    return {key: _completed(known[key], item) for key, item in given.items()}
+    undescribed = {key: None for key in shape.get("required", ()) if key not in known}  # a slip of the description
+    return undescribed | {key: _completed(known[key], item) for key, item in given.items()}
 
 
 def check_request(template, method, query, body):
