@@ -19,6 +19,7 @@ def stored(oid):
 @pytest.mark.large
 def test_a_students_lfs_file_is_tested_and_uploaded_by_later_jobs(rig_with, tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_LFS_SKIP_SMUDGE", "1")
+    monkeypatch.setenv("GIT_LFS_SKIP_PUSH", "1")  # for the test's own git: the school passes neither on
     server = tmp_path / "lfs.git"
     git(tmp_path, "init", "-q", "--bare", str(server))
     write(server, {stored(OLD): "old"})
