@@ -9,15 +9,23 @@ from school_actions.cli.output import Output
 from school_actions.core.prose import evidence
 from school_actions.core.records.gate import Gate
 from school_actions.forge import runner
+from school_actions.host import places
+from school_actions.host.git import GitError
 from school_actions.runtime.school import open_school
+from school_actions.workspace import disk
 
 EXIT = {"verified": 0, "failed": 1, "unproven": 3}
 _STRICT = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}  # what `unrunnable` exits with, in place of 4
 
 
 def run(args: argparse.Namespace, out: Output) -> int:
-    with open_school(args.repo, os.environ, out.say, policy=args.base) as school:
-        gate = gate_change(school, args)
+    try:
+        with open_school(args.repo, os.environ, out.say, policy=args.base) as school:
+            gate = gate_change(school, args)
+    except (OSError, GitError) as error:
+        if not places.NO_SPACE.search(str(error)):
+            raise
+        gate = Gate(verdict="unrunnable", base=args.base, tree=None, reasons=[disk.full().reason])
     announce(gate, os.environ, out)
     out.result(gate.model_dump(mode="json"), evidence.plain(gate))
     if gate.verdict != "unrunnable":

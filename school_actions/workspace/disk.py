@@ -18,7 +18,7 @@ def check(job: Job, done: Finished) -> Finished:
         if mount.writable and places.is_full(
             mount.source, "" if done.ok else done.output, ran_low=done.ended == "flood"
         ):
-            raise _full(str(mount.source.parent.parent))
+            raise full()
     return done
 
 
@@ -29,10 +29,12 @@ def checked(ctx: RunContext) -> Iterator[None]:
         yield
     except (OSError, GitError) as error:
         if places.NO_SPACE.search(str(error)) or places.is_full(ctx.scratch):
-            raise _full(f"{ctx.scratch.parent}, or with the cache,") from error
+            raise full() from error
         raise
 
 
-def _full(folder: str) -> SetupFailed:
+def full() -> SetupFailed:
     remedy = "Free some space, or set TMPDIR and SCHOOL_CACHE to folders on a larger disk."
-    return SetupFailed(reason("disk-full", f"The disk with {folder} is full.").but(remedy=remedy))
+    return SetupFailed(
+        reason("disk-full", "The disk that holds the temporary folder or the cache is full.").but(remedy=remedy)
+    )

@@ -40,6 +40,7 @@ FILL = "head -c 30000000 /dev/zero >"
         ("TMPDIR", "20m", {"test": f". ./code.sh; [ $a = 1 ] || {FILL} big; s=$?; rm -f big; exit $s"}),
         ("SCHOOL_CACHE", "20m", {"test": "true", "setup": f'. ./code.sh; {FILL} "$HOME/big"'}),
         ("SCHOOL_CACHE", "4k", {"test": "true"}),
+        ("TMPDIR", "16k", {"test": "true"}),
     ],
 )
 def test_a_full_disk_is_unrunnable(tmp_path, variable, size, commands):
