@@ -76,6 +76,7 @@ def charges(hub):
         ("verified", {"by": BOT}, "agents", "success"),
         ("unproven", {"by": "bob"}, "agents", "success"),
         ("unproven", {"by": "dependabot[bot]"}, "agents", "success"),
+        ("unproven", {"by": "renovate[bot]"}, "agents", "success"),
         ("unproven", {"by": "dependabot[bot]"}, "everyone", "pending"),
         ("unproven", {"by": "bob", "branch": "codex/fix"}, "agents", "pending"),
         ("failed", {"by": "bob"}, "agents", "failure"),

@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from school_actions.core.config.section import HostNames, Section, Strings
+from school_actions.core.config.section import HostNames, Names, Section, Strings
 
 SandboxName = Literal["auto", "bwrap", "docker", "none"]
+DEPENDENCY_BOTS = ("dependabot", "renovate", "forking-renovate", "mend-for-github-com", "pre-commit-ci", "depfu")
 
 
 def _inside(path: str) -> str:
@@ -82,6 +83,8 @@ class Verify(Commands):
     """`auto` means Nix, with no fallback, wherever the base has `flake.nix#verifyShell`."""
     proof: Literal["agents", "everyone"] = "agents"
     """Whose pull requests wait for `/approve` when they are unproven."""
+    dependency_bots: Names = Field(default_factory=lambda: list(DEPENDENCY_BOTS))
+    """The Apps whose pull requests are treated as a person's. Default: Dependabot, Renovate, pre-commit.ci, Depfu."""
     minutes: float = Field(default=20, gt=0)
     """The time limit of one test run."""
     memory_mb: int = Field(default=4096, ge=64)

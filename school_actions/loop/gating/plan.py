@@ -1,6 +1,7 @@
 """Deciding what a pull request is held to, and what it may be given. None of its code or config is read here."""
 
 import contextlib
+from collections.abc import Sequence
 
 from school_actions.core import privacy
 from school_actions.core.admission import Refusal
@@ -20,8 +21,10 @@ _AGENTS_BRANCHES = ("school/", "claude/", "codex/", "copilot/", "cursor/", "devi
 _FORK = "Or have this fork judged: dispatch school-gate with `pull` and `commit`."
 
 
-def is_agents(pull: Pull) -> bool:
-    return pull.head_branch.startswith(_AGENTS_BRANCHES) or (pull.author_is_bot and pull.author != "dependabot[bot]")
+def is_agents(pull: Pull, dependency_bots: Sequence[str]) -> bool:
+    known = {name.casefold().removesuffix("[bot]") for name in dependency_bots}
+    other_bot = pull.author_is_bot and pull.author.casefold().removesuffix("[bot]") not in known
+    return other_bot or pull.head_branch.startswith(_AGENTS_BRANCHES)
 
 
 def is_trusted(subject: Subject) -> bool:
@@ -35,7 +38,8 @@ def issue_of(pull: Pull) -> Issue:
 
 def plan(school: School, subject: Subject, reviewed: bool) -> Ticket:
     """`reviewed`: the commit's review is settled. Reserves what the judges may cost, if they are to run."""
-    config, pull, agents = school.config, subject.pull, any(map(is_agents, subject.twins))
+    config, pull = school.config, subject.pull
+    agents = any(is_agents(twin, config.verify.dependency_bots) for twin in subject.twins)
     if (base := school.tip_of(pull.base_branch)) is None:
         raise InputError(f"The base branch of #{pull.number} is gone. Give the pull request another.")
     task = None
