@@ -65,10 +65,12 @@ def scratch(parent: Path | None = None, prefix: str = "school-") -> Iterator[Pat
     """Make a folder for the length of the block. Without a `parent` to go with, it has a lock for `clear_leftovers`."""
     with contextlib.ExitStack() as undo:
         if parent is None:
-            lock = undo.enter_context(tempfile.NamedTemporaryFile(prefix="school-", suffix=".lock", buffering=0))
+            handle, name = tempfile.mkstemp(prefix="school-", suffix=".lock")
+            lock = undo.enter_context(os.fdopen(handle, "wb", buffering=0))
+            undo.callback(Path(name).unlink, missing_ok=True)  # while it is still held
             fcntl.flock(lock, fcntl.LOCK_EX)
             lock.write(_OURS)
-            folder = Path(lock.name).with_suffix("").resolve()
+            folder = Path(name).with_suffix("").resolve()
             folder.mkdir(mode=0o700)
         else:
             folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
