@@ -171,6 +171,7 @@ jobs:
       group: school-task-${{ needs.admit.outputs.task }}
       cancel-in-progress: false
     outputs:
+      began: ${{ steps.unpack.outcome == 'success' }} # if not, it has spent nothing
       next: ${{ steps.dispatch.outputs.next }}
       bookbag: ${{ steps.pack.outputs.bookbag }}
     steps:
@@ -196,7 +197,8 @@ jobs:
         with:
           nix: ${{ needs.admit.outputs.nix }}
           cache: "true"
-      - if: needs.admit.outputs.next != 'local'
+      - id: unpack
+        if: needs.admit.outputs.next != 'local'
         uses: school-core/loop/actions/unpack@v1
         with:
           admit: ${{ needs.admit.outputs.bookbag }}
@@ -266,6 +268,7 @@ jobs:
       group: school-task-${{ needs.admit.outputs.task }}
       cancel-in-progress: false
     outputs:
+      began: ${{ steps.unpack.outcome == 'success' }} # if not, it has spent nothing
       bookbag: ${{ steps.pack.outputs.bookbag }}
     steps:
       - uses: school-core/loop/actions/checkout@v1
@@ -276,7 +279,8 @@ jobs:
         with:
           nix: ${{ needs.admit.outputs.nix }}
           cache: "true"
-      - uses: school-core/loop/actions/unpack@v1
+      - id: unpack
+        uses: school-core/loop/actions/unpack@v1
         with:
           admit: ${{ needs.admit.outputs.bookbag }}
           attempt: ${{ needs.attempt.result != 'skipped' && needs.attempt.outputs.bookbag || '' }}
@@ -331,6 +335,7 @@ jobs:
       - if: always() && needs.admit.outputs.next != ''
         uses: school-core/loop/actions/checkpoint@v1
         with:
+          jobs: ${{ toJSON(needs) }}
           task: ${{ needs.admit.outputs.task }}
       - id: app
         if: always() && inputs.app-client-id != ''

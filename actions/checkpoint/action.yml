@@ -7,6 +7,8 @@ inputs:
     default: ${{ github.token }}
   task:
     description: The `task` output of `admit`, for when the bookbag is lost or there was no attempt.
+  jobs:
+    description: "`toJSON(needs)`, by which a failed or cancelled job is named, and charged only what it can have spent."
 
 outputs:
   outcome:
@@ -25,4 +27,5 @@ runs:
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
         SCHOOL_INPUT_TASK: ${{ inputs.task }}
+        SCHOOL_INPUT_JOBS: ${{ inputs.jobs }}
       run: exec "$RUNNER_TEMP/school-bin/school" stage checkpoint

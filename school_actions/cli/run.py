@@ -7,21 +7,18 @@ from typing import Any
 
 from school_actions.cli.inputs import read_issue
 from school_actions.cli.output import Output
-from school_actions.core import privacy
 from school_actions.core.commands import TaskRequest
 from school_actions.core.errors import InputError
-from school_actions.core.issue_file import opaque_id, task_id
+from school_actions.core.issue_file import task_id
 from school_actions.core.prose import comments, evidence, pull
-from school_actions.core.records.issue import Issue
 from school_actions.core.records.task import Attempt
 from school_actions.forge.base import Forge
 from school_actions.forge.choose import github_from
 from school_actions.host.git import Git
 from school_actions.loop.notices import kept_patch
 from school_actions.loop.run import LoopResult, run_task
+from school_actions.runtime.audience import name_local_task
 from school_actions.runtime.school import School, open_school
-from school_actions.state import tasks
-from school_actions.state.branch import BRANCH
 from school_actions.state.snapshot import Unreadable
 
 
@@ -30,25 +27,12 @@ def run(args: argparse.Namespace, out: Output) -> int:
     issue = forge.issue(args.issue) if forge else read_issue(args.issue_file)
     issue = issue.but(labels=[*issue.labels, *args.label])
     with open_school(args.repo, os.environ, out.say, forge=forge) as school:
-        request = TaskRequest("start", task_id(issue) if forge else _name_local(school, issue), issue)
+        request = TaskRequest("start", task_id(issue) if forge else name_local_task(school, issue), issue)
         try:
             result = run_task(school, request)
         except Unreadable as error:
             result = LoopResult(problems=[str(error)])
         return show(school, request.task, result, out)
-
-
-def _name_local(school: School, issue: Issue) -> str:
-    """Return the id of an issue file's task, and say where a new one's text will be stored."""
-    if stored := {task_id(issue), opaque_id(issue)} & tasks.task_ids(school.state.read()):
-        return min(stored)
-    if privacy.is_sensitive(school.config.sensitive, issue, files=school.trees.entries(school.policy)):
-        return opaque_id(issue)
-    school.say(
-        f"note: the issue's text is stored on the branch {BRANCH}, which `git push --all` would publish. "
-        "The text of a sensitive task is not: see `sensitive` in .github/school.yml."
-    )
-    return task_id(issue)
 
 
 def github(repo: Path, what: str) -> Forge:

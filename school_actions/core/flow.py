@@ -11,6 +11,7 @@ from school_actions.core.records.base import Outcome
 from school_actions.core.records.claim import Admission, Preflight, Wording
 from school_actions.core.records.exam import Exam, ExamReport, Marks
 from school_actions.core.records.gate import Gate, Reason
+from school_actions.core.records.interruption import Interruption
 from school_actions.core.records.memory import Context
 from school_actions.core.records.review import Entire, Review
 from school_actions.core.records.spend import Outage, Spend, Stop
@@ -35,6 +36,7 @@ class Records:
     wording: Wording | None = None
     exam: Exam | None = None
     marks: Marks | None = None
+    interruption: Interruption | None = None
 
     @property
     def spend(self) -> Spend:
@@ -119,13 +121,15 @@ def without_candidate(work: Work, *, scout: bool = False) -> Ending | None:
 
 
 def conclude(records: Records, round_number: int, now: datetime) -> Attempt:
-    """The attempt as it is stored. With a record missing, it is unscored and costs its whole reservation."""
+    """Make the attempt's record. With a stage's record missing, it is unscored and costs what can have been spent."""
     claim, spend, ending = records.admission.claim, records.spend, step(records)
     lost = not isinstance(ending, Ending)
     if not isinstance(ending, Ending):
-        detail = f"The run ended before its {ending} stage left a record."
-        ending = Ending("unavailable", detail, Outage(kind="run", detail=detail))
-        if claim.reserved_usd and spend.usd is not None:
+        interruption = records.interruption or Interruption(detail="")
+        ending = _interrupted(ending, interruption)
+        if interruption.spent:
+            spend = max(spend, interruption.spent, key=lambda each: each.calls)
+        elif claim.reserved_usd and spend.usd is not None:
             spend = spend.but(usd=max(spend.usd, claim.reserved_usd), estimated=True)
     entire = records.entire
     return Attempt(
@@ -146,6 +150,13 @@ def conclude(records: Records, round_number: int, now: datetime) -> Attempt:
         swept=lost,
         entire=entire.status.replace("_", " ") if entire else "not run",
     )
+
+
+def _interrupted(stage: Stage, interruption: Interruption) -> Ending:
+    if interruption.cancelled:
+        return Ending("stopped", interruption.detail, stop=Stop(kind="cancelled", detail=interruption.detail))
+    detail = f"The run ended before its {stage} stage left a record. {interruption.detail}".strip()
+    return Ending("unavailable", detail, Outage(kind="run", detail=detail))
 
 
 def _no_gate(reason: Reason, sensitive: bool) -> Ending:

@@ -9,7 +9,13 @@ from school_actions.core.records.review import Review
 from school_actions.core.records.task import Attempt, Cause, Owed, Task
 from school_actions.core.roster import RoutingInputs, Stuck, Wait, deferral, next_move
 
-_STOPS: dict[str, Cause] = {"hold": "hold", "budget": "budget", "person": "policy", "not_reproduced": "question"}
+_STOPS: dict[str, Cause] = {
+    "hold": "hold",
+    "budget": "budget",
+    "cancelled": "cancelled",
+    "person": "policy",
+    "not_reproduced": "question",
+}
 
 
 def owe(task: Task, owed: Owed) -> Task:
@@ -53,6 +59,11 @@ def hold(task: Task, cause: Cause, reason: str) -> Task:
     known = (task.state, task.cause, task.reason) == ("held", cause, reason)
     held = moved(task, state="held", cause=cause, reason=reason)
     return held if known or task.kind == "practice" else notify(held, reason)
+
+
+def cancel(task: Task, reason: str) -> Task:
+    """Hold a task that would go on to a new attempt. Finished work is still handed over."""
+    return hold(task, "cancelled", reason) if task.state == "queued" and not task.owes_work else task
 
 
 def refused(task: Task, refusal: Refusal) -> Task:

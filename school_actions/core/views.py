@@ -1,11 +1,15 @@
 """What each audience may see of a record. A field of sensitive work is private until it is named here."""
 
+import re
+from collections.abc import Sequence
 from typing import Any, TypeVar, cast
 
+from school_actions.core import globs
+from school_actions.core.reasons import CODES
 from school_actions.core.records.base import Record
 from school_actions.core.records.claim import Claim
-from school_actions.core.records.exam import ExamReport
-from school_actions.core.records.gate import Evidence, Gate, Reason
+from school_actions.core.records.exam import ExamReport, Mark
+from school_actions.core.records.gate import Evidence, Gate, Reason, Witness
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.ledger import Score
 from school_actions.core.records.review import Entire, Finding, Review
@@ -16,6 +20,8 @@ from school_actions.core.text import clip
 
 R = TypeVar("R", bound=Record)
 WITHHELD = "(withheld: the task is sensitive)"
+_NOT_KEPT = "Its output could quote a sensitive file, and shows only in a local run."
+_TESTS = ("fail_to_pass", "regressions", "flaky")
 
 # The fields that hold nothing that an issue, a student, a test or a judge wrote.
 FACTS: dict[type[Record], str] = {
@@ -24,13 +30,21 @@ FACTS: dict[type[Record], str] = {
     Evidence: "kind title status summary figures codes",
     ExamReport: "chore fixed kept failed",
     Finding: "judge severity proof",
-    Gate: "verdict base tree evidence reasons tests_run provable gaming seconds sandbox",
-    Issue: "labels source number ref open author",
+    Gate: "verdict base tree chore evidence reasons tests_run provable gaming seconds sandbox",
+    Issue: "labels source number open author",
     Outage: "kind model until",
     Reason: "code",
     Review: "status judges findings exam_run exam_failed spend outage stop sandbox",
     Stop: "kind detail",
     Work: "ending tree spend outage stop seconds sandbox notes",
+}
+# Of the records that carry what a program printed, the fields that do not.
+UNPRINTED: dict[type[Record], str] = {
+    Finding: "judge severity summary path line kind test proof",
+    Gate: f"{FACTS[Gate]} notes witnesses",
+    Mark: "test path shown passed_before passed",
+    Reason: "code remedy",
+    Witness: "",
 }
 _WHOLE = (Claim, Score, Spend)  # the claims and the ledger hold these in any case
 # The outages that quote no agent.
@@ -47,10 +61,15 @@ def stored(attempt: Attempt, sensitive: bool) -> Attempt:
     return public(attempt.but(gate=attempt.gate and trimmed(attempt.gate)), sensitive)
 
 
+def screened(record: R, hidden: Sequence[str]) -> R:
+    """Return the view of an ordinary task where tests can read `hidden` files, which their output may quote."""
+    return cast(R, _unprinted(record, hidden)) if hidden else record
+
+
 def trimmed(gate: Gate) -> Gate:
     """Cut a verdict down to what a person and the next brief need."""
     reasons = [reason.but(detail=clip(reason.detail, 3000)) for reason in gate.reasons[:20]]
-    lists = {name: getattr(gate, name)[:50] for name in ("fail_to_pass", "regressions", "flaky")}
+    lists = {name: getattr(gate, name)[:50] for name in _TESTS}
     return gate.but(reasons=reasons, **lists)
 
 
@@ -73,11 +92,41 @@ def _placeholders(record: Record) -> dict[str, str | None]:
         case Finding():
             return {"summary": WITHHELD}
         case Issue():
-            return {"title": WITHHELD}
+            return {"title": WITHHELD, "ref": "" if record.source == "file" else record.ref}
         case Outage(kind=kind):
             return {"detail": record.detail if kind in _OWN_WORDS else f"The {kind} was unavailable {WITHHELD}."}
         case Reason():
             return {"message": f"{record.code} {WITHHELD}"}
         case Work():
             return {"refusal": record.refusal and WITHHELD}
+    return {}
+
+
+def _unprinted(value: Any, hidden: Sequence[str]) -> Any:
+    if isinstance(value, list):
+        return [_unprinted(item, hidden) for item in value]
+    if not isinstance(value, Record):
+        return value
+    kind = type(value)
+    names = UNPRINTED[kind].split() if kind in UNPRINTED else kind.model_fields
+    return kind(**{name: _unprinted(getattr(value, name), hidden) for name in names}, **_names(value, hidden))
+
+
+def _names(record: Record, hidden: Sequence[str]) -> dict[str, object]:
+    """Return what stands for a record's words: the cause of a reason, and the names of open files and their tests."""
+
+    def test(name: str) -> str:
+        bare = re.sub(r"(?s)\[.*\]", "", name)  # parameters may be read from any file
+        return "(a test in a sensitive file)" if globs.matches(bare.partition("::")[0], hidden) else bare
+
+    match record:
+        case Gate():
+            return {name: [test(each) for each in getattr(record, name)] for name in _TESTS}
+        case Witness():
+            return {"test": test(record.test)}
+        case Reason(code=code, path=path):
+            cause = CODES[code].cause if code in CODES else f"{code}."
+            message = f"{cause} {_NOT_KEPT}" if record.detail else cause
+            place = {} if globs.matches(path or "", hidden) else {"path": path, "line": record.line}
+            return {"message": message, **place}
     return {}

@@ -140,6 +140,12 @@ class Forge(Protocol):
     def run_alive(self, run: str, attempt: int) -> bool | None:
         """Whether that attempt of a workflow run is still going; None if this forge cannot know."""
 
+    def run_conclusion(self, run: str, attempt: int) -> str | None:
+        """How that attempt of a workflow run ended, such as `cancelled`."""
+
+    def job_conclusions(self, run: str, attempt: int) -> dict[str, str]:
+        """How each of its jobs ended, by the name that the job has in its own workflow."""
+
     def artifact(self, run: str, prefix: str) -> bytes | None:
         """The one file in the run's newest artifact whose name has the prefix. None if there is none to be had."""
 

@@ -137,6 +137,14 @@ class GitHubForge:
         except Rejected as error:
             return False if error.status == 404 else None
 
+    def run_conclusion(self, run: str, attempt: int) -> str | None:
+        conclusion: str | None = self.api.get(f"{self._repo}/actions/runs/{run}/attempts/{attempt}").get("conclusion")
+        return conclusion
+
+    def job_conclusions(self, run: str, attempt: int) -> dict[str, str]:
+        jobs = self.api.get(f"{self._repo}/actions/runs/{run}/attempts/{attempt}/jobs")["jobs"]
+        return {job["name"].rpartition(" / ")[2]: job["conclusion"] or "" for job in jobs}
+
     def artifact(self, run: str, prefix: str) -> bytes | None:
         return artifacts.newest(self.api, run, prefix)
 

@@ -94,6 +94,12 @@ class LocalForge:
     def run_alive(self, run: str, attempt: int) -> bool | None:
         return None
 
+    def run_conclusion(self, run: str, attempt: int) -> str | None:
+        return None
+
+    def job_conclusions(self, run: str, attempt: int) -> dict[str, str]:
+        return {}
+
     def artifact(self, run: str, prefix: str) -> bytes | None:
         return None
 

@@ -4,21 +4,24 @@ admit -> preflight -> enrich -> dispatch -> verify -> review -> judge -> checkpo
   ^-------------------------- while the task is queued for a retry ---------------------'
 """
 
+import contextlib
 import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
+from school_actions.core import progress
 from school_actions.core.admission import Refusal
 from school_actions.core.commands import TaskRequest
+from school_actions.core.errors import SchoolError
 from school_actions.core.flow import next_stage
 from school_actions.core.prose import evidence
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.task import Attempt, Task
 from school_actions.forge.runner import in_actions
 from school_actions.host import places
-from school_actions.loop import sweep
+from school_actions.loop import interruptions, sweep
 from school_actions.loop.settle import announce, settle
 from school_actions.loop.stage import run_stage
 from school_actions.runtime import admitting
@@ -28,6 +31,7 @@ from school_actions.stages.admit import Admitted, admit
 from school_actions.stages.checkpoint import checkpoint
 
 _PATIENCE = timedelta(minutes=10)  # for a place among the tasks at work
+_INTERRUPTED = "The run was cancelled."
 _DOING = {
     "preflight": "Checking that the gate can run",
     "enrich": "Writing the brief",
@@ -47,6 +51,16 @@ class LoopResult:
 
 def run_task(school: School, request: TaskRequest) -> LoopResult:
     """Take a task as far as it goes: until it is done, held, or queued for a later time."""
+    try:
+        return _run_task(school, request)
+    except KeyboardInterrupt:
+        with contextlib.suppress(SchoolError):  # the cycle does what stays owed
+            school.amend(request.task, f"Hold {request.task}", lambda task: progress.cancel(task, _INTERRUPTED))
+            settle(school, request.task, kinds=["comment", "notice"])
+        raise
+
+
+def _run_task(school: School, request: TaskRequest) -> LoopResult:
     result = LoopResult()
     while True:
         admitted = admit_in_turn(school, request, _PATIENCE)
@@ -73,6 +87,7 @@ def make_attempt(school: School, bag: Bookbag, grade: Callable[[bytes], Gate] | 
     """
     claim = bag.records().admission.claim
     school.say(f"Attempt {claim.attempt}: {claim.why}")
+    interruption = None
     try:
         while stage := next_stage(bag.records()):
             if stage in _DOING:
@@ -81,8 +96,14 @@ def make_attempt(school: School, bag: Bookbag, grade: Callable[[bytes], Gate] | 
                 bag.add(grade(bag.read(PATCH) or b""))
             else:
                 run_stage(school, bag, stage)
+    except KeyboardInterrupt:
+        interruption = interruptions.of_process(school, bag, _INTERRUPTED, cancelled=True)
+        raise
+    except Exception as error:  # it goes on to the caller, and is only named here
+        interruption = interruptions.of_process(school, bag, f"It met an error ({type(error).__name__}).")
+        raise
     finally:
-        saved = checkpoint(school, bag)
+        saved = checkpoint(school, bag, interruption)
         places.remove(bag.folder)
     # A job's log is as public as the state branch, so it gets the copy that is stored there.
     school.say(evidence.ending(saved.task.attempt(claim.attempt) if in_actions(school.environ) else saved.attempt))

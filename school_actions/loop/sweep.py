@@ -1,13 +1,16 @@
 """Closing the claims of runs and processes that are gone, and saving what they had paid for."""
 
 import contextlib
+from collections.abc import Mapping
 
 from school_actions.core.errors import SchoolError
 from school_actions.core.records.claim import Admission, Claim, Claimant
 from school_actions.core.records.work import Work
 from school_actions.forge.base import ForgeError
 from school_actions.host import places, runners
-from school_actions.runtime import admitting
+from school_actions.loop import interruptions
+from school_actions.loop.interruptions import JobResult
+from school_actions.runtime import admitting, audience
 from school_actions.runtime.bookbag import PATCH, Bookbag
 from school_actions.runtime.packing import PREFIX, unpack
 from school_actions.runtime.school import School
@@ -50,19 +53,24 @@ def sweep(school: School, older_than: float = 0) -> None:
                 school.say(f"warning: the dead claim on {claim.task} could not be closed. {error}")
 
 
-def abandon(school: School, claim: Claim) -> None:
-    """Checkpoint whatever is left of an attempt."""
+def abandon(school: School, claim: Claim, jobs: Mapping[str, JobResult] | None = None) -> None:
+    """Checkpoint whatever is left of an attempt. `jobs` are the results of its run's jobs, if they are known."""
     school.say(f"Closing attempt {claim.attempt} at {claim.task}, whose run is gone.")
     left = Bookbag(school.bag_folder(claim))
     with places.scratch(school.scratch) as folder:
-        bag = left
         try:
-            left.records()
+            bag, interruption = left, interruptions.of_process(school, left, "Its process was killed.")
         except SchoolError:
             bag = _salvaged(school, claim, Bookbag(folder / "bag"))
-        checkpoint(school, bag)
+            interruption = interruptions.of_jobs(school, bag, jobs) if jobs else interruptions.of_lost_run(school, bag)
+        checkpoint(school, bag, interruption)
     places.remove(left.folder)
-    if claim.sensitive and claim.runner.run:
+    clear_artifacts(school, claim)
+
+
+def clear_artifacts(school: School, claim: Claim) -> None:
+    """Delete the bookbags of a run, if they may hold what the state branch may not."""
+    if claim.runner.run and (claim.sensitive or audience.hidden_in(school, school.obtain(claim.base))):
         school.forge.delete_artifacts(claim.runner.run, PREFIX)
 
 

@@ -12,6 +12,7 @@ from school_actions.core.records.base import Stored
 from school_actions.core.records.claim import Admission, Preflight, Wording
 from school_actions.core.records.exam import Exam, Marks
 from school_actions.core.records.gate import Gate
+from school_actions.core.records.interruption import Interruption
 from school_actions.core.records.memory import Context
 from school_actions.core.records.review import Entire, Review
 from school_actions.core.records.work import Trajectory, Work
@@ -69,4 +70,5 @@ class Bookbag:
             self.get(Wording),
             self.get(Exam),
             self.get(Marks),
+            interruption=self.get(Interruption),
         )

@@ -5,6 +5,7 @@ from school_actions.core.flow import Records
 from school_actions.core.records.memory import Episode
 from school_actions.core.records.task import Attempt
 from school_actions.core.text import clip, lenient
+from school_actions.runtime import audience
 from school_actions.runtime.bookbag import PATCH, Bookbag
 from school_actions.runtime.school import School
 
@@ -21,7 +22,7 @@ def episode_of(school: School, bag: Bookbag, records: Records, attempt: Attempt)
     admission = records.admission
     claim, issue = attempt.claim, admission.issue
     saw_sensitive_paths = school.config.sensitive.paths and not school.config.hidden_from_student(claim.student)
-    return Episode(
+    episode = Episode(
         task=claim.task,
         attempt=claim.attempt,
         cycle=claim.cycle,
@@ -40,3 +41,4 @@ def episode_of(school: School, bag: Bookbag, records: Records, attempt: Attempt)
         source_commit=issue.ref if claim.kind == "practice" else None,
         sensitive=is_private(school, attempt),
     )
+    return audience.unquoted(school, claim.base, episode)

@@ -29,9 +29,10 @@ WRITTEN_BY = {
         *_WORK,
         "trajectory.json",
         "checkpoints.bundle",
+        "attempt.meter",
     ),
     "verify": ("gate.json", "marks.json"),
-    "review": ("entire.json", "review.json", "wording.json"),
+    "review": ("entire.json", "review.json", "wording.json", "review.meter"),
 }
 _FILES = frozenset(name for names in WRITTEN_BY.values() for name in names)
 

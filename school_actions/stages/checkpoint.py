@@ -9,6 +9,7 @@ from school_actions.core import flow, progress, roster, views
 from school_actions.core.errors import SchoolError
 from school_actions.core.flow import Records
 from school_actions.core.records.claim import Claim
+from school_actions.core.records.interruption import Interruption
 from school_actions.core.records.ledger import Row
 from school_actions.core.records.memory import Episode
 from school_actions.core.records.task import Attempt, Task
@@ -17,7 +18,7 @@ from school_actions.core.sanitise import NOT_SECRET
 from school_actions.core.standings import Standings
 from school_actions.memory.sleep import sleep
 from school_actions.repo.trees import DoesNotApply
-from school_actions.runtime import admitting, exams, private_store
+from school_actions.runtime import admitting, audience, exams, private_store
 from school_actions.runtime.bookbag import PATCH, Bookbag
 from school_actions.runtime.episode import episode_of, is_private
 from school_actions.runtime.school import School
@@ -34,34 +35,41 @@ class Checkpoint:
     attempt: Attempt  # whole, even where the task's own copy is withheld
 
 
-def checkpoint(school: School, bag: Bookbag) -> Checkpoint:
-    """Safe to repeat. It is never stopped by a hold."""
-    records = bag.records()
+def checkpoint(school: School, bag: Bookbag, interruption: Interruption | None = None) -> Checkpoint:
+    """Record the attempt. It is safe to repeat, and is never stopped by a hold."""
+    if interruption and bag.get(Interruption) is None:
+        with contextlib.suppress(OSError):  # a full disk must not cost the attempt its record
+            bag.add(interruption)
+    records = replace(bag.records(), interruption=bag.get(Interruption) or interruption)
     claim = records.admission.claim
     school = school.pinned(claim)
     patch = bag.read(PATCH) if records.work and records.work.tree else None
     records = consistent(school, records, patch)
     attempt = flow.conclude(records, 0, school.now())
     private = is_private(school, attempt)
-    if private:
+    shareable = attempt if private else audience.screened(school, records, attempt)
+    if private or shareable != attempt:
         earlier = private_store.read(school, claim.task).attempts
         private_store.write(school, claim.task, attempts={**earlier, claim.cycle: attempt})
     place = None
     if patch and records.work and records.work.tree and len(patch) <= _LARGEST_KEPT:
-        place = patches.place_for(school.state, f"{claim.task}.{claim.attempt}", patch, private)
+        aside = private or bool(audience.hidden_in(school, claim.base))  # it may copy from a sensitive file
+        place = patches.place_for(school.state, f"{claim.task}.{claim.attempt}", patch, aside)
     exam_ref = exams.keep(school, records)
     remembered = attempt.counts or (claim.resumes is None and bag.trajectory is not None)
-    episode = episode_of(school, bag, records, attempt) if remembered and not claim.regate else None
+    episode = episode_of(school, bag, records, shareable) if remembered and not claim.regate else None
     existing = school.trees.entries(claim.policy) if episode else {}
     notes: list[str] = []
 
     def record(state: Changes) -> Task:
         stored = tasks.read_task(state, claim.task)
-        kept = views.stored(attempt, private)
+        kept = views.stored(shareable, private)
         if stored and any(each.claim.key == claim.key for each in stored.attempts):
             task = _late(stored, kept, place)
         else:
             task = _close(school, state, stored, claim, kept, place)
+            if records.interruption and records.interruption.cancelled:
+                task = progress.cancel(task, records.interruption.detail)
             notes[:] = _remember(state, episode, existing) if episode else []
         if exam_ref and exam_ref != task.exam_ref and task.attempts[-1].claim.key == claim.key:
             state.dropped_refs.update(filter(None, [task.exam_ref]))

@@ -44,7 +44,14 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
     if section := for_student(records.exam, chore=records.is_chore):
         last_words = f"{section}\n\n{last_words}"
     diffs = changes.diffs(school, task, claim, start)
-    brief = write_brief(admission, private_store.restored(school, task), render(context), last_words, config, diffs)
+    brief = write_brief(
+        admission,
+        task if query.hidden else private_store.restored(school, task),
+        render(context),
+        last_words,
+        config,
+        diffs,
+    )
     bag.write(BRIEF, school.sanitiser.text(brief, personal=False).encode(errors="replace"))
     bag.add(school.sanitiser.record(context, personal=False))
 

@@ -5,7 +5,7 @@ from school_actions.core.records.claim import Wording
 from school_actions.core.records.review import Review
 from school_actions.core.records.spend import Outage
 from school_actions.review.panel import judge
-from school_actions.runtime import admitting
+from school_actions.runtime import admitting, audience
 from school_actions.runtime.bookbag import Bookbag
 from school_actions.runtime.cases import case_of
 from school_actions.runtime.episode import episode_of
@@ -36,7 +36,7 @@ def _word_lesson(school: School, ctx: RunContext, bag: Bookbag) -> None:
     from school_actions.memory.wording import word_lesson
 
     records = bag.records()
-    attempt = conclude(records, 0, school.now())
+    attempt = audience.screened(school, records, conclude(records, 0, school.now()))
     episode = episode_of(school, bag, records, attempt)
     if attempt.counts and not episode.sensitive:
         text, spend = word_lesson(ctx, episode, attempt.claim.reserved_usd - (records.spend.usd or 0))

@@ -11,6 +11,7 @@ from school_actions.core.records.task import Attempt, Published, Task
 from school_actions.forge.base import CommitStatus, Proposal, Pull, Refused, Remark, WorkflowsRefused
 from school_actions.repo.trees import DoesNotApply
 from school_actions.runtime import admitting, after_push, house_style, rebasing
+from school_actions.runtime.episode import is_private
 from school_actions.runtime.school import School
 from school_actions.state import patches, tasks
 from school_actions.state.snapshot import Changes
@@ -31,7 +32,7 @@ def publish(school: School, task: Task, whole: Attempt | None = None) -> Task:
         if task.foreign and school.forge.pull(task.foreign.number).state != "open":
             raise Refused("Its pull request is no longer open.")
         shipped = _push(school, task, attempt, tree)
-        shown = whole if whole and whole.claim.key == attempt.claim.key else attempt
+        shown = whole if whole and whole.claim.key == attempt.claim.key and is_private(school, whole) else attempt
         school.forge.set_statuses(shipped.head, statuses_of(attempt))
         proposes = task.foreign or attempt.claim.mode != "local-only"
         if proposes and (opened := _propose(school, task, shown, shipped, tree)):

@@ -7,7 +7,7 @@ import pytest
 from school_actions.core import views
 from school_actions.core.records.base import Record
 from school_actions.core.records.claim import Claim
-from school_actions.core.records.gate import Gate, Reason
+from school_actions.core.records.gate import Gate, Reason, Witness
 from school_actions.core.records.ledger import Score
 from school_actions.core.records.review import Finding, Review
 from school_actions.core.records.spend import Outage, Spend
@@ -50,3 +50,23 @@ def test_a_new_field_is_private_until_it_is_named(monkeypatch):
     assert views.public(work, sensitive=True).diary == ""
     monkeypatch.setitem(views.FACTS, Later, f"{views.FACTS[Work]} diary")
     assert views.public(work, sensitive=True).diary == DECOY
+
+
+def test_where_tests_can_read_sensitive_files_only_open_names_are_kept():
+    quoting = Reason(code="regression", message=DECOY, detail=DECOY, path=f"vault/{DECOY}.py", line=3)
+    gate = Gate(
+        verdict="failed",
+        base="b",
+        tree="t",
+        reasons=[quoting, quoting.but(path="calc.py")],
+        regressions=[f"test_calc.py::test_fee[{DECOY}]", f"vault/test_{DECOY}.py::test_it"],
+        witnesses=[Witness(test=f"test_calc.py::test_new[{DECOY}]", before=DECOY)],
+    )
+    view = views.screened(gate, ["vault/**"])
+    assert DECOY not in view.model_dump_json()
+    assert (view.regressions[0], len(view.regressions), view.reasons[1].path) == (
+        "test_calc.py::test_fee",
+        2,
+        "calc.py",
+    )
+    assert views.screened(gate, []) == gate

@@ -138,7 +138,7 @@ def test_a_sensitive_tasks_text_stays_off_the_state_branch(tmp_path):
     knows = " && ".join(f'grep -q {words} "$SCHOOL_BRIEF"' for words in ("heron-78", "declined:.heron-77"))
     command = f"{says}\nif {knows}; then\n{FIXES}\nelse\n{asks}\nfi"
     school = local_school(
-        tmp_path, {"ada": command}, issue="GateMisses heron-77\n\nmean() and heron-77\n", sensitive={"all": True}
+        tmp_path, {"ada": command}, issue="Leak heron-77\n\nmean() and heron-77\n", sensitive={"all": True}
     )
     ran = school.run()
     assert "heron-77?" in ran.data["reason"]

@@ -16,6 +16,7 @@ from school_actions.forge.subjects import Subject, locate
 from school_actions.loop import review_budget
 from school_actions.loop.gating import plan, posting, replaced, statuses
 from school_actions.loop.gating.ticket import Answer, Ticket, brief, decode, encode, needed, words_of
+from school_actions.runtime import audience
 from school_actions.runtime.school import School, open_school
 from school_actions.stages.verify import examine
 
@@ -52,7 +53,8 @@ def _verify(step: JobStep, forge: GitHubForge) -> int:
             step.note("notice", replaced.REPLACED)
             return 0
         found = examine(school, ticket.base, plan.merged(school, ticket))
-    show_gate(step, views.public(found, ticket.sensitive))
+        show_gate(step, audience.for_log(school, found, ticket.sensitive))
+        found = views.screened(found, audience.hidden_in(school, found.base))
     step.output(gate=encode(brief(found)))
     return 0
 

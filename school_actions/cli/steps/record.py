@@ -13,13 +13,12 @@ from school_actions.forge.choose import address_from
 from school_actions.forge.events import Event, Inputs
 from school_actions.forge.github import GitHubForge
 from school_actions.host.git import Git
-from school_actions.loop import notices, schedule, sweep
+from school_actions.loop import interruptions, notices, schedule, sweep
 from school_actions.loop.cycle import CycleReport, reconcile
 from school_actions.loop.gating.missed import Missed, gate_missed
 from school_actions.loop.settle import settle
 from school_actions.loop.starting import by_dispatch
 from school_actions.runtime.bookbag import Bookbag
-from school_actions.runtime.packing import PREFIX
 from school_actions.runtime.school import School, open_school
 from school_actions.stages import checkpoint as checkpoints
 from school_actions.state import controls, tasks
@@ -30,19 +29,21 @@ _IN_USE = timedelta(days=1)  # since an open pull request last changed
 
 def checkpoint(step: JobStep) -> int:
     bag, forge = Bookbag(step.bookbag), step.github()
+    jobs = interruptions.parse_jobs(step.input("jobs"))
     if not bag.folder.is_dir():
         with open_school(step.repo, step.environ, step.out.say, forge=forge, staged=True) as school:
             for claim in controls.read_claims(school.state.read()):
                 if claim.runner.run == school.runner.run and step.input("task") in ("", claim.task):
-                    sweep.abandon(school, claim)
+                    sweep.abandon(school, claim, jobs)
         return 0
     claim = bag.records().admission.claim
     with open_school(step.repo, step.environ, step.out.say, forge=forge, policy=claim.policy, staged=True) as school:
-        attempt = checkpoints.checkpoint(school, bag).task.attempt(claim.attempt)
+        attempt = checkpoints.checkpoint(school, bag, interruptions.of_jobs(school, bag, jobs)).task.attempt(
+            claim.attempt
+        )
         step.output(outcome=attempt.outcome)
         school.say(evidence.ending(attempt))
-    if claim.sensitive and claim.runner.run:
-        forge.delete_artifacts(claim.runner.run, PREFIX)
+        sweep.clear_artifacts(school, claim)
     return 0
 
 

@@ -5,7 +5,6 @@ from functools import partial
 
 from school_actions.cli.steps.step import JobStep
 from school_actions.cli.verify import EXIT, announce
-from school_actions.core import views
 from school_actions.core.errors import InputError
 from school_actions.core.flow import Records, Stage, next_stage
 from school_actions.core.prose import evidence
@@ -13,8 +12,9 @@ from school_actions.core.records.gate import Gate
 from school_actions.forge.choose import address_from
 from school_actions.host.git import Git, GitError, Remote
 from school_actions.loop.stage import run_stage
+from school_actions.runtime import audience
 from school_actions.runtime.bookbag import BRIEF, PATCH, Bookbag
-from school_actions.runtime.school import open_school
+from school_actions.runtime.school import School, open_school
 from school_actions.stages.verify import examine
 
 
@@ -26,8 +26,8 @@ def _advance(stage: Stage, step: JobStep) -> int:
         policy, forge = records.admission.claim.policy, step.github()
         with open_school(step.repo, step.environ, step.out.say, forge=forge, policy=policy, staged=True) as school:
             run_stage(school, bag, stage)
-        records = bag.records()
-        _show(stage, step, records)
+            records = bag.records()
+            _show(stage, step, school, records)
     else:
         step.out.say(f"Nothing to do: {stage} is not this attempt's next stage.")
     brief, patch = (path if path.exists() else None for path in (bag.folder / BRIEF, bag.folder / PATCH))
@@ -41,11 +41,11 @@ def _advance(stage: Stage, step: JobStep) -> int:
     return 0
 
 
-def _show(stage: Stage, step: JobStep, records: Records) -> None:
+def _show(stage: Stage, step: JobStep, school: School, records: Records) -> None:
     if stage == "preflight" and records.preflight and (problem := records.preflight.problem):
         step.note("warning", f"The gate could not run: {problem.message} {problem.remedy}")
     if stage == "verify" and records.gate:
-        show_gate(step, views.public(records.gate, records.admission.claim.sensitive))
+        show_gate(step, audience.for_log(school, records.gate, records.admission.claim.sensitive))
 
 
 def show_gate(step: JobStep, gate: Gate) -> None:
@@ -71,7 +71,7 @@ def verify(step: JobStep) -> int:
     base, head = (_commit(user, remote, step.input(name) or "HEAD") for name in ("base", "head"))
     with open_school(step.repo, step.environ, step.out.say, policy=base) as school:
         gate = examine(school, base, school.trees.merged(base, head))
-    show_gate(step, gate)
+        show_gate(step, audience.for_log(school, gate, sensitive=False))
     step.output(verdict=gate.verdict)
     return EXIT.get(gate.verdict, 1)
 

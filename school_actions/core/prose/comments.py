@@ -32,6 +32,7 @@ _NEXT: dict[Cause, tuple[str, str]] = {
         "Run `school retry {id}` to work on it anyway.",
     ),
     "checks": ("Comment `/fix`, with a hint if you have one, for another round.", "Run `school fix {id} 'a hint'`."),
+    "cancelled": ("Comment `/retry` to go on.", "Run `school retry {id}` to go on."),
     "rejected": ("Comment `/retry` or `/fix <text>` to start again.", "Run `school retry {id}` to start again."),
 }
 _MEND = ("When that is mended, comment `/retry`.", "When that is mended, run `school retry {id}`.")

@@ -52,5 +52,5 @@ class Outage(Record):
 class Stop(Record):
     """Why running work was ended from outside."""
 
-    kind: Literal["hold", "budget", "person", "not_reproduced"]
+    kind: Literal["hold", "budget", "cancelled", "person", "not_reproduced"]
     detail: str

@@ -30,6 +30,7 @@ Cause = Literal[
     "publish",
     "state",
     "rejected",
+    "cancelled",
     "duplicate",
     "checks",
 ]
