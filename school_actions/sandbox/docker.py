@@ -14,10 +14,11 @@ from pathlib import Path
 
 from school_actions.core.text import one_line
 from school_actions.host import descendants, places, process
-from school_actions.sandbox import system
+from school_actions.sandbox import system, tunnel
 from school_actions.sandbox.base import HOME, TEMPORARY_BYTES, Job, Mount, NoSandbox
 
 IMAGE = "python:3.12-bookworm"
+_SOCKET = "/var/tmp/.gateway.sock"  # on the container's own file system
 _CLIENT = ("PATH", "HOME", "DOCKER_", "XDG_RUNTIME_DIR", "SSH_AUTH_SOCK")
 # The client copies these, logins included, from its own settings into every container, unless they are given.
 _PROXIES = [case(f"{kind}_proxy") for kind in ("http", "https", "ftp", "all") for case in (str.lower, str.upper)]
@@ -45,8 +46,12 @@ class Docker:
             # The engine outlives us, so the container carries its own deadline.
             argv += ["--workdir", job.cwd, "--entrypoint", "timeout", self.image, "--signal=KILL"]
             argv += [str(math.ceil(job.seconds) + 30), "sh", "/run/school/start.sh", *job.argv]
+            command, env = [self.program, *argv], self._client_env()
+            if job.gateway:
+                program, python_env = process.own_module(tunnel.__name__)
+                command, env = [*program, "outside", str(job.gateway), *command], env | python_env
             try:
-                done = job.supervise([self.program, *argv], self._client_env(), watch_memory=False)  # the engine does
+                done = job.supervise(command, env, watch_memory=False)  # the engine does
                 if done.ended == "exit" and done.code and self._out_of_memory(name):
                     return replace(done, ended="memory")
                 return done
@@ -71,10 +76,12 @@ class Docker:
         mounts.append(Mount(folder / "start.sh", "/run/school/start.sh"))
         relay = ""
         if job.gateway:
-            mounts.append(Mount(job.gateway, "/run/school/gateway.sock"))
-            mounts.append(Mount(folder / "relay.py", "/run/school/relay.py"))
-            files["relay.py"] = system.RELAY.read_text()
-            relay = f"python3 -ISB /run/school/relay.py {job.ports} /run/school/gateway.sock "
+            for script in (Path(tunnel.__file__), system.RELAY):
+                files[script.name] = script.read_text()
+            (folder / "input").write_bytes(job.stdin)  # since the tunnel takes the container's own
+            mounts += [Mount(folder / name, f"/run/school/{name}") for name in ("tunnel.py", "relay.py", "input")]
+            relay = f"python3 -ISB /run/school/tunnel.py inside {_SOCKET} /run/school/input "
+            relay += f"python3 -ISB /run/school/relay.py {job.ports} {_SOCKET} "
         for name, content in {**files, "start.sh": "\n".join([*lines, f'exec {relay}"$@"\n'])}.items():
             (folder / name).write_bytes(os.fsencode(content))
         return mounts

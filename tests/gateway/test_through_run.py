@@ -1,10 +1,13 @@
 """A provider's refusals and overloads, through `school run`."""
 
+import os
 from datetime import datetime
 
 import pytest
 
+from school_actions.audit import students
 from school_actions.core import limits
+from tests.support import fake_docker
 from tests.support.judges import CLEAN, Bench, finding, role_of, verdict
 from tests.support.loop import FIXES, local_school, student
 from tests.support.model_server import ModelServer, Reply, error, shell
@@ -60,10 +63,22 @@ def test_an_overload_goes_to_no_dearer_student_and_is_held_only_after_many(tmp_p
             "cheap": server.model(wait_minutes=0),
             "dear": server.model(name="d", price={"input": 80, "output": 200}),
         }
-        students = {"ada": {"model": "cheap"}, "bob": student(FIXES, model="dear")}
-        local = local_school(tmp_path, students, models=models, review=NO_EXAM)
+        roster = {"ada": {"model": "cheap"}, "bob": student(FIXES, model="dear")}
+        local = local_school(tmp_path, roster, models=models, review=NO_EXAM)
         runs = [local.run(env=server.environ).data for _ in range(limits.OVERLOADS_IN_A_ROW)]
     assert [each["state"] for each in runs] == ["queued"] * (len(runs) - 1) + ["held"]
     assert {attempt["student"] for each in runs for attempt in each["attempts"]} == {"ada"}
     assert "were cut off" in server.requests[-1].text and "calc.py" in server.requests[-1].text
     assert not any(row["score"] for row in local.rows())
+
+
+@pytest.mark.large
+def test_a_student_in_a_container_that_mounts_no_socket_reaches_its_model(tmp_path):
+    path = f"{fake_docker.install(tmp_path / 'docker')}{os.pathsep}{os.environ['PATH']}"
+    config = {"sandbox": "docker", "verify": students.VERIFY, "review": NO_EXAM, "publish": {"mode": "direct-PR"}}
+    with ModelServer() as server:
+        ada = student(students.calls_model() + students.FIXES, model="m")
+        local = local_school(tmp_path, {"ada": ada}, students.PROJECT, models={"m": server.model()}, **config)
+        ran = local.run(env={**server.environ, "PATH": path})
+    assert ran.data["attempts"][0]["cost_usd"] == pytest.approx(0.0003), ran.data["reason"]
+    assert "mean() rounds down" in server.requests[0].text

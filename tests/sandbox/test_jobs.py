@@ -1,7 +1,9 @@
 """What every back end owes a job, and what the two that isolate keep from it."""
 
 import os
+import shutil
 import socket
+import socketserver
 import sys
 import threading
 import uuid
@@ -79,6 +81,37 @@ def test_the_gateway_is_reached_at_its_address(sandbox):
         code = "import os, socket; c = socket.create_connection(('127.0.0.1', int(os.environ['URL'].split(':')[2])))\n"
         done = python(sandbox, code + "c.send(b'hi'); print(c.recv(9))", env={"URL": GATEWAY}, gateway=folder / "s")
     assert done.stdout == "b'HI'\n", done.output
+
+
+ECHOES = """
+import os, socket, sys, threading
+from concurrent.futures import ThreadPoolExecutor
+
+def echo(number):
+    data = bytes([number]) * 500_000
+    with socket.create_connection(("127.0.0.1", int(os.environ["URL"].split(":")[2]))) as gateway:
+        threading.Thread(target=lambda: (gateway.sendall(data), gateway.shutdown(socket.SHUT_WR))).start()
+        return gateway.makefile("rb").read() == data
+
+print(list(ThreadPoolExecutor(8).map(echo, range(8))), sys.stdin.read(), "x" * 200_000)
+sys.exit(3)
+"""
+
+
+@isolating
+def test_connections_to_the_gateway_side_by_side_leave_the_jobs_own_streams_whole(sandbox):
+    class Echo(socketserver.StreamRequestHandler):
+        def handle(self):
+            shutil.copyfileobj(self.rfile, self.wfile)
+
+    with (
+        places.scratch(Path("/tmp")) as folder,
+        socketserver.ThreadingUnixStreamServer(str(folder / "s"), Echo) as server,
+    ):
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        done = python(sandbox, ECHOES, env={"URL": GATEWAY}, gateway=folder / "s", stdin=b"given")
+        server.shutdown()
+    assert (done.code, done.stdout) == (3, f"{[True] * 8} given {'x' * 200_000}\n"), done.stderr
 
 
 @isolating

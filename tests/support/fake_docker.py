@@ -53,6 +53,7 @@ def run(bwrap, arguments, mode):
     for mount in given.mount:
         fields = dict(field.partition("=")[::2] for field in next(csv.reader([mount])))
         assert fields["type"] == "bind" and os.path.exists(fields["source"])
+        assert not Path(fields["source"]).is_socket(), "Docker Desktop carries no socket"
         argv += [
             "--ro-bind" if "readonly" in fields and mode != "open" else "--bind",
             fields["source"],
