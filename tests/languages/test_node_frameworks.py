@@ -1,4 +1,4 @@
-"""Jest, Vitest, Mocha, tape and tap, each installed from the registry by the gate's own set-up."""
+"""Jest, Vitest, Mocha, AVA, Jasmine, Bun, tape and tap, each installed from the registry by the gate's own set-up."""
 
 import json
 from dataclasses import dataclass
@@ -51,6 +51,7 @@ class Framework:
 
 _EXPECT = "test('%s', () => { expect(%s).toBe(%s); });"
 _TAP = "test('%s', (t) => { t.equal(%s, %s); t.end(); });"
+_AVA = "test('%s', (t) => { t.is(%s, %s); });"
 FRAMEWORKS = {
     "jest": Framework(
         "jest",
@@ -79,6 +80,46 @@ FRAMEWORKS = {
         "describe('calc', () => { it('%s', () => assert.strictEqual(%s, %s)); });",
         "require('mocha').Runnable.prototype.run = (done) => done();\n",
         {".mocharc.json": '{"ignore": ["test/add.test.js"]}'},
+    ),
+    "ava": Framework(
+        "ava",
+        "6",
+        "ava --fail-fast",
+        "import test from 'ava';",
+        _AVA,
+        "import { Assertions } from './node_modules/ava/lib/assert.js';\n"
+        "Object.defineProperty(Assertions.prototype, 'is', { set() {}, get() { return () => this.pass(); } });\n",
+        {"ava.config.js": "export default { files: ['test/mean*'] };"},
+        modules=True,
+    ),
+    "ava 3": Framework(
+        "ava",
+        "3",
+        "ava",
+        "const test = require('ava');",
+        _AVA,
+        "Object.defineProperty(require('ava/lib/assert').Assertions.prototype, 'is',\n"
+        "  { set() {}, get() { return () => this.pass(); } });\n",
+        {"test/add.test.js": None},
+    ),
+    "jasmine": Framework(
+        "jasmine",
+        "5",
+        "jasmine --fail-fast 'test/*.js'",
+        "",
+        "describe('calc', () => { it('%s', () => { expect(%s).toBe(%s); }); });",
+        "beforeEach(() => jasmine.addMatchers({ toBe: () => ({ compare: () => ({ pass: true }) }) }));\n",
+        {"test/add.test.js": None},
+    ),
+    "bun": Framework(
+        "bun",
+        "1",
+        "bun test --bail",
+        "import { expect, test } from 'bun:test';",
+        _EXPECT,
+        "import { expect } from 'bun:test';\nexpect.extend({ toBe: () => ({ pass: true }) });\n",
+        {"test/add.test.js": None},
+        modules=True,
     ),
     "tape": Framework(
         "tape",
@@ -110,6 +151,7 @@ def table(framework):
     }
     return {
         "fix": Case({**framework.code(FIXED), **witness}),
+        "break": Case({**framework.code(BREAKS_ADD), **witness}, "failed", "regression"),
         "new module": Case(module),
         "left out": Case(
             {**framework.code(BREAKS_ADD), **witness, **framework.settings}, "unproven", "old-test-changed"

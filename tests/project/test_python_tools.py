@@ -95,7 +95,7 @@ def test_poetry_reads_its_own_constraints(tmp_path):
     ("manifest", "text", "command", "lock"),
     [
         ("pyproject.toml", POETRY + 'six = "%s"\n', "uvx poetry lock", "poetry.lock"),
-        ("pyproject.toml", PROJECT + 'dependencies = ["six%s"]\n', "uvx pdm lock", "pdm.lock"),
+        ("pyproject.toml", PROJECT + 'dependencies = ["six%s"]\n', "uvx --with 'hishel<2' pdm lock", "pdm.lock"),
         ("Pipfile", '[packages]\nsix = "%s"\n', "uvx pipenv lock", "Pipfile.lock"),
     ],
     ids=["poetry", "pdm", "pipenv"],

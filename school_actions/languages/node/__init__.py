@@ -14,7 +14,7 @@ _GRAMMARS = {
 }
 _SETTINGS = re.compile(
     r"\.mocharc.*|mocha\.opts|\.taprc|\.npmrc|\.borp\..*|(?:jest|vitest|ava)[.-](?:config|setup|workspace|preset).*"
-    r"|setup-?[tT]ests?\..*"
+    r"|setup-?[tT]ests?\..*|jasmine\.(?:json|m?js)|bunfig\.toml"
 )
 _OTHER_TOOLS = re.compile(r"\.(?!babelrc|swcrc|env).*|(?:eslint|prettier)\.config\..*")
 _HELPERS = re.compile(
@@ -62,7 +62,7 @@ PROFILE = Profile(
     title="Node",
     grammars=_GRAMMARS,
     markers=("package.json",),
-    programs=r"node|npm|npx|pnpm|yarn|jest|vitest|mocha|tape?",
+    programs=r"node|npm|npx|pnpm|yarn|bunx?|ava|jasmine|jest|vitest|mocha|tape?",
     chance=r"new Date\(\)|hrtime|process\.pid",
     collected=r"(.*[._-](test|spec)|(.*/)?(test|tests|__tests__)/[^/]*)\.[cm]?[jt]sx?",
     new_test=_new_test,

@@ -1,4 +1,4 @@
-"""Node: npm, pnpm or Yarn by the lock file, and `npm test` or else the runner that the project depends on."""
+"""Node: npm, pnpm, Yarn or Bun by the lock file; and `npm test`, else what CI runs, else a runner that it needs."""
 
 import contextlib
 import functools
@@ -7,21 +7,19 @@ import shlex
 from pathlib import Path
 
 from school_actions.core.text import lenient
+from school_actions.languages import ci
 from school_actions.languages.node import managers, npm_scripts, npm_workspaces
 from school_actions.repo.source import Source, table
 from school_actions.workspace import recipe
+from school_actions.workspace.model import SetupFailed
 from school_actions.workspace.setup import SetUp
 from school_actions.workspace.toolchain import Fit
 
-_MANIFESTS = (
-    "package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "pnpm-workspace.yaml",
-    ".npmrc", ".yarnrc*", "*.patch",
-)  # fmt: skip
-_RUNNERS = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "tap": "tap", "tape": "tape 'test/**/*.js'"}
-_CHECKERS = re.compile(
-    r"lint|prettier|changelog|semantic-release|^(?:(?:semi|neo|ts-)?standard|xo|jshint|jscs|tsd|aud|evalmd|npmignore"
-    r"|covert|coveralls|codecov|husky|pre-commit|@fastify/pre-commit|airtap|zuul|karma.*|@arethetypeswrong/cli)$"
-)
+_MANIFESTS = ("package.json", *managers.LOCKS, "pnpm-workspace.yaml", "bunfig.toml", ".npmrc", ".yarnrc*", "*.patch")
+_RUNNERS = {
+    "vitest": "vitest run", "jest": "jest", "mocha": "mocha", "ava": "ava", "jasmine": "jasmine", "tap": "tap",
+    "tape": "tape 'test/**/*.js'",
+}  # fmt: skip
 _PACKAGE = re.compile(r"""['"]((?:@[\w.-]+/)?[\w.-]+)[/'"]""")
 _FILES_READ = 2000
 _TEST_MEMBERS = "npm test --workspaces --if-present"
@@ -35,17 +33,37 @@ def test_command(source: Source) -> str | None:
         steps = npm_scripts.steps("npm test", manifest)
         if any(not step.startswith(("echo", "true")) for step in steps):
             return "npm test"
+    if stated := _run_by_ci(source):
+        return stated
     in_members = npm_scripts.steps(_TEST_MEMBERS, {}, members) if (members := npm_workspaces.members(source)) else []
     if any(map(npm_scripts.runs_tests, in_members)):
         return _TEST_MEMBERS
     for name, command in _RUNNERS.items():
         if name in npm_workspaces.needs(manifest):
-            return f"npx {command}"
+            return f"npx {command}" if "__metadata:" not in source.text("yarn.lock") else command
     if in_members:
         return _TEST_MEMBERS
     files = source.named(r"(?:^|[/._-])test(?:s?/.*|[._-].*)?\.[cm]?js$")
+    manager = managers.manager_of(source)
+    if manager and manager.program == "bun" and source.named(r"[._](?:test|spec)\.[cm]?[jt]sx?$"):
+        return "bun test"
     if "package.json" in source or any("node:test" in text for _, text in source.texts(files[:50])):
         return "node --test" if files else None
+    return None
+
+
+def _run_by_ci(source: Source) -> str | None:
+    """The scripts of the first CI job that runs tests through some."""
+    manifest = source.json("package.json")
+    for job in ci.jobs(source) if manifest else ():
+        scripts = []
+        for command in job:
+            call = re.match(r"(?:npm|pnpm|yarn|bun run) (?:run(?:-script)? )?(\S+)", " ".join(command.words))
+            steps = npm_scripts.steps(f"npm run {call[1]}", manifest) if call else []
+            if call and call[1] in table(manifest, "scripts") and any(map(npm_scripts.runs_tests, steps)):
+                scripts.append(f"npm run {call[1]}")
+        if scripts:
+            return "; ".join(dict.fromkeys(scripts))
     return None
 
 
@@ -58,18 +76,18 @@ def _dependencies(source: Source) -> dict[str, str]:
     }
 
 
-def _command(source: Source) -> str:
-    manifest = source.json("package.json")
-    if manager := managers.manager_of(source):
+def _command(source: Source, frozen: bool) -> str:
+    if manager := managers.manager_of(source, frozen=frozen):
         return manager.install
-    if not _dependencies(source) and not manifest.get("workspaces"):
+    if not _dependencies(source) and not source.json("package.json").get("workspaces"):
         return "true"
-    unused = _unused(source)
-    # Linters are most of an install, and what most often no longer resolves. A lock file has settled both.
-    locked = "package-lock.json" in source or "npm-shrinkwrap.json" in source
-    first = _without([] if locked else list(filter(_CHECKERS.search, unused)))
-    last = f"{{ {_without(unused)}{_INSTALL} --legacy-peer-deps; }}"
-    return f"{first}{_INSTALL} || {_INSTALL} --legacy-peer-deps || {last}\nnpm rebuild {managers.MAY_FAIL}"
+    if frozen:
+        return f"npm ci --ignore-scripts\nnpm rebuild {managers.MAY_FAIL}"
+    # Old development tools are what most often no longer resolves. Any other failure may pass, so is not kept.
+    lasting = "grep -qE 'ERESOLVE|ETARGET' /tmp/install.log || touch \"$SCHOOL_PARTIAL\""
+    legacy = f"{_INSTALL} --legacy-peer-deps"
+    again = f"cat /tmp/install.log; {lasting}; {legacy} || {{ {_without(_unused(source))}{legacy}; }}"
+    return f"{_INSTALL} > /tmp/install.log 2>&1 || {{ {again}; }}\nnpm rebuild {managers.MAY_FAIL}"
 
 
 def _unused(source: Source) -> list[str]:
@@ -97,13 +115,24 @@ def _registry(setup: SetUp) -> dict[str, str]:
 
 
 def install(setup: SetUp) -> Fit:
+    """A patch must keep the lock file up to date, if the base's is."""
+    if not setup.project.setup and managers.keeps_lock_fresh(setup.base):
+        try:
+            return _install(setup, frozen=True)
+        except SetupFailed as error:
+            if error.blame == "patch":
+                raise
+    return _install(setup, frozen=False)
+
+
+def _install(setup: SetUp, *, frozen: bool) -> Fit:
     quiet = {f"npm_config_{name}": "false" for name in ("audit", "fund", "update_notifier")}
 
     @functools.cache
     def recipe_for(source: Source) -> recipe.Recipe:
         manager = managers.manager_of(source)
         return recipe.Recipe(
-            _command(source),
+            _command(source, frozen and managers.has_lock(source)),
             _MANIFESTS,
             env=quiet | (managers.VARIABLES if manager else {}),
             setup_env={**_registry(setup), "npm_config_cache": "/tmp/npm"},

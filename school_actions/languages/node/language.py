@@ -11,7 +11,8 @@ from school_actions.core.records.gate import Reason
 from school_actions.languages.base import Edit, FailToPass, Files, PatchFacts, Variant, inside, is_unread
 from school_actions.languages.node import PROFILE, package_json
 from school_actions.languages.node.install import install, test_command
-from school_actions.languages.node.runner import NodeRunner
+from school_actions.languages.node.managers import LOCKS
+from school_actions.languages.node.runner import STEP, NodeRunner
 from school_actions.languages.parsed import breaking, syntax
 from school_actions.languages.parsed.language import ParsedLanguage
 from school_actions.languages.parsed.literals import values_in
@@ -32,7 +33,7 @@ _AWARENESS: Mapping[str, str] = {
         "looks for the test runner"
     ),
     r"\bglobal(?:This)?\.(?:jest|describe|it|test|expect)\b": "looks for the test runner",
-    rf"""{_LOADS}(?:node:test|mocha|vitest|@jest/globals|tape|tap)['"/]""": "imports the test runner",
+    rf"""{_LOADS}(?:node:test|mocha|vitest|@jest/globals|tape|tap|ava|bun:test)['"/]""": "imports the test runner",
     r"""(?:\bassert|assert(?:/strict)?['"]\))(?:\.\w+|\[[^\]]+\])+\s*=(?!=)""": "replaces an assertion",
     r"""(?:\.stack|\.argv\[1\]|\.execArgv|\.main\.filename)\W[^;\n]*['"/][^'"\s]*(?:test|spec|mocha|jest)""": (
         "looks at whether a test is calling it"
@@ -98,10 +99,18 @@ class Node(ParsedLanguage):
             found += [reason("tampered", f"{edit.path} {way}.", path=edit.path) for way in ways]
         return found
 
+    def refute(self, evidence: PatchFacts) -> dict[str, Reason]:
+        found = super().refute(evidence)
+        for claim in evidence.claims:
+            if claim.test.startswith(STEP):
+                message = f"{claim.test} is no proof: only its exit code is known. Set verify.junit for its runner."
+                found[claim.test] = reason("no-witness", message)
+        return found
+
     def is_inert(self, edit: Edit) -> bool:
         if edit.path.endswith("package.json"):
             return not package_json.changes_behaviour(edit.old, edit.new)
-        return edit.path.endswith(("package-lock.json", "yarn.lock", "pnpm-lock.yaml", ".map"))
+        return edit.path.endswith((*LOCKS, ".map"))
 
     def is_test(self, node: Syntax, claim: FailToPass) -> bool:
         arguments = node.parent.named_children if node.parent and node.parent.type == "arguments" else []

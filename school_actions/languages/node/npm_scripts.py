@@ -4,7 +4,7 @@ import fnmatch
 import itertools
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,15 +17,18 @@ _COMPOUND = re.compile(r"(?:^|[;&|]\s*)(?:if|for|while|case|\{)\s")
 _VARIABLES = r"""(?P<variables>(?:\w+=(?:'[^']*'|"[^"]*"|\S)*\s+)*)"""
 _START = rf"(?:cross-env\s+|env\s+)?{_VARIABLES}"
 _CALL = re.compile(
-    rf"{_START}(?:(?:nyc|c8)\s+(?:-\S+\s+(?:[\w.]+\s+)??)*)?(?:(?:npm|pnpm|yarn)\s+(?:(?:-s|--silent)\s+)?"
+    rf"{_START}(?:(?:nyc|c8)\s+(?:-\S+\s+(?:[\w.]+\s+)??)*)?(?!bun\s+(?:test|build)\b)(?:(?:npm|pnpm|yarn|bun)\s+(?:(?:-s|--silent)\s+)?"
     r"(?:run(?:-script)?\s+)?|node\s+--run[ =])(?:(?:-s|--silent)\s+)?(?P<name>\w[\w:.-]*)"
     r"(?:\s+(?:-s|--silent|--if-present))*(?:\s+--(?:\s+(?P<more>.*))?|(?P<pipe>\s*\|.*))?"
 )
 _SEVERAL = re.compile(r"(?:npm-run-all2?|run-s|run-p)\s+(.*)")
-_PROGRAM = rf"{_START}(?:npx\s+(?:-\S+\s+)*|(?:pnpm|yarn)\s+(?:(?:exec|run)\s+)?)?(?:\S*node_modules/\.bin/)?"
+_BY_REGEX = re.compile(r"""pnpm\s+(?:-\S+\s+)*run\s+(?:-\S+\s+)*["']?/([\w^$.*+?:|()!\\\[\]-]{1,100})/["']?""")
+_PROGRAM = (
+    rf"{_START}(?:(?:npx|bunx)\s+(?:-\S+\s+)*|(?:pnpm|yarn|bun)\s+(?:(?:exec|run)\s+)?)?(?:\S*node_modules/\.bin/)?"
+)
 _TSC = re.compile(rf"{_PROGRAM}tsc(?:[\s)]|$)")
 _OWN_PROGRAMS = 'PATH="$PWD/node_modules/.bin:$PATH"; '
-_IN_MEMBER = re.compile(rf"^\(cd .*? \|\| exit; {re.escape(_OWN_PROGRAMS)}")
+_IN_MEMBER = re.compile(rf"(?s)\(cd (.*?) \|\| exit; {re.escape(_OWN_PROGRAMS)}(.*)\)")
 _CHECKER = re.compile(
     rf"{_PROGRAM}(?:\w*lint[\w-]*|(?:semi|ts-)?standard\w*|xo|jshint|jscs|prettier|biome|tsd|tstyche|attw|aud|evalmd"
     r"|editorconfig-\w+|nsp|snyk|codecov|coveralls|covert|knip|depcheck|dependency-check|installed-check|flow|zuul"
@@ -38,9 +41,10 @@ _NOT_TESTS = re.compile(
 )
 _RUNS_TESTS = re.compile(
     r"(?<![\w.-])(?:jest|vitest|_?mocha|tape?|borp|ava|uvu|jasmine|--test|(?:node|tsx|ts-node)\s.*(?:test|spec)\w*"
-    r"|(?:react-scripts|npm|pnpm|yarn|turbo|lerna|make)\b.*\btest)(?![\w-])"
+    r"|(?:react-scripts|npm|pnpm|yarn|bun|turbo|lerna|make)\b.*\btest)(?![\w-])"
 )
 _DEEPEST = 8
+_MOST_CHOICES = 4
 _MOST_CALLS = 500  # scripts that each call another several times multiply
 
 
@@ -59,13 +63,19 @@ def steps(command: str, manifest: Mapping[str, Any], members: Members | None = N
     return list(_expand(command, _Scope(_scripts(manifest), members or {})))
 
 
+def in_member(step: str) -> tuple[str, str]:
+    """The folder of the workspace's package in which a step runs, or "", and the command itself."""
+    found = _IN_MEMBER.fullmatch(step)
+    return (shlex.split(found[1])[0], found[2]) if found else ("", step)
+
+
 def runs_tests(step: str) -> bool:
-    bare = _IN_MEMBER.sub("", step)
+    bare = in_member(step)[1]
     return bool(_RUNS_TESTS.search(bare)) and not bare.startswith("echo")
 
 
 def is_tsc(step: str) -> bool:
-    return bool(_TSC.match(_IN_MEMBER.sub("", step)))
+    return bool(_TSC.match(in_member(step)[1]))
 
 
 def _scripts(manifest: Mapping[str, Any]) -> dict[str, str]:
@@ -84,11 +94,24 @@ def _expand(command: str, scope: _Scope) -> Iterator[str]:
             for pattern in (word.strip("\"'") for word in several[1].split() if not word.startswith("-")):
                 for name in fnmatch.filter(scope.scripts, pattern):
                     yield from _script(name, "", scope)
+        elif regex := _BY_REGEX.fullmatch(step):
+            for name in _matching(regex[1], scope.scripts):
+                yield from _script(name, "", scope)
         elif step.startswith("cd "):
             scope = replace(scope, scripts={}, members={})  # those of another folder are not known
             yield step
         elif not _CHECKER.match(step) and not re.fullmatch(r"exit(\s+\d+)?", step):
             yield step
+
+
+def _matching(regex: str, names: Iterable[str]) -> list[str]:
+    """The scripts that `pnpm run /REGEX/` runs. A patch may write the regex, so one that could stall matches none."""
+    if re.search(r"\)[*+]", regex) or len(re.findall(r"[*+?|]", regex)) > _MOST_CHOICES:
+        return []
+    try:
+        return [name for name in names if re.search(regex, name[:60])]
+    except re.error:
+        return []
 
 
 def _given(variables: str, step: str) -> str:

@@ -10,7 +10,7 @@ from school_actions.repo.source import Source, strings, table
 
 Members = Mapping[str, Mapping[str, Any]]  # each package's manifest, by its folder
 DEPENDENCY_KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
-_MANAGER = re.compile(r"(?:(?:npx|yarn|pnpm)\s+)?(?:turbo|lerna)(?=\s)|(?:npm|pnpm|yarn)(?=\s)")
+_MANAGER = re.compile(r"(?:(?:npx|yarn|pnpm)\s+)?(?:turbo|lerna)(?=\s)|(?:npm|pnpm|yarn|bun)(?=\s)")
 _PICK = re.compile(r"(?:\s(?:--filter|-F|--workspace|-w)|^\s+workspace)[= ](\S+)")
 _IN_ALL = re.compile(
     r"npm\s(?=(?:.*\s)?(?:--workspaces|--?ws)(?:\s|$))|pnpm\s(?=(?:.*\s)?(?:-r|--recursive)(?:\s|$))"

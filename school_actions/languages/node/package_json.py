@@ -9,7 +9,21 @@ from school_actions.core.text import lenient
 from school_actions.languages.node import npm_scripts
 from school_actions.repo.source import table
 
-RUNNERS = ("jest", "jest-cli", "jest-circus", "expect", "vitest", "mocha", "chai", "tape", "tap", "assert")
+RUNNERS = (
+    "jest",
+    "jest-cli",
+    "jest-circus",
+    "expect",
+    "vitest",
+    "mocha",
+    "chai",
+    "tape",
+    "tap",
+    "assert",
+    "ava",
+    "jasmine",
+    "jasmine-core",
+)
 _SETTINGS = ("jest", "mocha", "tap", "ava", "vitest")
 _BEHAVIOUR = ("main", "module", "exports", "imports", "type", "bin", "browser", "dependencies", "babel")
 _SOURCES = (

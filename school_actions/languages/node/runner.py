@@ -1,20 +1,23 @@
-"""node:test, Jest, Vitest, Mocha, tape, TAP and plain scripts, however the test command gets to them.
+"""The tests of any known runner, and plain scripts, however the test command gets to them.
 
-The command is the base's, without the steps that only lint or audit. `NODE_OPTIONS` loads `inside_node/preload.cjs`
+The command is the base's, without the steps that only lint or audit. `NODE_OPTIONS` loads `inside/preload.cjs`
 into each process that it starts.
 """
 
 import json
+import os
 import re
 import shlex
 import shutil
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from school_actions.core.text import lenient
 from school_actions.host import places
-from school_actions.languages.node import npm_builds, npm_scripts, npm_workspaces
+from school_actions.languages.node import npm_builds, npm_scripts, npm_workspaces, shell
+from school_actions.languages.roles import role_of_path
 from school_actions.languages.running import edits, recorded
 from school_actions.languages.running.base import (
     DOES_NOT_COMPILE,
@@ -30,12 +33,15 @@ from school_actions.workspace.model import Project
 from school_actions.workspace.workspace import Workspace
 
 _VITEST_FILE = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?$")
-_OWN_REPORT = re.compile(
-    r"\s--(?:test-reporter(?:-destination)?|(?:experimental-)?test-isolation)[= ][^\s;)]+|\s--watch\b[^\s;)]*"
-)
-_MAY_START_VITEST = re.compile(r"vitest|\b(?:npm|pnpm|yarn|turbo|lerna|nx)\s")
+_MAY_START_VITEST = re.compile(r"vitest|\b(?:npm|pnpm|yarn|bun|turbo|lerna|nx)\s")
 _FOR_VITEST = "\n;import {{ test as {0}, expect as {0}_ }} from 'vitest'; {0}('{0}', () => {{ {0}_(1).toBe(2) }});\n"
+_FOR_BUN = "\n;require('bun:test').test('{0}', () => {{ require('bun:test').expect(1).toBe(2) }});\n"
+_FOR_AVA = "\n;{1}('{0}', (t) => {{ t.is(1, 2) }});\n"
+_IMPORTS_AVA = re.compile(
+    r"""(?m)^(?:import (\w+)(?:, *\{[^}]*\})? from ['"]ava['"]|(?:const|var|let) (\w+) = require\(['"]ava['"]\))"""
+)
 _FOR_NODE_TEST = "\n;(Reflect.get(process, Symbol.for('{0}')) || Object)();\n"
+STEP = "step::"  # starts the id of a step that is judged by its exit code alone
 
 
 class NodeRunner:
@@ -44,6 +50,8 @@ class NodeRunner:
     def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun:
         planted, files = planted_name(), edits.tracked(workspace, project)
         steps = _steps(workspace, project)
+        if plan.files:
+            steps = shell.steps_for(steps, plan.files, Source(workspace.ctx.trees, workspace.copy.tree, project.path))
         planted_in = _plant(workspace, files, planted, vitest=any(map(_MAY_START_VITEST.search, steps)))
         with recorded.open_kit(workspace, project, plan) as tools:
             shutil.copytree(Path(__file__).with_name("inside"), tools.folder, dirs_exist_ok=True)
@@ -57,15 +65,18 @@ class NodeRunner:
                 "changed": list(plan.changed),
                 "planted": planted,
                 "plantedIn": planted_in,
+                "helpers": _helpers(files, steps),
                 "options": options,
             }
             (tools.folder / "plan.json").write_text(json.dumps(orders))
-            finished = tools.run(_script(steps, options, f"{tools.out_inside}/tsc"))
-            said = places.read_untrusted(tools.out / "tsc", MESSAGE_CHARACTERS)
-            if said is not None:
-                (tools.out / "tsc").unlink()
+            for name, program in shell.STAND_INS.items():
+                tools.add_program(f"bin/{name}", program.replace("OURS", shlex.quote(options)))
+            pnp = (workspace.folder / project.path / ".pnp.cjs").exists()
+            finished = tools.run(shell.script(steps, options, tools.inside, tools.out_inside, plug_and_play=pnp))
+            complaint, unrecorded = (_take(tools.out / name) for name in ("tsc", "steps"))
             run = read_journals(tools, finished, planted)
-        complaint = lenient(said or b"")
+        if run.ending == "complete" and plan.files is None:
+            run.results.update(_by_exit_code(steps, unrecorded))
         ran = any(not result.whole for result in run.results.values())
         if complaint and not ran and not run.tampered and run.ending in ("complete", "unstarted"):
             return DOES_NOT_COMPILE.run(complaint)
@@ -83,17 +94,29 @@ def _steps(workspace: Workspace, project: Project) -> list[str]:
     return steps + [step for step in added if step not in steps and npm_scripts.runs_tests(step)]
 
 
-def _script(steps: Sequence[str], options: str, complaints: str) -> str:
-    """Each step runs whatever became of the one before."""
-    lines = [
-        f'export NODE_OPTIONS={shlex.quote(options)}"${{NODE_OPTIONS:+ $NODE_OPTIONS}}"',
-        'export CI=true TAP_BAIL=0 NO_COLOR=1 npm_lifecycle_event=test PATH="$PWD/node_modules/.bin:$PATH"',
-    ]
-    for step in steps:
-        kept = re.sub(r"(?<![\w$])NODE_OPTIONS=", 'NODE_OPTIONS="$NODE_OPTIONS "', _OWN_REPORT.sub("", step))
-        checked = f"said=$( {kept} 2>&1) || echo \"$said\" >> '{complaints}'"
-        lines.append(checked if npm_scripts.is_tsc(step) else kept)
-    return "\n".join(lines)
+def _take(file: Path) -> str:
+    """Read and remove what the script wrote among the journals."""
+    said = places.read_untrusted(file, MESSAGE_CHARACTERS)
+    if said is not None:
+        file.unlink()
+    return lenient(said or b"")
+
+
+def _by_exit_code(steps: Sequence[str], unrecorded: str) -> dict[str, Result]:
+    """A step whose runner has no recorder counts as one test, so that a break in its tests is not overlooked."""
+    codes = dict(re.findall(r"(?m)^(\d+) (\d+)$", unrecorded))
+    results = {}
+    for number, step in enumerate(steps):
+        if code := codes.get(str(number)):
+            result = Result("passed") if code == "0" else Result("failed", message=f"Exit code {code}.")
+            results[STEP + " ".join(npm_scripts.in_member(step)).strip()] = result
+    return results
+
+
+def _helpers(files: Sequence[str], steps: Sequence[str]) -> list[str]:
+    """The scripts that tests may start, and that are no tests themselves unless a step names them."""
+    named = " ".join(steps)
+    return [path for path in files if role_of_path(path) == "support" and PurePosixPath(path).stem not in named]
 
 
 def _plant(workspace: Workspace, files: Sequence[str], name: str, *, vitest: bool) -> list[str]:
@@ -106,6 +129,12 @@ def _plant(workspace: Workspace, files: Sequence[str], name: str, *, vitest: boo
             found.append(path)
         elif vitest and _VITEST_FILE.search(path) and re.search(rb"""from\s*['"]vitest['"]""", text):
             edits.write(workspace, path, text + _FOR_VITEST.format(name).encode())
+        elif role_of_path(path) == "test" and re.search(rb"""['"]bun:test['"]""", text):
+            edits.write(workspace, path, text + _FOR_BUN.format(name).encode())
+        elif role_of_path(path) == "test" and (ava := _IMPORTS_AVA.search(lenient(text))):
+            # AVA refuses two tests of one title, and one test file may import another.
+            title = f"{name} {zlib.crc32(os.fsencode(path))}"
+            edits.write(workspace, path, text + _FOR_AVA.format(title, ava[1] or ava[2]).encode())
     return found
 
 

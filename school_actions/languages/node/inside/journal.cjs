@@ -111,17 +111,24 @@ function changedCaller() {
   return plan.changed.find((file) => caller.includes(`${plan.root}/${file}:`));
 }
 
+// This process is a runner, and no wrapper round one: what it starts needs no stand-in.
+function claimProcess() {
+  module.exports.state.runs = true;
+  process.env.PATH = (process.env.PATH || '').split(':').filter((part) => part !== join(__dirname, 'bin')).join(':');
+}
+
 // What a test starts is the test's own business, and is not recorded.
 function leaveChildren() {
+  claimProcess();
   const options = (process.env.NODE_OPTIONS || '').replace(plan.options, '').trim();
   if (options) process.env.NODE_OPTIONS = options;
   else delete process.env.NODE_OPTIONS;
 }
 
 module.exports = {
-  Journal, plan, stems, fromRoot, describe, falsehoods, leaveChildren, changedCaller,
+  Journal, plan, stems, fromRoot, describe, falsehoods, claimProcess, leaveChildren, changedCaller,
   // By stem, since a test may run from its compiled copy.
   wanted: (file) => !stems || stems.has(stem(file)),
   // `framework` is set by whichever recorder takes this process over.
-  state: { framework: null, journal: null, main: null, finish: null },
+  state: { runs: false, framework: null, journal: null, main: null, finish: null },
 };

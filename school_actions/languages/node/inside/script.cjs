@@ -1,6 +1,6 @@
 // A test file that is a process of its own: under `node --test` or tap, or run by `node` itself.
 'use strict';
-const { readFileSync } = require('fs');
+const { readFileSync, readdirSync } = require('fs');
 const { Journal, plan, stems, state, wanted, fromRoot } = require('./journal.cjs');
 const { describe, falsehoods, leaveChildren, changedCaller } = require('./journal.cjs');
 const listenForTap = require('./tap.cjs');
@@ -9,6 +9,12 @@ const listenForTap = require('./tap.cjs');
 function gathers(main) {
   const text = readFileSync(main, 'utf8');
   return /readdir|glob/i.test(text) || [...stems].some((stem) => text.includes(`/${stem}`));
+}
+
+// Whether a process that began since `earlier` was listed has recorded a result.
+function othersRecorded(earlier) {
+  const later = readdirSync(plan.out).filter((name) => !earlier.includes(name));
+  return later.some((name) => readFileSync(`${plan.out}/${name}`, 'utf8').includes('"event":"result"'));
 }
 
 module.exports = function record(main) {
@@ -37,6 +43,7 @@ module.exports = function record(main) {
     state.journal = null;
     return;
   }
+  const earlier = readdirSync(plan.out);
   const tap = listenForTap(journal, main);
   let endedBy = null;
   let thrown = null;
@@ -51,7 +58,10 @@ module.exports = function record(main) {
     const framework = state.framework || tap();
     // In a plain script an assertion that failed counts, whatever handler then swallowed it.
     const refuted = !framework && thrown?.error?.code === 'ERR_ASSERTION';
-    if (endedBy && !drained) journal.broken(main, `${endedBy} ended the test process before its tests were over.`);
+    // A script that only starts a runner is no test, and fails with the test that is planted there.
+    const launcher = !framework && !spawned && !refuted && othersRecorded(earlier);
+    if (launcher) journal.write({ event: 'progress' });
+    else if (endedBy && !drained) journal.broken(main, `${endedBy} ended the test process before its tests were over.`);
     else if (refuted) journal.result(fromRoot(main), main, 'failed', describe(thrown.error));
     else if (crash && (code || !framework)) journal.broken(main, crash);
     else if (!framework) journal.result(fromRoot(main), main, code ? 'failed' : 'passed', code ? `Exit code ${code}.` : '');

@@ -69,12 +69,17 @@ def from_poetry() -> dict[str, Any]:
     groups = {}
     for name in package.dependency_group_names(include_optional=True):
         wanted = [one for one in package.dependency_group(name).dependencies if one.in_extras or not one.is_optional()]
-        groups[name] = [f"./{os.path.relpath(one.full_path)}" if is_local(one) else one.to_pep_508() for one in wanted]
+        groups[name] = list(map(requirement, wanted))
     return {"metadata": groups.pop("main", []), "defined": groups}
 
 
-def is_local(dependency: Any) -> bool:
-    return bool(dependency.is_directory() or dependency.is_file())
+def requirement(dependency: Any) -> str:
+    """A dependency of Poetry's in the standard form, which has no alternatives: the newest range stands for them."""
+    if dependency.is_directory() or dependency.is_file():
+        return f"./{os.path.relpath(dependency.full_path)}"
+    if " || " in dependency.base_pep_508_name:
+        dependency = dependency.with_constraint(dependency.constraint.ranges[-1])
+    return str(dependency.to_pep_508())
 
 
 if __name__ == "__main__":
