@@ -330,7 +330,14 @@ def workflow_runs(hub, request, workflow_id):
 
 @route("GET", REPO + "/actions/runs/{run_id}/attempts/{attempt_number}", "actions")
 def run_attempt(hub, request, run_id, attempt_number):
-    return {"id": int(run_id), "status": found(hub.runs.get(f"{run_id}/{attempt_number}", hub.runs.get(run_id)))}
+    status = found(hub.runs.get(f"{run_id}/{attempt_number}", hub.runs.get(run_id)))
+    ended = {"status": "completed", "conclusion": status} if status == "cancelled" else {"status": status}
+    return {"id": int(run_id), **ended}
+
+
+@route("GET", REPO + "/actions/runs/{run_id}/attempts/{attempt_number}/jobs", "actions")
+def jobs_of_attempt(hub, request, run_id, attempt_number):
+    return {"total_count": 0, "jobs": []}
 
 
 @route("GET", REPO + "/actions/runs/{run_id}/artifacts", "actions")
