@@ -75,6 +75,6 @@ def _versioned_path(parts: SplitResult, api: str) -> str:
 
 
 def wire_of(path: str) -> Wire | None:
-    """The wire that a client's path asks for. Clients disagree on who adds `/v1`."""
-    bare = re.sub(r"^(/+v1)*/+", "/", path).rstrip("/")
+    """The wire that a client's path asks for. Clients disagree on who adds `/v1`, and Hermes is given a prefix."""
+    bare = re.sub(r"^(/+v1)*/+", "/", path.removeprefix("/anthropic.com")).rstrip("/")
     return next((wire for wire, end in PATHS.items() if bare == end), None)

@@ -50,6 +50,26 @@ def test_fixes_a_bug_and_runs_the_tests(tmp_path, agent, api):
     assert "2 passed" in room.steps("output")
     assert agent == "aider" or "sed -i" in room.steps("command")
     assert KEY not in room.trajectory.model_dump_json()
+    assert "reasoning text" not in server.requests[0].text.lower()
+
+
+@pytest.mark.large
+def test_aider_lets_a_claude_that_it_does_not_know_edit_by_diff_at_length(tmp_path):
+    edit = "calc.py\n```python\n<<<<<<< SEARCH\n{}=======\n{}>>>>>>> REPLACE\n```\n\ndone: fixed"
+    with ModelServer(say(edit.format(CALC["calc.py"], CALC_FIX["calc.py"]))) as server:
+        model = {"api": "anthropic", "name": "claude-unheard-of"}
+        work = Classroom(tmp_path, {"agent": "aider"}, server=server, model=model).attempt()
+    assert (work.ending, work.paths, server.requests[0].body["max_tokens"]) == ("done", ["calc.py"], 20_000)
+    assert "SEARCH/REPLACE" in server.requests[0].text
+
+
+@pytest.mark.large
+def test_hermes_hands_claude_its_thinking_back(tmp_path):
+    with ModelServer(shell(f"{FIX} && {DONE}", thinking="Floats, then."), say("Ok.")) as server:
+        model = {"api": "anthropic", "name": "claude-sonnet-5-5"}
+        work = Classroom(tmp_path, {"agent": "hermes"}, server=server, model=model).attempt()
+    assert work.ending == "done"
+    assert "signed: Floats, then." in server.requests[1].text
 
 
 @pytest.mark.parametrize(

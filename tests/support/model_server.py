@@ -62,6 +62,7 @@ class Reply:
     text: str = ""
     command: str | None = None  # a call of whichever shell tool the request offers
     call: tuple[str, dict[str, Any]] | None = None  # a call of any tool
+    thinking: str = ""  # a signed block, on the messages wire
     usage: Tokens | None = field(default_factory=Tokens)  # None: the reply reports none
     status: int = 200
     body: Any = None  # sent as it is (bytes) or as JSON, in place of a model's reply
@@ -308,25 +309,31 @@ def _messages(request: Request, reply: Reply, number: int) -> tuple[Any, Iterato
         first, last = {"usage": {**given, "output_tokens": 1}}, {"usage": {"output_tokens": used.output}}
     texts = [{"type": "text", "text": reply.text}] if reply.text or not call else []
     uses = [{"type": "tool_use", "id": f"toolu_{number}", "name": call[0], "input": call[1]}] if call else []
+    signed = {"type": "thinking", "thinking": reply.thinking, "signature": f"signed: {reply.thinking}"}
+    thoughts = [signed] if reply.thinking else []
     stop = {"stop_reason": "tool_use" if call else "end_turn", "stop_sequence": None}
 
     def events() -> Iterator[Any]:
         yield {"type": "message_start", "message": {**head, "content": [], "stop_reason": None, **first}}
-        if texts:
-            yield {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}}
-        delta = {"type": "text_delta", "text": reply.text}
-        yield from _text(reply, {"type": "content_block_delta", "index": 0, "delta": delta})
-        if texts:
+        for thought in thoughts:
+            yield {"type": "content_block_start", "index": 0, "content_block": thought}
             yield {"type": "content_block_stop", "index": 0}
+        at = len(thoughts)
+        if texts:
+            yield {"type": "content_block_start", "index": at, "content_block": {"type": "text", "text": ""}}
+        delta = {"type": "text_delta", "text": reply.text}
+        yield from _text(reply, {"type": "content_block_delta", "index": at, "delta": delta})
+        if texts:
+            yield {"type": "content_block_stop", "index": at}
         for use in uses:
             delta = {"type": "input_json_delta", "partial_json": json.dumps(use["input"])}
-            yield {"type": "content_block_start", "index": len(texts), "content_block": {**use, "input": {}}}
-            yield {"type": "content_block_delta", "index": len(texts), "delta": delta}
-            yield {"type": "content_block_stop", "index": len(texts)}
+            yield {"type": "content_block_start", "index": at + len(texts), "content_block": {**use, "input": {}}}
+            yield {"type": "content_block_delta", "index": at + len(texts), "delta": delta}
+            yield {"type": "content_block_stop", "index": at + len(texts)}
         yield {"type": "message_delta", "delta": stop, **last}
         yield {"type": "message_stop"}
 
-    return {**head, "content": texts + uses, **stop, **usage}, events()
+    return {**head, "content": thoughts + texts + uses, **stop, **usage}, events()
 
 
 _SHAPES = {"chat": _chat, "responses": _responses, "messages": _messages}

@@ -1,5 +1,6 @@
 """aider, which has no shell: it is handed files, and its status is a line of its reply."""
 
+import json
 import re
 
 from school_actions.agents import protocol
@@ -19,6 +20,8 @@ _QUIET = (
 )  # fmt: skip
 # The repository's .env would otherwise outrank our environment.
 _ENV = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "PYTHON_DOTENV_DISABLED": "1"}
+# aider has a model that it does not know write whole files. That suits small models, and wastes these.
+_EDITS_BY_DIFF = re.compile(r"(?i)claude|gemini|gpt-\d")
 _RESPONSE = re.compile(r"^LLM RESPONSE \S+\n((?:ASSISTANT.*\n?)*)", re.MULTILINE)
 _ERROR = re.compile(r"^litellm\.\w+(?:Error|Timeout)\b.*(?:\n.*){0,3}", re.MULTILINE)
 
@@ -32,9 +35,14 @@ def _launch(assignment: Assignment) -> Launch:
         "--llm-history-file",
         assignment.exchange.path(_HISTORY),
     ]
+    if assignment.api == "anthropic":  # or a model that aider does not know would get 4,096 tokens a reply
+        settings = [{"name": "aider/extra_params", "extra_params": {"max_tokens": assignment.reply_tokens}}]
+        argv += ["--model-settings-file", assignment.exchange.put("aider-models.yml", json.dumps(settings))]
     if assignment.read_only:
         argv += ["--edit-format", "ask"]
-    elif assignment.tests:
+    elif _EDITS_BY_DIFF.search(assignment.model):
+        argv += ["--edit-format", "diff"]
+    if assignment.tests and not assignment.read_only:
         argv += ["--auto-test", "--test-cmd", " && ".join(f"({command})" for command in assignment.tests)]
     return Launch([*argv, *(f"--file={path}" for path in assignment.files[:_FILES])], _ENV)
 

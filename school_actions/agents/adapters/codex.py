@@ -24,6 +24,7 @@ env_key = "OPENAI_API_KEY"
 wire_api = "responses"
 request_max_retries = 1
 stream_max_retries = 1
+stream_idle_timeout_ms = 1800000  # the gateway waits out overloads, and holds a tool call back until its reply ends
 """
 # Codex takes the endpoint only from its file, and only the sandbox knows the gateway's address.
 _START = 'echo "base_url = \\"$OPENAI_BASE_URL\\"" >> "$CODEX_HOME/config.toml" && exec "$@"'

@@ -16,8 +16,10 @@ _MODES = {"openai": "chat_completions", "anthropic": "anthropic_messages"}
 
 def _launch(assignment: Assignment) -> Launch:
     prefix = assignment.api.upper()
+    # Hermes hands thinking blocks back only to an address that has Anthropic's name in it, which the gateway ignores.
+    claude = "/anthropic.com" if assignment.api == "anthropic" and "claude" in assignment.model.lower() else ""
     endpoint = {
-        "base_url": f"${{{prefix}_BASE_URL}}",
+        "base_url": f"${{{prefix}_BASE_URL}}{claude}",
         "api_key": f"${{{prefix}_API_KEY}}",
         "api_mode": "codex_responses" if assignment.responses else _MODES[assignment.api],
     }

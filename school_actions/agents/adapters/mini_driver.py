@@ -7,6 +7,7 @@ once as a line of JSON, so that a run that is cut short still has its trajectory
 import importlib
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -20,6 +21,7 @@ Message = dict[str, Any]
 _COMMAND_SECONDS = 600  # a test suite needs more than the stock 30
 _PRINTED_CHARACTERS = 8000
 _TRIES = 3
+_REASONING = re.compile(r"(?im)^.*reasoning text.*\n")
 # The stock shell is `sh`, although the model is told `bash`, and it would collect endless output.
 _BASH = 'bash -c "$1" 2>&1 | head -c 8000000; exit "${PIPESTATUS[0]}"'
 
@@ -44,7 +46,7 @@ def post(url: str, headers: dict[str, str], body: Message) -> Any:
                 return json.load(response)
         except urllib.error.HTTPError as error:
             problem = f"HTTP {error.code}: {error.read(2000).decode(errors='replace')}"
-            if error.code < 500 and error.code != 429:
+            if (error.code < 500 and error.code != 429) or error.headers.get("x-should-retry") == "false":
                 break
         except (OSError, ValueError) as error:
             problem = str(error)
@@ -178,6 +180,8 @@ def main(api: str, name: str, turns: str) -> None:
     config = load("yaml").safe_load((load("minisweagent").package_dir / "config/mini.yaml").read_text())
     shell = load("minisweagent.environments.local").LocalEnvironment(**config["environment"], timeout=_COMMAND_SECONDS)
     settings = config["agent"] | {"step_limit": int(turns), "cost_limit": 0}  # the gateway enforces the budget
+    # Anthropic refuses a prompt that asks for the model's reasoning in its reply.
+    settings["instance_template"] = _REASONING.sub("", settings["instance_template"]).replace("2. At least", "At least")
     agent = load("minisweagent.agents.default").DefaultAgent(
         GatewayModel(api, name, config["model"]), shell, **settings
     )
