@@ -100,6 +100,10 @@ jobs:
   keys:
     if: >-
       !inputs.providers-given && (inputs.task != '' || inputs.issue != '' ||
+      github.event_name == 'workflow_run' && github.event.workflow_run.head_repository.full_name == github.repository &&
+      (startsWith(github.event.workflow_run.event, 'pull_request_review') && github.event.workflow_run.conclusion == 'success' ||
+      startsWith(github.event.workflow_run.head_branch, 'school/') &&
+      (github.event.workflow_run.conclusion == 'failure' || github.event.workflow_run.conclusion == 'timed_out')) ||
       github.event.sender.type != 'Bot' &&
       (startsWith(github.event.comment.body, '/') && !startsWith(github.event.comment.body, '/hold') ||
       github.event.action == 'labeled' &&
@@ -128,7 +132,11 @@ jobs:
       (startsWith(github.event.comment.body, '/approve') || startsWith(github.event.comment.body, '/reject') ||
       startsWith(github.event.comment.body, '/fix') || startsWith(github.event.comment.body, '/retry') ||
       startsWith(github.event.comment.body, '/hold') || startsWith(github.event.comment.body, '/release') ||
-      startsWith(github.event.comment.body, '/school '))))
+      startsWith(github.event.comment.body, '/rebase') || startsWith(github.event.comment.body, '/school '))) ||
+      (github.event_name == 'workflow_run' && github.event.workflow_run.head_repository.full_name == github.repository &&
+      (startsWith(github.event.workflow_run.event, 'pull_request_review') && github.event.workflow_run.conclusion == 'success' ||
+      startsWith(github.event.workflow_run.head_branch, 'school/') &&
+      (github.event.workflow_run.conclusion == 'failure' || github.event.workflow_run.conclusion == 'timed_out'))))
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 15
     permissions:

@@ -1,12 +1,15 @@
 # Label an issue `school`, get a pull request. Retries dispatch this file, so keep its `task` input.
 name: school
-run-name: school ${{ inputs.task || inputs.issue || github.event.issue.number || inputs.switch }}
+run-name: school ${{ inputs.task || inputs.issue || github.event.issue.number || inputs.switch || github.event.workflow_run.head_branch }}
 
-on:
+on: # zizmor: ignore[dangerous-triggers] only a writer's word counts, and no pull request is checked out
   issues:
     types: [labeled, unlabeled]
-  issue_comment: # zizmor: ignore[dangerous-triggers] only a writer's command counts, and no PR is checked out
+  issue_comment:
     types: [created]
+  workflow_run: # a review, or a failure of your own CI: list each workflow that runs on pull requests
+    workflows: [school-review-wake]
+    types: [completed]
   workflow_dispatch:
     inputs:
       switch:

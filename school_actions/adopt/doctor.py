@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from school_actions.adopt.check import Check
 from school_actions.adopt.config_warnings import config_warnings
 from school_actions.adopt.readiness import github_checks
+from school_actions.adopt.renewal import renewal
 from school_actions.agents.adapters.table import AGENTS
 from school_actions.agents.install import NotInstalled, install
 from school_actions.core.config.load import parse_config
@@ -43,6 +44,7 @@ def diagnose(school: School) -> Iterator[Check]:
         yield from _agents(ctx)
     yield from config_warnings(school)
     yield _state(school)
+    yield from renewal(school)
     yield from github_checks(school)
 
 

@@ -2,14 +2,17 @@
 
 import json
 import os
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from school_actions.adopt.toolkit import Toolkit
+from school_actions.core import workflows
 from school_actions.core.config.root import PATH, Config
 from school_actions.core.errors import InputError
-from school_actions.core.text import one_line
+from school_actions.core.text import lenient, one_line
 from school_actions.host import places
 from school_actions.host.git import Git
 from school_actions.project.discovery import discover
@@ -19,7 +22,15 @@ from school_actions.sandbox.unconfined import Unconfined
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.model import Project, SetupFailed
 
-CALLERS = ("school.yml", "school-gate.yml", "school-gate-wake.yml", "school-cycle.yml", "school-timer.yml")
+WAKE = "school-review-wake"
+CALLERS = (
+    "school.yml",
+    "school-gate.yml",
+    "school-gate-wake.yml",
+    "school-cycle.yml",
+    "school-timer.yml",
+    f"{WAKE}.yml",
+)
 WriteResult = Literal["written", "unchanged", "kept", "updated"]
 
 
@@ -77,7 +88,13 @@ def _own_workflows(root: Path) -> list[Path]:
     return [root / path.relative_to(root.resolve()) for path in found if path.is_file() and path.resolve() == path]
 
 
-def contents(detected: Detected, toolkit: Toolkit) -> dict[str, str]:
+def ci_patterns(paths: Iterable[str], read: Callable[[str], str]) -> list[str]:
+    """The repository's own workflows that may run on a pull request, as `workflow_run` must name them."""
+    names = workflows.ci_workflows(paths, read, ("pull_request", "push"))
+    return [re.sub(r"([*?+\[\]!\\])", r"\\\1", name) for name in names]
+
+
+def contents(root: Path, detected: Detected, toolkit: Toolkit) -> dict[str, str]:
     def shipped(name: str) -> str:
         return toolkit.replacing(Toolkit.released(), places.shipped(f"config/{name}").read_text(encoding="utf-8"))
 
@@ -88,6 +105,10 @@ def contents(detected: Detected, toolkit: Toolkit) -> dict[str, str]:
         "test": json.dumps(only.test if only else "make test"),
     }
     files = {f".github/workflows/{name}": shipped(f"workflows/{name}") for name in CALLERS}
+    own = [path.relative_to(root).as_posix() for path in root.glob(f"{workflows.FOLDER}*") if path.is_file()]
+    heard = ci_patterns(own, lambda path: lenient((root / path).read_bytes()))
+    caller, listed = f"{workflows.FOLDER}school.yml", [WAKE, *(json.dumps(name, ensure_ascii=False) for name in heard)]
+    files[caller] = files[caller].replace(f"[{WAKE}]", f"[{', '.join(listed)}]")
     act = {".actrc": shipped("starter/actrc"), ".github/school-event.json": shipped("starter/event.json")}
     return {**files, PATH: config, **act}
 

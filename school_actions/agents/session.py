@@ -85,7 +85,7 @@ def open_session(
     from school_actions.gateway.session import open_gateway  # commands start faster without it
 
     with open_gateway(
-        ctx.config, model, budget, ctx.environ, sensitive=sensitive, stop=ctx.stop, hosts=hosts
+        ctx.config, model, budget, ctx.environ, sensitive=sensitive, stop=ctx.stop, hosts=hosts, images=ctx.images
     ) as gateway:
         yield AgentSession(ctx, gateway)
 

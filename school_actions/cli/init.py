@@ -31,7 +31,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
     asked = None if args.toolkit is None else Toolkit.parse(args.toolkit)
     toolkit = asked or files.toolkit_in(user.folder) or Toolkit.released()
     detected = files.detect(user)
-    results = files.write(user.folder, files.contents(detected, toolkit), args.force)
+    results = files.write(user.folder, files.contents(user.folder, detected, toolkit), args.force)
     for name in files.repoint(user.folder, asked) if asked else ():
         results[name] = "updated"
     made: list[str] = []

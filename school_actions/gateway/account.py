@@ -3,7 +3,7 @@
 import os
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
@@ -31,6 +31,7 @@ class Account:
         # Set by the first call that the budget refuses, not by the last that it pays.
         self.budget_stop: Stop | None = None
         self.unwanted: set[str] = set()  # parameters that the provider has refused for this model
+        self.images: Sequence[bytes] = ()  # for each call, until the provider refuses them
         self._lock = threading.Lock()
         self._spent = Spend()
         self._environ, self._id = environ, os.urandom(6).hex()

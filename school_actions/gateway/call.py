@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from school_actions.core.limits import KIB
-from school_actions.gateway import parameters, wires
+from school_actions.gateway import images, parameters, wires
 from school_actions.gateway.account import Account
 from school_actions.gateway.endpoint import url_of
 from school_actions.gateway.faults import ProviderFault, classify, error_in, is_free_refusal, message_of, refusal_in
@@ -43,7 +43,8 @@ class Call:
     ) -> None:
         self._account, self._watch, self._upstream = account, watch, upstream
         self._request, self._client = request, client
-        self._body = wires.routed(request, account.model)
+        self._images = account.images
+        self._body = wires.routed(images.attached(request, self._images), account.model)
         self._counter: TokenCounter | None = None
         self._streaming = False  # whether the client has had part of a reply
         self._waiting_out: ProviderFault | None = None
@@ -134,7 +135,8 @@ class Call:
         request, model = self._request, self._account.model
         self._body = parameters.avoiding(self._body, self._account.unwanted)
         data = json.dumps(self._body, separators=(",", ":")).encode()
-        counter = self._counter = TokenCounter(request.wire, self._body, len(data))
+        size = max(1, len(data) - images.excess_bytes(self._images))
+        counter = self._counter = TokenCounter(request.wire, self._body, size)
         self._account.open(counter)
         try:
             url = url_of(model, request.wire, request.query, stream=bool(self._body.get("stream")))
@@ -161,6 +163,11 @@ class Call:
             return self._exchange(key)  # a server that does not know the option; its usage may have to be estimated
         if status == 400 and (name := parameters.refused(self._body, data.decode(errors="replace"))):
             self._account.unwanted.add(name)
+            self._upstream.release()
+            return self._exchange(key)
+        if self._images and images.may_be_refused(status, data):
+            self._images = self._account.images = ()
+            self._body = wires.routed(self._request, self._account.model)
             self._upstream.release()
             return self._exchange(key)
         error = wires.error_of(data)

@@ -85,6 +85,7 @@ def open_gateway(
     sensitive: bool = False,
     stop: Callable[[], Stop | None] = lambda: None,
     hosts: Sequence[str] = (),
+    images: Sequence[bytes] = (),
 ) -> Iterator[Gateway]:
     """Serve `model`, a name under `models`; with None, only the allowed hosts.
 
@@ -97,6 +98,7 @@ def open_gateway(
     token = f"school-{secrets.token_hex(16)}"
     if model is not None:
         account = Account(model, config.models[model], budget, environ, sensitive=sensitive or config.sensitive.all)
+        account.images = images
         broker = Broker(account, watch, environ)
     with places.socket_folder() as folder:
         path = folder / "gateway.sock"

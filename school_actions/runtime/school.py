@@ -46,6 +46,7 @@ class School:
     scratch: Path
     say: Callable[[str], None]
     environ: Mapping[str, str] = field(repr=False)
+    images: Sequence[bytes] = field(default=(), repr=False)  # of the attempt whose stage is running
 
     def now(self) -> datetime:
         return datetime.now(UTC)
@@ -62,7 +63,7 @@ class School:
         """Raises NoSandbox where there is no isolation."""
         sandbox = open_sandbox(self.config.sandbox, self.environ, self.trees.private_folders)
         return RunContext(
-            self.trees, base, self.policy, self.config, sandbox, self.scratch, self.environ, self.say, stop
+            self.trees, base, self.policy, self.config, sandbox, self.scratch, self.environ, self.say, stop, self.images
         )
 
     def bag_folder(self, claim: Claim) -> Path:

@@ -1,6 +1,6 @@
 """What everything that runs repository code needs to know."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,3 +29,4 @@ class RunContext:
     environ: Mapping[str, str] = field(repr=False)  # the supervisor's, secrets included: never for a job
     say: Callable[[str], None] = _silent  # progress, for a person
     stop: Callable[[], Stop | None] = _carry_on  # the hold; cheap enough to poll
+    images: Sequence[bytes] = field(default=(), repr=False)  # the issue's screenshots, for every model
