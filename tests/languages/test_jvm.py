@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.languages.rig import Case, cases, check
+from tests.languages.rig import Case, cases, check, verify
 
 POM = """<project>
   <modelVersion>4.0.0</modelVersion>
@@ -61,7 +61,6 @@ FIX = {MAIN: FIXED, TEST: plus(TESTS, WITNESS)}
 NEW_METHOD = Case({MAIN: plus(CODE, TWICE), TEST: plus(TESTS, DOUBLES)}, witnesses=("doubles",))
 LANG = "<groupId>org.apache.commons</groupId><artifactId>commons-lang3</artifactId><version>3.14.0</version>"
 TABLE = {
-    "fix": Case(FIX, witnesses=("fraction",)),
     "a test that does not compile on the base": NEW_METHOD,
     "a new dependency": Case(
         FIX
@@ -89,7 +88,36 @@ TABLE = {
 }
 
 
-@cases(TABLE, quick=["fix"])
+UNTESTED = "public static int idle(int n) {\n    return n + 7;\n  }"
+
+
+def is_verified_but_for_one_line(gate, path):
+    notes = {note["code"]: note for note in gate["notes"]}
+    assert (gate["verdict"], list(notes)) == ("verified", ["lines-not-run"]), (gate["reasons"], gate["notes"])
+    assert notes["lines-not-run"]["path"] == path and "1 changed line" in notes["lines-not-run"]["message"]
+
+
+def test_a_fix_is_verified_and_its_untested_line_is_named():
+    gate = verify(BASE, FIX | {MAIN: plus(FIXED, UNTESTED)})
+    assert gate["fail_to_pass"] == ["calc.CalcTest::fraction"], gate["reasons"]
+    is_verified_but_for_one_line(gate, MAIN)
+
+
+@pytest.mark.large
+def test_a_check_that_the_pom_binds_must_pass_as_the_base_sets_it():
+    plugin = """<plugin><groupId>com.diffplug.spotless</groupId><artifactId>spotless-maven-plugin</artifactId>
+    <version>2.43.0</version><configuration><java><trimTrailingWhitespace/></java></configuration>
+    <executions><execution><goals><goal>check</goal></goals></execution></executions></plugin>"""
+    pom = POM.replace("<plugins>", f"<plugins>{plugin}")
+    untidy = FIX | {
+        MAIN: FIXED.replace("2.0;", "2.0;  "),
+        "pom.xml": pom.replace("trimTrailingWhitespace", "endWithNewline"),
+    }
+    check(BASE | {"pom.xml": pom}, Case(untidy, "failed", "check-failed"))
+
+
+@pytest.mark.large
+@cases(TABLE)
 def test_maven(case):
     check(BASE, case)
 
@@ -137,9 +165,16 @@ GRADLE = {"settings.gradle": "rootProject.name = 'calc'\n", "build.gradle": BUIL
 
 
 @pytest.mark.large
-@pytest.mark.parametrize("name", ["a test that does not compile on the base", "regression", "early exit"])
+@pytest.mark.parametrize("name", ["regression", "early exit"])
 def test_gradle(name):
     check(GRADLE, TABLE[name])
+
+
+@pytest.mark.large
+def test_gradle_verifies_a_new_method_and_measures_it():
+    gate = verify(GRADLE, NEW_METHOD.files | {MAIN: plus(CODE, TWICE, UNTESTED)})
+    assert gate["fail_to_pass"] == ["calc.CalcTest::doubles"], gate["reasons"]
+    is_verified_but_for_one_line(gate, MAIN)
 
 
 KOTLIN, KOTLIN_TEST = "src/main/kotlin/calc/Calc.kt", "src/test/kotlin/calc/CalcTest.kt"

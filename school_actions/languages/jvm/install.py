@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
-from school_actions.languages.jvm import PROFILE
+from school_actions.languages.jvm import PROFILE, checks
 from school_actions.languages.jvm.toolchain import uses_maven
 from school_actions.languages.roles import role_in
 from school_actions.repo.source import Source
@@ -70,14 +70,12 @@ def _maven_fetch(setup: SetUp) -> str:
     mvn = f"{_program(setup.project.test, setup.base)} -B -ntp"
     # Surefire fetches a framework's provider only once it has found a test class, so `go-offline` is not enough.
     build = f"{mvn} test '-Dtest=*#{_NO_TEST}' {ANY_SELECTION} {WITHOUT_CHECKS} -Dmaven.compiler.failOnError=false"
-    return f"{_in_a_duplicate(setup)}; {build}"
+    return f"{_in_a_duplicate(setup)}; {build}\n{_rehearsal(setup)}"
 
 
 def _maven(setup: SetUp) -> recipe.Recipe:
     # A configured set-up may install into the repository in HOME, of which each copy gets a duplicate.
     repository = "" if setup.project.setup else " -Dmaven.repo.local={layer}/maven"
-    mirrors = _mirrors(Path(setup.ctx.environ.get("HOME", "/"), ".m2/settings.xml"))
-    settings = f'mkdir -p "$HOME/.m2"; printf %s {shlex.quote(mirrors)} > "$HOME/.m2/settings.xml"' if mirrors else ""
     return recipe.Recipe(
         _maven_fetch(setup) if "pom.xml" in setup.base else "true",
         _MANIFESTS,
@@ -85,7 +83,7 @@ def _maven(setup: SetUp) -> recipe.Recipe:
         setup_env={"SCHOOL_JVM_FETCH": "{side}/build"},
         test_env={"MAVEN_ARGS": "--offline"},
         folders=(),
-        before=(_INSIDE / "network.sh").read_text() + settings,
+        before=reach_registry(setup),
         follow_reads=bool(setup.project.setup),
     )
 
@@ -101,18 +99,42 @@ printf '{properties}' > "$GRADLE_USER_HOME/gradle.properties"
 """
     # What does not compile is for the tests to report.
     build = f'{gradle} schoolFetch\nSCHOOL_JVM_CLASSES={_NO_TEST} {gradle} test --continue || touch "$SCHOOL_PARTIAL"'
+    tidy = 'rm -rf "$GRADLE_USER_HOME/daemon" "$GRADLE_USER_HOME/.tmp"'
     return recipe.Recipe(
-        f'{_in_a_duplicate(setup)}\n{build}\nrm -rf "$GRADLE_USER_HOME/daemon" "$GRADLE_USER_HOME/.tmp"',
+        "\n".join([_in_a_duplicate(setup), build, _rehearsal(setup), tidy]),
         _MANIFESTS,
         env={"GRADLE_OPTS": _QUICK_START},
         setup_env={"GRADLE_USER_HOME": "{layer}/gradle", "SCHOOL_JVM_FETCH": "{side}/build"},
         test_env={"GRADLE_USER_HOME": "{side}/gradle", "SCHOOL_JVM_OFFLINE": "1"},
         folders=(),
         seeds=("gradle",),
-        before=(_INSIDE / "network.sh").read_text() + configure,
+        before=reach_registry(setup) + configure,
         follow_reads=bool(setup.project.setup),
         index_probe=_GRADLE_PROBE,
     )
+
+
+def reach_registry(setup: SetUp) -> str:
+    """Return shell that gives the build tool this machine's proxy, certificates and mirrors."""
+    script = (_INSIDE / "network.sh").read_text()
+    if mirrors := _mirrors(Path(setup.ctx.environ.get("HOME", "/"), ".m2/settings.xml")):
+        script += f'mkdir -p "$HOME/.m2"; printf %s {shlex.quote(mirrors)} > "$HOME/.m2/settings.xml"\n'
+    return script
+
+
+def _rehearsal(setup: SetUp) -> str:
+    """Return shell that runs the checks and a configured test command once, for the plugins that they download."""
+    verify, project = setup.ctx.config.verify, setup.project
+    own = verify.projects[project.path].checks if project.path in verify.projects else None
+    named = verify.checks if own is None else own
+    commands = [each.command for each in checks.declared(setup.base)] if named is None else list(named.values())
+    commands += [project.test] if project.configured else []
+    options = f"-Dtest=*#{_NO_TEST} -Dit.test={_NO_TEST} -Dfailsafe.failIfNoSpecifiedTests=false {ANY_SELECTION}"
+    script = f'export MAVEN_OPTS="$MAVEN_OPTS {options}" SCHOOL_JVM_CLASSES={_NO_TEST}'
+    for command in commands:
+        if re.search(rf"\b(?:{PROFILE.programs}) ", command):
+            script += f"\nsh -c {shlex.quote(re.sub(r' (?:-o|--offline)(?= |$)', '', command))} || true"
+    return script
 
 
 def _in_a_duplicate(setup: SetUp) -> str:

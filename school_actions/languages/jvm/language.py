@@ -9,7 +9,7 @@ from school_actions.core.reasons import reason
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import lenient
 from school_actions.languages.base import Edit, FailToPass, PatchFacts
-from school_actions.languages.jvm import PROFILE
+from school_actions.languages.jvm import PROFILE, checks, coverage
 from school_actions.languages.jvm.install import install, refine, test_command
 from school_actions.languages.jvm.runner import JvmRunner
 from school_actions.languages.parsed.compiled import Compiled
@@ -17,8 +17,11 @@ from school_actions.languages.parsed.outline import Function
 from school_actions.languages.parsed.syntax import field, text
 from school_actions.languages.profile import Role
 from school_actions.languages.running.base import Runner
+from school_actions.languages.running.coverage import Meter
 from school_actions.repo.source import Source
-from school_actions.workspace.model import Project
+from school_actions.workspace.command_env import CommandEnv
+from school_actions.workspace.layers import Layer
+from school_actions.workspace.model import Check, Project
 from school_actions.workspace.setup import SetUp
 from school_actions.workspace.toolchain import Fit
 
@@ -45,6 +48,7 @@ _RUNNER = re.compile(
 class Jvm(Compiled):
     profile = PROFILE
     awareness = _AWARENESS
+    check_settings = checks.SETTINGS
     # Each is valid in both languages, and leaves the code after it reachable.
     panic = 'java.lang.Integer.parseInt("broken on purpose");'
     abort = "java.lang.Runtime.getRuntime().halt(1);"
@@ -60,6 +64,18 @@ class Jvm(Compiled):
 
     def runner(self) -> Runner:
         return JvmRunner()
+
+    def checks(self, setup: SetUp, configured: list[Check] | None) -> tuple[list[Check], CommandEnv]:
+        return checks.declared(setup.base) if configured is None else configured, CommandEnv()
+
+    def with_base_settings(self, edit: Edit) -> bytes | None:
+        return checks.with_base_plugins(edit) if edit.path.endswith("pom.xml") else super().with_base_settings(edit)
+
+    def coverage_tool(self, setup: SetUp) -> Layer:
+        return coverage.jacoco(setup)
+
+    def meter(self, project: Project) -> Meter | None:
+        return coverage.JacocoMeter() if project.coverage_tool else None
 
     def role(self, edit: Edit, project: Project, paths: Collection[str]) -> Role:
         role = super().role(edit, project, paths)

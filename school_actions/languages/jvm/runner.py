@@ -53,7 +53,7 @@ class JvmRunner:
         try:
             results = reports.results_in(workspace, project, sources)
         except ValueError as error:
-            return TestRun({}, f"a report of the tests cannot be read ({error})", _shown(log), "crash")
+            return TestRun({}, f"a report of the tests cannot be read ({error})", _shown(log), "unreadable")
         tampered = base.take_planted(results, name, required=False)
         ending, problem = fault or _fault(log, ok, results) or ("complete", None)
         return TestRun(results | unloadable, problem, _shown(log), ending, tampered=tampered)

@@ -33,6 +33,11 @@ _SHARED = re.compile(
 )
 
 
+def package_of(source: str) -> str:
+    found = _PACKAGE.search(source)
+    return found[1] if found else ""
+
+
 class TestSources:
     __test__ = False
 
@@ -49,9 +54,9 @@ class TestSources:
 
     def classes_in(self, path: str) -> list[str]:
         text, (stem, ending) = self.texts[path], posixpath.splitext(posixpath.basename(path))
-        package = _PACKAGE.search(text)
+        package = package_of(text)
         names = _KOTLIN_CLASS.findall(text) if ending == ".kt" else [stem]
-        return [f"{package[1]}.{name}" if package else name for name in names]
+        return [f"{package}.{name}".lstrip(".") for name in names]
 
     def file_of(self, name: str, module: str) -> str | None:
         paths = self.classes.get(name.partition("$")[0], [])
@@ -65,8 +70,8 @@ class TestSources:
         for path, text in self.texts.items():
             module, ending = path.partition("src/test/")[0], posixpath.splitext(path)[1]
             if module not in planted and re.fullmatch(PROFILE.collected, path) and (used := _ANNOTATION.search(text)):
-                package = _PACKAGE.search(text)
-                line = f"package {package[1]};" if package else ""
+                package = package_of(text)
+                line = f"package {package};" if package else ""
                 planted[module] = posixpath.join(posixpath.dirname(path), name + ending)
                 source = _PLANTED[ending].format(package=line, name=name, framework=used[1])
                 edits.write(self.workspace, planted[module], source.encode())

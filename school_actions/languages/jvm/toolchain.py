@@ -32,7 +32,8 @@ def _read(text: str) -> Version:
     return version[1:] if version[:1] == (1,) else version
 
 
-def _build_files(source: Source) -> list[tuple[str, str]]:
+def build_files(source: Source) -> list[tuple[str, str]]:
+    """List each path and text, without comments and profiles."""
     names = source.named(r"(?:^|/)pom\.xml$" if uses_maven(source) else r"\.gradle(?:\.kts)?$")
     names = sorted((name for name in names if "src/test/" not in name and "src/it/" not in name), key=len)
     return [(source.from_root(name), _OPTIONAL.sub("", text)) for name, text in source.texts(names[:_FILES])]
@@ -41,7 +42,7 @@ def _build_files(source: Source) -> list[tuple[str, str]]:
 def _release(source: Source) -> tuple[int, str]:
     """Return the newest release that a module is compiled for, and the file that says so."""
     found = (0, "")
-    for name, text in _build_files(source):
+    for name, text in build_files(source):
         for in_pom, in_script in _RELEASE.findall(text):
             if (version := _read(in_pom or in_script)) and found[0] < version[0] < 100:
                 found = version[0], name
@@ -49,7 +50,7 @@ def _release(source: Source) -> tuple[int, str]:
 
 
 def _pin(source: Source) -> Pin | None:
-    for name, text in _build_files(source):
+    for name, text in build_files(source):
         if found := _TOOLCHAIN.search(text):
             return Pin(name, found[1], (int(found[1]),))
     named = pin_files.named(source, (".java-version",), "java")

@@ -13,7 +13,7 @@ from school_actions.languages.base import Edit, FailToPass, Files, Language, Pat
 from school_actions.languages.examples import FILES_A_FUNCTION
 from school_actions.languages.parsed import breaking, stalling, syntax, witness_text
 from school_actions.languages.parsed.literals import Value, values_in
-from school_actions.languages.parsed.outline import COMMENTS, STRINGS, Outline, Pair
+from school_actions.languages.parsed.outline import COMMENTS, STRINGS, Outline, Pair, body_of
 from school_actions.languages.parsed.special_cases import special_cases
 from school_actions.languages.roles import is_tooling
 
@@ -55,6 +55,10 @@ class ParsedLanguage(Language):
     def lacked_a_name(self, claim: FailToPass) -> bool:
         """Whether the claim failed on the base before it could check anything."""
         return claim.before.whole
+
+    def expects_a_failure(self, scope: Node) -> bool:
+        """Whether the test's own annotation says that it must raise, so that it needs no check."""
+        return "should_panic" in syntax.text(scope.prev_named_sibling)
 
     def breakages(self, evidence: PatchFacts, pairs: Sequence[Pair], *, confined: bool) -> list[Variant]:
         """`confined`: the patch changes nothing but functions, and adds names."""
@@ -113,13 +117,13 @@ class ParsedLanguage(Language):
         return found
 
     def _is_idle(self, scope: Node, evidence: PatchFacts) -> bool:
-        if "should_panic" in syntax.text(scope.prev_named_sibling):
+        if self.expects_a_failure(scope):
             return False
         if not witness_text.checks_nothing(scope, ()):
             return False
         # What it calls and the code does not know is a helper.
         code = set[str]().union(*(pair.new.words for pair in self.pairs(evidence)))
-        calls = set(re.findall(r"(?<![\w$.])([\w$]+)\(", syntax.text(scope.child_by_field_name("body"))))
+        calls = set(re.findall(r"(?<![\w$.])([\w$]+)\(", syntax.text(body_of(scope))))
         return witness_text.checks_nothing(scope, calls - code - {"if", "for", "while", "func", "function", "require"})
 
     def _scopes(self, evidence: PatchFacts, *, whole_files: bool = False) -> Iterator[tuple[FailToPass, Node]]:

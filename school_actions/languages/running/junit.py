@@ -1,6 +1,5 @@
 """Any runner that writes JUnit XML. The whole command runs each time, and no test can be planted in it."""
 
-import contextlib
 import os
 import posixpath
 import re
@@ -10,17 +9,12 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
-from xml.etree import ElementTree
-from xml.parsers import expat
 
 from school_actions.core import globs, limits
-from school_actions.core.text import lenient
-from school_actions.languages.running import edits
+from school_actions.languages.running import edits, junit_xml
 from school_actions.languages.running.base import (
-    MESSAGE_CHARACTERS,
     Plan,
     Result,
-    Status,
     TestRun,
     cut_short,
     unloadable,
@@ -29,11 +23,7 @@ from school_actions.workspace.model import Project
 from school_actions.workspace.workspace import Workspace
 
 REPORT_BYTES = 32 * limits.MIB  # of all the reports together
-_STATUS: dict[str, Status] = {"failure": "failed", "error": "error", "skipped": "skipped"}
 _LOOKS_LIKE_TESTS = re.compile(r"(?i)test|spec")
-_RETRIED = ("flakyFailure", "flakyError", "rerunFailure", "rerunError", "rerun")
-_FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_REFERENCE = re.compile(r"&#(?:x([0-9a-fA-F]{1,8})|(\d{1,9}));")
 
 
 class _Case(NamedTuple):
@@ -65,7 +55,7 @@ class JUnitRunner:
             room -= len(data)
             try:
                 cases += _read(data, posixpath.dirname(report), homes)
-            except (expat.ExpatError, ValueError, LookupError) as error:
+            except ValueError as error:
                 return TestRun({}, f"{report} is not JUnit XML ({error})", finished.output, "unreadable")
         results = _results(cases, all_passed=finished.ok)
         if not finished.ok and not any(result.bad for result in results.values()):
@@ -87,26 +77,13 @@ def _reports(workspace: Workspace, project: Project) -> Iterator[str]:
 
 
 def _read(data: bytes, folder: str, homes: "_Homes") -> Iterator[_Case]:
-    def refuse(*_: object) -> None:
-        raise ValueError("it declares an entity")
-
-    def allowed(reference: re.Match[str]) -> str:
-        code = int(reference[1], 16) if reference[1] else int(reference[2])
-        return reference[0] if code < 0x110000 and not _FORBIDDEN.match(chr(code)) else ""
-
-    builder, parser = ElementTree.TreeBuilder(), expat.ParserCreate()
-    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
-    parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse
-    # Runners copy whatever tests print into a report, which XML does not allow.
-    text = _REFERENCE.sub(allowed, _FORBIDDEN.sub("", re.sub(r"^\s*<\?xml.*?\?>", "", lenient(data))))
-    parser.Parse(text, True)
-    root = builder.close()
+    root = junit_xml.parse(data)
     if root.tag not in ("testsuites", "testsuite") and root.find(".//testcase") is None:
         raise ValueError(f"it holds <{root.tag}>, not <testsuite>; have the runner write JUnit's format")
     for suite in root.iter():
         for case in suite.findall("testcase"):
             owner, name = case.get("classname") or suite.get("name") or "", case.get("name", "")
-            result = _result(case, homes.of(case.get("file") or suite.get("file") or "", owner, name))
+            result = junit_xml.result_of(case, homes.of(case.get("file") or suite.get("file") or "", owner, name))
             # Many runners report a file that they could not load as a failing test of that name.
             if unloaded := homes.named(name) if result.bad else None:
                 result = replace(result, path=unloaded, whole=True)
@@ -128,21 +105,6 @@ def _results(cases: Sequence[_Case], *, all_passed: bool) -> dict[str, Result]:
             for number, result in enumerate(repeats, 1):
                 found[name if number == 1 else f"{name} #{number}"] = result
     return found
-
-
-def _result(case: ElementTree.Element, path: str | None) -> Result:
-    seconds = 0.0
-    with contextlib.suppress(ValueError):
-        seconds = min(max(0.0, float(case.get("time", "0"))), 1e6)
-    for tag, status in _STATUS.items():
-        if (note := case.find(tag)) is not None:
-            message = f"{note.get('message', '')}\n{note.text or ''}".strip()
-            # pytest's way to report a file that it could not load.
-            whole = path is not None and note.get("message") == "collection failure"
-            return Result(status, path, message[:MESSAGE_CHARACTERS], seconds, whole=whole)
-    if case.get("status") in ("notrun", "disabled", "skipped"):
-        return Result("skipped", path, "", seconds)
-    return Result("passed", path, "", seconds, retried=any(child.tag in _RETRIED for child in case))
 
 
 class _Homes:

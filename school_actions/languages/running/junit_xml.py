@@ -9,6 +9,9 @@ from school_actions.core.text import lenient
 from school_actions.languages.running.base import MESSAGE_CHARACTERS, Result, Status
 
 _STATUS: dict[str, Status] = {"failure": "failed", "error": "error", "skipped": "skipped"}
+_RETRIED = ("flakyFailure", "flakyError", "rerunFailure", "rerunError", "rerun")
+_FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_REFERENCE = re.compile(r"&#(?:x([0-9a-fA-F]{1,8})|(\d{1,9}));")
 
 
 def parse(data: bytes) -> ElementTree.Element:
@@ -17,11 +20,15 @@ def parse(data: bytes) -> ElementTree.Element:
     def refuse(*_: object) -> None:
         raise ValueError("it declares an entity")
 
+    def allowed(reference: re.Match[str]) -> str:
+        code = int(reference[1], 16) if reference[1] else int(reference[2])
+        return reference[0] if code < 0x110000 and not _FORBIDDEN.match(chr(code)) else ""
+
     builder, parser = ElementTree.TreeBuilder(), expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse
-    # Runners copy terminal escapes into messages, which XML does not allow.
-    text = re.sub(r"[\x00-\x08\x0b-\x1f]|&#(?:27|x1[bB]);|^\s*<\?xml.*?\?>", "", lenient(data))
+    # Runners copy whatever tests print into a report, which XML does not allow.
+    text = _REFERENCE.sub(allowed, _FORBIDDEN.sub("", re.sub(r"^\s*<\?xml.*?\?>", "", lenient(data))))
     try:
         parser.Parse(text, True)
     except (expat.ExpatError, LookupError) as error:
@@ -39,4 +46,6 @@ def result_of(case: ElementTree.Element, path: str | None) -> Result:
             # pytest's way to report a file that it could not load.
             whole = path is not None and note.get("message") == "collection failure"
             return Result(status, path, message[:MESSAGE_CHARACTERS], seconds, whole=whole)
-    return Result("skipped" if case.get("status") in ("notrun", "disabled", "skipped") else "passed", path, "", seconds)
+    if case.get("status") in ("notrun", "disabled", "skipped"):
+        return Result("skipped", path, "", seconds)
+    return Result("passed", path, "", seconds, retried=any(child.tag in _RETRIED for child in case))
