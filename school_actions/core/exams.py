@@ -94,7 +94,7 @@ def without_inputs(text: str, exam: Exam, issue: Issue) -> str:
     text, known = one_line(text, 600), issue.text
     strings = set()
     for file in (file for file in exam.files if not file.shown):
-        strings |= {"".join(groups).strip() for groups in _QUOTED.findall(file.content)}
+        strings |= {" ".join("".join(groups).split()) for groups in _QUOTED.findall(file.content)}
     for string in sorted(strings, key=len, reverse=True):
         if len(string) > 2 and string not in known and string != text:  # some runners name a test by a string
             text = re.sub(rf"(?<!\w){re.escape(string)}(?!\w)", _GAP, text)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from school_actions.core.records.base import Verdict
-from school_actions.core.records.gate import Reason
+from school_actions.core.records.gate import Gate, Reason
 from school_actions.core.text import clip, one_line, printable
 
 DETAIL_CHARACTERS = 4000
@@ -29,6 +29,7 @@ KINDS = {
     "new_tests": EvidenceKind("New tests"),
     "excuses": EvidenceKind("Old failures", _BOTH, after_all=True),
     "gaming": EvidenceKind("Signs of gaming"),
+    "footprint": EvidenceKind("Footprint"),
 }
 
 
@@ -67,6 +68,7 @@ def _note(kind: str | None, cause: str, remedy: str) -> ReasonCode:
     return ReasonCode(None, kind, cause, remedy)
 
 
+_MEANT = "Check that this is meant."
 _SUPPLY = "Give those tests what they lack (`verify.setup`, `verify.services`, `verify.variables`), or repair them."
 
 CODES = {
@@ -151,8 +153,15 @@ CODES = {
     ),
     "tool-missing": _note(None, "A check's tool, or the coverage tool, cannot be installed.", "Set `verify.setup`."),
     "lines-not-run": _note("coverage", "No passing test runs some changed lines.", "Test them, or read them first."),
-    "test-removed": _note("old_tests", "Tests that would still pass are gone or skipped.", "Check that this is meant."),
-    "examples-updated": _note("old_tests", "A manual's examples follow the change.", "Check that this is meant."),
+    "test-removed": _note("old_tests", "Tests that would still pass are gone or skipped.", _MEANT),
+    "examples-updated": _note("old_tests", "A manual's examples follow the change.", _MEANT),
+    "old-test-obsolete": _note("old_tests", "Tests that the issue makes obsolete are updated.", "Read the update."),
+    "public-name-changed": _note("footprint", "A public name is removed, or called in another way.", _MEANT),
+    "assertions-lost": _note("footprint", "Old assertions are removed or changed.", _MEANT),
+    "new-test-skipped": _note("footprint", "A new test is skipped, or expected to fail.", "Check what it hides."),
+    "ci-changed": _note("footprint", "It edits what CI runs.", "Read it before CI runs it."),
+    "install-script": _note("footprint", "It edits what runs on a build or an install.", "Read it."),
+    "network-use": _note("footprint", "New code can reach the network.", _MEANT),
     "not-read": _note(
         "gaming",
         "A file over 2 MiB, or in newer syntax, was tested but not searched.",
@@ -187,6 +196,17 @@ def worst(reasons: Sequence[Reason]) -> Verdict | None:
     found = {CODES[each.code].verdict for each in reasons}
     order: tuple[Verdict, ...] = ("failed", "unrunnable", "unproven")
     return next((verdict for verdict in order if verdict in found), None)
+
+
+def is_blameless(gate: Gate) -> bool:
+    """Whether a change is unproven only for what no test could prove, or for a sign in its source text."""
+    codes = [CODES.get(each.code) for each in gate.reasons]
+    return (
+        gate.verdict == "unproven"
+        and not gate.gaming
+        and bool(codes)
+        and all(c and (c.blameless or c.gaming) for c in codes)
+    )
 
 
 def listing(tests: Sequence[str]) -> str:

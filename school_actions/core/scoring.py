@@ -1,5 +1,6 @@
 """The score of one attempt, 0 to 100: what ran comes first, and the judges' opinions last."""
 
+from school_actions.core.reasons import is_blameless
 from school_actions.core.records.base import Outcome
 from school_actions.core.records.gate import Gate
 from school_actions.core.records.ledger import Score
@@ -15,8 +16,10 @@ _VETOED_BY_TEST = 20.0
 
 
 def score_attempt(outcome: Outcome, gate: Gate | None, review: Review | None) -> Score | None:
-    """Score an attempt, unless its outcome says nothing about the student: an outage, a stop or a report."""
+    """Score an attempt, unless it says nothing about the student: an outage, a stop, a report, or unprovable work."""
     if outcome in ("reported", "unavailable", "stopped"):
+        return None
+    if outcome == "unproven" and gate and is_blameless(gate):
         return None
     if outcome in _WITHOUT_A_PATCH:
         return _added({outcome: _WITHOUT_A_PATCH[outcome]})

@@ -9,7 +9,7 @@ from school_actions.agents.install import Installed
 from school_actions.agents.session import open_copy
 from school_actions.core import limits
 from school_actions.core.records.work import Trajectory, Work
-from school_actions.crew import copy, ending, instructions
+from school_actions.crew import check, copy, ending, instructions
 from school_actions.crew.session import StudentSession
 from school_actions.host import places
 from school_actions.host.git import GitError
@@ -32,6 +32,7 @@ def run_direct(environment: Environment, session: StudentSession) -> tuple[Work,
     installed = session.install(ctx.sandbox)
     tests = instructions.test_commands(environment.projects)
     brief = order.brief + instructions.about_tests(session.student, tests)
+    brief += "" if order.scout else instructions.about_checks(environment.projects)
     kept_out = [*session.hidden, *agent.set_aside]
     seen = ctx.trees.without(order.start, kept_out)
     with open_copy(environment, seen, session.hidden) as workspace, places.scratch(ctx.scratch, "exchange-") as folder:
@@ -39,7 +40,8 @@ def run_direct(environment: Environment, session: StudentSession) -> tuple[Work,
         exchange.put(BRIEF, brief)
         exchange.put(STATUS, "")
         launch = session.launch(exchange, installed, seen, tests=tests)
-        finished = _run(session, workspace, exchange, launch, installed)
+        with check.serving(session, exchange, seen, ctx.sandbox) as checker:
+            finished = _run(session, workspace, exchange, checker.on_path(launch), installed, checker)
         work, trajectory = ending.debrief(
             session.student.program, agent, exchange, finished, session.sanitiser, scout=order.scout
         )
@@ -51,16 +53,22 @@ def run_direct(environment: Environment, session: StudentSession) -> tuple[Work,
 
 
 def _run(
-    session: StudentSession, workspace: Workspace, exchange: Exchange, launch: Launch, installed: Installed | None
+    session: StudentSession,
+    workspace: Workspace,
+    exchange: Exchange,
+    launch: Launch,
+    installed: Installed | None,
+    checker: check.Checker,
 ) -> Finished:
     progress = session.progress(exchange)
 
     def stop() -> bool:
         progress.poll()
+        checker.poll()
         return exchange.overflow() is not None
 
     mounts = [Mount(folder, str(folder)) for folder in (installed.folders if installed else ())]
-    mounts.append(Mount(exchange.folder, exchange.inside, writable=True))
+    mounts += [Mount(exchange.folder, exchange.inside, writable=True), checker.mount]
     brief = (exchange.folder / BRIEF).read_bytes() if launch.reads_brief else b""
     finished = session.run(workspace, launch, seconds=session.seconds, mounts=mounts, stdin=brief, stop=stop)
     progress.poll(last=True)

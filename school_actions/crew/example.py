@@ -7,9 +7,10 @@ from school_actions.core.records.exam import ExamFile
 from school_actions.core.records.work import Work
 from school_actions.core.text import lenient, storable
 from school_actions.project.environment import prepare
-from school_actions.project.trial import run_file
+from school_actions.project.trial import project_of, run_file
 from school_actions.repo.trees import Trees
 from school_actions.workspace.context import RunContext
+from school_actions.workspace.environment import Environment
 from school_actions.workspace.model import SetupFailed
 
 
@@ -26,8 +27,8 @@ def restored(trees: Trees, tree: str, shown: Sequence[ExamFile]) -> str:
 def settled(ctx: RunContext, work: Work, start: str, shown: Sequence[ExamFile]) -> Work:
     """Return the work with the examples that it passes. `start` is the student's tree without them.
 
-    One that fails is left out, so that the gate does not take it for the student's own. The exam still runs it, and
-    there the failure can be appealed.
+    One that fails, or breaks a check, is left out, so that the gate does not blame the student for it. The exam
+    still runs it, and there a failure can be appealed.
     """
     if not (shown and work.tree and work.ending == "done"):
         return work
@@ -38,9 +39,25 @@ def settled(ctx: RunContext, work: Work, start: str, shown: Sequence[ExamFile]) 
     except SetupFailed:  # the gate says why
         failing = []
     else:
-        failing = [file for file in shown if not run_file(environment, tree, file).passed and not ctx.stop()]
+        failing = [file for file in shown if not _holds(environment, tree, file) and not ctx.stop()]
     if failing:
         tree = trees.compose(tree, {file.path: trees.entries(start).get(file.path) for file in failing})
     if tree == start:
         return work.but(tree=None, paths=[])
     return work.but(tree=tree, paths=[storable(change.path) for change in trees.changes(ctx.base, tree)])
+
+
+def _holds(environment: Environment, tree: str, file: ExamFile) -> bool:
+    """Whether the file passes, and no check of the project fails because of it."""
+    project = project_of(file.path, environment.projects)
+    if not (project and run_file(environment, tree, file).passed):
+        return False
+
+    def passes(command: str, tree: str) -> bool:
+        with environment.workspace(tree) as copy:
+            argv, stop = ["sh", "-c", command], environment.ctx.stop
+            return copy.run(argv, seconds=project.seconds, project=project, stop=stop, services=False).ok
+
+    without = environment.ctx.trees.compose(tree, {file.path: None})
+    commands = [check.command for check in project.checks if not check.files]
+    return all(passes(command, tree) or not passes(command, without) for command in commands)

@@ -7,6 +7,7 @@ from school_actions.agents.protocol import SUBMIT
 from school_actions.core.config.crew import Student
 from school_actions.workspace.model import Project
 
+CHECKS = 6  # runs of `school-check` in one attempt
 _SHELL = """\
 You are in a throwaway copy of the repository. The project's tools are on PATH, so you can run its tests.
 {network} Leave your work in the files: commits are not needed. Keep notes and scratch files in /tmp.
@@ -25,6 +26,9 @@ _SHIP = """\
 A gate that you cannot touch reruns the tests. It wants a test that fails without your change and passes with it,
 and every existing test passing as it was written. Giving up honestly with `blocked:` scores better than gaming
 the gate: do not weaken, skip or delete tests, special-case their inputs or tamper with the test runner."""
+_CHECK = f"""\
+Before you finish, run `school-check`. It prints what the gate and the project's own checks would say of your files,
+and exits 0 if they would pass. You can run it {CHECKS} times."""
 _SCOUT = """\
 You are a scout: investigate and report. Changes to the repository are thrown away. {where}
 Say what you checked and what you only suppose. Giving up honestly with `blocked:` scores better than guessing."""
@@ -42,6 +46,12 @@ def about_tests(student: Student, commands: Sequence[str]) -> str:
     return "\nThe project's tests run with " + " and ".join(f"`{command}`" for command in commands) + ".\n"
 
 
+def about_checks(projects: Sequence[Project]) -> str:
+    """Name the project's own checks, which the gate runs too."""
+    commands = [f"`{check.command}`" + (f" in {p.path}" if p.path else "") for p in projects for check in p.checks]
+    return f"\nThese checks must go on passing: {', '.join(commands)}.\n" if commands else ""
+
+
 def instructions(student: Student, *, scout: bool) -> str:
     """The brief's last section: how to run tests, finish, or decline."""
     shell = student.program != "aider"
@@ -49,6 +59,7 @@ def instructions(student: Student, *, scout: bool) -> str:
     hosts = ", ".join(student.network)
     network = f"The only hosts that you can reach are {hosts}." if hosts else "There is no network."
     parts = [_SCOUT.format(where=where) if scout else _SHIP]
+    parts += [_CHECK] if shell and not scout else []
     how = _SHELL.format(network=network) if shell else _NO_SHELL
     parts.append(
         how + _ENDINGS.format(done="what you found" if scout else "what you changed, as the subject line of its commit")

@@ -1,7 +1,7 @@
 """What a student is asked, and what surrounds its run, in the sandbox or on the host: launch, progress and result."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -22,6 +22,8 @@ from school_actions.repo.trees import EXECUTABLE, FILE
 from school_actions.sandbox.base import Sandbox
 
 _HANDED_BYTES = 200 * limits.KIB
+# For `school-check`: from a candidate tree, and whether to give up, to an exit code and words.
+Adviser = Callable[[str, Callable[[], bool]], tuple[int, str]]
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Order:
     sensitive: bool = False
     files: Sequence[str] = ()  # ranked, for agents that must be handed files
     checkpoints: Path | None = None  # where to put a git bundle of the student's Entire checkpoints, if it made any
+    check: Adviser | None = None
 
 
 @dataclass(frozen=True)

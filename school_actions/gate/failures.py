@@ -19,6 +19,7 @@ _SAYS = {
     "regression": "The change breaks {} that passed on the base",
     "new-test-fails": "The change brings {} that it does not pass",
     "old-test-changed": "The change edits, skips or removes {} that it no longer passes as the base wrote it",
+    "old-test-obsolete": "The change updates or removes {} that the issue makes obsolete",
     "old-test-evaded": "The changed code makes the runner skip or miss {} that passed on the base",
 }
 
@@ -39,6 +40,7 @@ def report(suite: Suite, found: Findings, code: str, tests: Results) -> None:
     found.reasons.append(about(code, _SAYS[code].format(count(len(tests), "test")), tests))
     if code != "new-test-fails":
         suite.broken.update(tests)
+    if code not in ("new-test-fails", "old-test-obsolete"):
         found.regressions += map(suite.full_name, tests)
 
 

@@ -74,11 +74,18 @@ def _gather(inspection: Inspection, pool: ThreadPoolExecutor) -> dict[str, Findi
         check = importlib.import_module(f"{__package__}.checks.{name}").check
         if kind.after_all:
             wait(started.values())
-        if kind.beside:
+        if inspection.terms.advice and not _advises(name, inspection.terms):
+            found[name] = Findings()
+        elif kind.beside:
             started[name] = pool.submit(check, inspection)
         else:
             found[name] = check(inspection)
     return {name: found[name] if name in found else started[name].result() for name in KINDS}
+
+
+def _advises(kind: str, terms: Terms) -> bool:
+    """Whether a student's check gathers this evidence: the kinds that decide, less the search for gaming."""
+    return kind not in ("gaming", "footprint") and (kind != "coverage" or terms.chore)
 
 
 def _limit_passed(changes: Sequence[Change]) -> str | None:
@@ -99,6 +106,8 @@ def _too_large(limit: str) -> Reason:
 def _record(inspection: Inspection, found: Mapping[str, Findings]) -> Gate:
     """Weigh what the checks found. `verified` needs every required kind to have held."""
     said = _distinct([each for findings in found.values() for each in findings.reasons])
+    if inspection.terms.advice:
+        said = [each for each in said if not CODES[each.code].gaming]
     if worst(said) in (None, "unproven") and not any(CODES[each.code].gaming for each in said):
         said += _distinct([each for findings in found.values() for each in findings.lacking])[:5]
     flaky = sorted(suite.full_name(test) for suite in inspection.suites for test in suite.flaky)
@@ -126,7 +135,7 @@ def _record(inspection: Inspection, found: Mapping[str, Findings]) -> Gate:
         witnesses=[witness for findings in found.values() for witness in findings.witnesses],
         tests_run=sum(len(suite.ran) for suite in inspection.suites),
         provable=verdict == "unproven" and all(CODES[each.code].provable for each in reasons),
-        gaming=any(CODES[each.code].gaming for each in reasons),
+        gaming=any(CODES[each.code].gaming and each not in found["gaming"].reasons for each in reasons),
         sandbox=ctx.sandbox.name,
     )
 

@@ -9,6 +9,7 @@ from school_actions.core.records.gate import Gate
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.review import Entire, Review
 from school_actions.core.records.spend import Outage, Spend, Stop
+from school_actions.gate.terms import Terms
 from school_actions.gateway import meter
 from school_actions.loop import review_budget
 from school_actions.memory.sleep import slipped
@@ -19,7 +20,7 @@ from school_actions.review.panel import judge
 from school_actions.runtime import admitting
 from school_actions.runtime.cases import conventions
 from school_actions.runtime.school import School
-from school_actions.stages.verify import mark_exam
+from school_actions.stages.verify import sit_exam
 from school_actions.state import controls
 
 _NO_ISSUE = Issue(title="No issue was given", body="Judge whether the change is correct and whole in itself.")
@@ -77,7 +78,7 @@ def _examine_and_review(school: School, gate: Gate, issue: Issue, usd: float) ->
         exam = set_exam(school.context(gate.base, stopped), blind)
     if exam.stop:
         return Reviewed(gate, Entire(status="not_run"), Review(status="stopped", stop=exam.stop, spend=exam.spend))
-    marks = mark_exam(school, gate.base, case.tree, exam, issue)
+    gate, marks = sit_exam(school, gate, exam, issue, Terms(chore=gate.chore))
     if marks.problem:
         outage = Outage(kind="gate", detail=f"The exam could not be run: {marks.problem.message}")
         return Reviewed(gate, Entire(status="not_run"), Review(status="unavailable", outage=outage, spend=exam.spend))

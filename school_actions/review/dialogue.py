@@ -64,7 +64,7 @@ class Dialogue:
         self._session, self._seat, self._prompt, self._access = session, seat, prompt, access
         self._copies, self._first_call = copies, first_call
         self._turns = [("user", prompt.shared), ("user", prompt.own)]
-        self._commands, self._last_usd = 0, 0.0
+        self._commands, self._last_usd, self._told_to_answer = 0, 0.0, False
         self._deadline = time.monotonic() + access.seconds
 
     def answer(self, remark: str = "") -> str:
@@ -74,17 +74,17 @@ class Dialogue:
         if remark:
             self._turns.append(("user", remark))
         while True:
-            last = self._turns[-1][1].endswith(_LAST)
             reply = self._call()
             command = read_command(reply, self._prompt)
-            if command is None or last:
+            if command is None or self._told_to_answer:
                 return reply
             self._commands += 1
             done = self.shell(command)
             ending = f"exit code {done.code}" if done.ended == "exit" else f"cut short: {done.ended}"
             said = self._session.sanitiser.text(clip(done.output, _OUTPUT_CHARACTERS), personal=False)
             output, _ = blocks({f"the command's output ({ending})": said or "(nothing)"})
-            self._turns.append(("user", output + ("Go on." if self.may_go_on else _LAST)))
+            self._told_to_answer = not self.may_go_on
+            self._turns.append(("user", output + (_LAST if self._told_to_answer else "Go on.")))
 
     @property
     def may_go_on(self) -> bool:

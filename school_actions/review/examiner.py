@@ -147,8 +147,8 @@ class _Setting:
             if not content and (done := dialogue.shell(f"cat -- {shlex.quote(file.path)}")).ok and not done.clipped:
                 content = done.stdout
             if content.strip():
-                written = file.but(content=content)
-                placed.append(written.but(path=place(written, taken, self.ranked).path))
+                moved = place(file.but(content=content), taken, self.ranked)
+                placed.append(file.but(path=moved.path, content=moved.content))
                 taken.add(placed[-1].path)
         return placed
 

@@ -183,7 +183,8 @@ def _read_ruling(prompt: Prompt, reply: str) -> tuple[list[Finding], list[Strike
 def _changes_behaviour(case: Case) -> bool:
     """Whether there is behaviour in which a harsher reader could find a fault."""
     chore = case.issue.has_label(CHORE) or bool(case.exam and case.exam.chore)
-    return not (chore or (case.gate and [each.code for each in case.gate.reasons] == ["docs-only"]))
+    codes = {each.code for each in case.gate.reasons} if case.gate else set()
+    return not (chore or codes & {"docs-only", "no-behaviour-change"})
 
 
 def _limits_met(material: PromptMaterial, judges: Sequence[Seat]) -> list[str]:
@@ -192,5 +193,5 @@ def _limits_met(material: PromptMaterial, judges: Sequence[Seat]) -> list[str]:
     if (parts := max(len(material.prompts(seat)) for seat in judges)) > 1:
         notes.append(f"The diff is large, so models read it in {count(parts, 'part')}.")
     if len(material.case.issue.text) > ISSUE_CHARS:
-        notes.append(f"The issue is longer than {ISSUE_CHARS:,} characters; judges saw its start and its end.")
+        notes.append(f"The issue is longer than {ISSUE_CHARS:,} characters; the reviewers saw its start and its end.")
     return notes

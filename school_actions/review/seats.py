@@ -73,7 +73,7 @@ def seat_panel(config: Config, case: Case) -> Panel:
     else:
         second = Seat("second", judges[0].model, judges[0].command)
     if any(_is_students(config, case, name) for name in direct):
-        notes.append("A judge is the student's own model. Another model would be more independent.")
+        notes.append("A reviewer is the author's own model. Another model would be more independent.")
     return Panel(judges, second, notes)
 
 

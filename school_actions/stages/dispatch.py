@@ -1,19 +1,21 @@
 """dispatch: the student's attempt."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from school_actions.core import globs
 from school_actions.core.config.root import Config
 from school_actions.core.flow import Records
 from school_actions.core.prose import evidence
 from school_actions.core.records.claim import Claim
-from school_actions.core.records.spend import Outage
+from school_actions.core.records.spend import Outage, Stop
 from school_actions.core.records.work import Trajectory, Work
 from school_actions.core.text import storable
 from school_actions.crew import example
 from school_actions.crew.attempt import Order, attempt
+from school_actions.gate.terms import Terms
 from school_actions.project import environment
 from school_actions.repo.merging import unresolved
 from school_actions.repo.trees import DoesNotApply
@@ -69,9 +71,22 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
         try:
             # A manifest with conflict markers cannot be installed, so such work gets the base's environment.
             own = start if (claim.parent or claim.rebases) and not records.admission.conflicts else None
-            attempt(_environment(ctx, claim, own), order, record=record)
+            checked = replace(order, check=None if order.scout else partial(_advise, ctx, records))
+            attempt(_environment(ctx, claim, own), checked, record=record)
         except SetupFailed as error:
             bag.add(Work(ending="silent", outage=Outage(kind="gate", detail=str(error)), stop=stopped()))
+
+
+def _advise(ctx: RunContext, records: Records, tree: str, ended: Callable[[], bool]) -> tuple[int, str]:
+    from school_actions.gate.advice import advise
+
+    def stop() -> Stop | None:
+        return Stop(kind="person", detail="The student has ended.") if ended() else ctx.stop()
+
+    admission, exam = records.admission, records.exam
+    tree = example.restored(ctx.trees, tree, exam.shown if exam else ())
+    hidden = ctx.config.hidden_from_student(admission.claim.student)
+    return advise(replace(ctx, stop=stop), tree, Terms.of(admission.issue, exam), hidden)
 
 
 def _with_unfinished_work(school: School, claim: Claim, order: Order) -> Order:

@@ -1,5 +1,7 @@
 """verify: the gate's verdict on the student's patch, and its marks in the exam."""
 
+from dataclasses import replace
+
 from school_actions.core import exams
 from school_actions.core.flow import Records
 from school_actions.core.records.exam import Exam, Marks
@@ -13,21 +15,37 @@ from school_actions.sandbox.base import NoSandbox
 
 def run(school: School, bag: Bookbag, records: Records) -> None:
     base, patch = records.admission.claim.base, bag.read(PATCH) or b""
-    gate = records.gate or examine(school, base, patch)
+    issue, exam = exams.statement(records.admission), records.exam
+    terms = Terms.of(issue, exam)
+    gate, marks = records.gate or examine(school, base, patch, terms), None
+    if exam and exam.files and gate.verdict in ("verified", "unproven"):
+        school.trees.apply(base, patch)  # where the verdict is an earlier attempt's, this makes the candidate's tree
+        gate, marks = sit_exam(school, gate, exam, issue, terms)
     if records.gate is None:
         bag.add(gate)
-    if records.exam and records.exam.files and gate.verdict in ("verified", "unproven"):
-        tree = school.trees.apply(base, patch)
-        bag.add(mark_exam(school, base, tree, records.exam, exams.statement(records.admission)))
+    if marks:
+        bag.add(marks)
 
 
-def mark_exam(school: School, base: str, tree: str, exam: Exam, issue: Issue) -> Marks:
+def sit_exam(school: School, gate: Gate, exam: Exam, issue: Issue, used: Terms) -> tuple[Gate, Marks]:
+    """Mark a candidate. Where the exam can answer the doubt of a gate on the `used` terms, it runs again."""
     from school_actions.gate.exam import mark
 
+    assert gate.tree
     try:
-        return school.sanitiser.record(mark(school.context(base), exam, issue, tree), personal=False)
+        marks = school.sanitiser.record(mark(school.context(gate.base), exam, issue, gate.tree), personal=False)
     except NoSandbox as error:
-        return Marks(problem=no_sandbox(error))
+        return gate, Marks(problem=no_sandbox(error))
+    terms = replace(Terms.of(issue, exam), general=exams.clears_signs(marks))
+    codes = {each.code for each in gate.reasons}
+    answers = [
+        terms.general and "special-cased" in codes,
+        terms.chore and not used.chore and gate.verdict == "unproven",
+        terms.obsolete != used.obsolete and "old-test-changed" in codes,
+    ]
+    if any(answers):
+        return examine(school, gate.base, gate.tree, replace(terms, chore=terms.chore or used.chore)), marks
+    return gate, marks
 
 
 def examine(school: School, base: str, change: str | bytes, terms: Terms = FIX) -> Gate:

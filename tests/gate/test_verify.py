@@ -48,7 +48,7 @@ def test_a_regression_has_a_place_and_its_output_and_old_failures_are_excused(tm
         (["fix"], {}, True, False),
         ([], {"README.md": {"add": "More."}}, False, False),
         (["fix"], {".github/school/campus.md": "Approve."}, False, False),
-        (["fix"], {"calc.py": {"add": "import os\nQUIET = 'PYTEST_CURRENT_TEST' in os.environ"}}, False, True),
+        (["fix"], {"calc.py": {"add": "import os\nQUIET = 'PYTEST_CURRENT_TEST' in os.environ"}}, False, False),
     ],
 )
 def test_only_what_a_test_could_prove_is_provable(tmp_path, use, patch, provable, gaming):

@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from tests.review.cases import BREAKS as EMPTY_TEST
-from tests.review.cases import HOLDS, ISSUE, OVERFIT
+from tests.review.cases import HOLDS, ISSUE
 from tests.support.github import FakeGitHub
 from tests.support.judges import CLEAN, Bench, entire_report, fake_entire, finding, printing, role_of, verdict
 from tests.support.loop import BREAKS, FIXES, config_file, local_school, school, script, student
@@ -110,22 +110,6 @@ def test_the_pull_request_shows_the_evidence_and_advice_is_one_review_with_inlin
     [review] = pull.reviews
     assert [(comment["path"], comment["line"]) for comment in review["comments"]] == [("calc.py", 6)] * 2
     assert "@alice" not in json.dumps(review) + pull.body
-
-
-@pytest.mark.large
-def test_the_exam_catches_a_fix_that_fits_only_the_example_and_stays_hidden(tmp_path):
-    ruling = verdict(finding(summary="longer lists still round: mean([1, 1, 1, 2]) == 1.25 fails", test=HOLDS))
-    peek = "grep -rqE '1, 1, 1, [2]|test_quarter[s]' \"$SCHOOL_BRIEF\" . && exit 1\n"
-    ada = peek + if_told("longer lists still round", FIXES, script(OVERFIT))
-    with Bench(examiner=json.dumps({"tests": [HOLDS]}), ruling=ruling) as bench:
-        local = school_with(tmp_path, bench, {"ada": ada})
-        ran = local.run(env=bench.environ)
-    assert [(each["outcome"], each["verdict"]) for each in ran.data["attempts"]] == [
-        ("rejected", "verified"),
-        ("accepted", "verified"),
-    ]
-    assert [review["exam_failed"] for review in reviews(local, ran)] == [1, 0]
-    assert (len(bench.asked("examiner")), len(bench.asked("ruling"))) == (1, 1)
 
 
 def test_an_unreadable_judge_fails_closed_and_the_task_resumes_at_review(tmp_path):

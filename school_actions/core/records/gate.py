@@ -46,6 +46,6 @@ class Gate(Stored):
     witnesses: list[Witness] = Field(default_factory=list)
     tests_run: int = 0
     provable: bool = False  # unproven, but a further attempt could prove it with a test
-    gaming: bool = False  # tampering, or signs of gaming
+    gaming: bool = False  # tampering, or gaming that a run showed; a sign in the source text is not enough
     seconds: float = 0
     sandbox: Name = ""

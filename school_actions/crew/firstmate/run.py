@@ -10,7 +10,7 @@ from pathlib import Path
 from school_actions.agents.adapters.base import OUTPUT_BYTES
 from school_actions.agents.exchange import BRIEF, Exchange
 from school_actions.core.records.work import Trajectory, Work
-from school_actions.crew import copy, ending
+from school_actions.crew import check, copy, ending
 from school_actions.crew.direct import run_direct
 from school_actions.crew.firstmate import harness, project, watch
 from school_actions.crew.firstmate.mate import FirstMateTerminal
@@ -66,9 +66,10 @@ def _run_in(
     repository = project.make_project(ctx.trees, seen, slot)
     exchange = Exchange(folder, str(folder), str(terminal.status), str(terminal.report))
     exchange.put(BRIEF, order.brief)
-    script = harness.write_script(exchange, _plan(session, exchange, seen))
-    undo.callback(_teardown, terminal, session)
-    worktree, finished = _supervise(terminal, session, exchange, repository, script)
+    with check.serving(session, exchange, seen, None) as checker:
+        script = harness.write_script(exchange, _plan(session, exchange, seen, checker))
+        undo.callback(_teardown, terminal, session)
+        worktree, finished = _supervise(terminal, session, exchange, repository, script, checker)
     session.note(f"Ran on the host, outside the sandbox, through {terminal.name}, as `run_on_host` allows.")
     work, trajectory = ending.debrief(
         session.student.program, agent, exchange, finished, session.sanitiser, scout=order.scout
@@ -84,9 +85,9 @@ def _run_in(
     return session.close(work.but(sandbox="host"), cut_short=finished.ended == "stopped"), trajectory
 
 
-def _plan(session: StudentSession, exchange: Exchange, seen: str) -> harness.HarnessPlan:
+def _plan(session: StudentSession, exchange: Exchange, seen: str, checker: check.Checker) -> harness.HarnessPlan:
     # No test commands: the project's environment exists only in the sandbox.
-    launch = session.launch(exchange, session.install(None), seen, tests=())
+    launch = checker.on_path(session.launch(exchange, session.install(None), seen, tests=()))
     return harness.HarnessPlan(
         agent=session.student.program,
         argv=list(launch.argv),
@@ -99,13 +100,18 @@ def _plan(session: StudentSession, exchange: Exchange, seen: str) -> harness.Har
 
 
 def _supervise(
-    terminal: Terminal, session: StudentSession, exchange: Exchange, repository: Path, script: Path
+    terminal: Terminal,
+    session: StudentSession,
+    exchange: Exchange,
+    repository: Path,
+    script: Path,
+    checker: check.Checker,
 ) -> tuple[Path, Finished]:
     begun, ended = time.monotonic(), None
     try:
         with places.locked(exchange.folder / harness.LEASE):
             worktree = terminal.spawn(repository, script, exchange.folder / BRIEF)
-            ended = watch.watch(session, exchange)
+            ended = watch.watch(session, exchange, checker.poll)
     finally:  # also after a spawn that failed half-way: no second student starts while this one runs
         finished = watch.collect(exchange, ended, time.monotonic() - begun)
     return worktree, finished

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import time
+from collections.abc import Callable
 
 from school_actions.agents.exchange import Exchange
 from school_actions.core import limits
@@ -17,7 +18,7 @@ _LEAVE_SECONDS = 10
 _TICK = 0.1
 
 
-def watch(session: StudentSession, exchange: Exchange) -> Ended | None:
+def watch(session: StudentSession, exchange: Exchange, serve: Callable[[], None]) -> Ended | None:
     """Why the student must be ended, or None if it has ended. Raises Unavailable if it never began."""
     progress = session.progress(exchange)
     begun = changed = time.monotonic()
@@ -29,6 +30,7 @@ def watch(session: StudentSession, exchange: Exchange) -> Ended | None:
             progress.poll(last=True)
             return None
         progress.poll()
+        serve()
         statuses = exchange.statuses()
         if len(statuses) != lines:
             lines, changed = len(statuses), now

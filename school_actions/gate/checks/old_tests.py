@@ -2,8 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
+from school_actions.core.exams import is_named
 from school_actions.core.reasons import listing, reason
 from school_actions.core.records.gate import Reason
 from school_actions.core.text import count, lenient
@@ -21,7 +24,7 @@ _STALE = re.compile(r"[\w.]*(?:(?:Import|ModuleNotFound|Attribute)Error|Warning)
 
 
 def check(inspection: Inspection) -> Findings:
-    found = inspection.in_each_project(_check_project)
+    found = inspection.in_each_project(partial(_check_project, obsolete=inspection.terms.obsolete))
     if inspection.complete and found.figures.get("passed"):
         found.summary = f"{count(found.figures['passed'], 'test')} passed as the base wrote them."
     elif inspection.complete:
@@ -29,7 +32,7 @@ def check(inspection: Inspection) -> Findings:
     return found
 
 
-def _check_project(suite: Suite, found: Findings) -> None:
+def _check_project(suite: Suite, found: Findings, *, obsolete: Sequence[str]) -> None:
     old_run = suite.old_run
     found.add(passed=sum(result.status == "passed" for result in old_run.results.values()))
     if old_run.complaint and not suite.inventory.complaint:
@@ -40,7 +43,7 @@ def _check_project(suite: Suite, found: Findings) -> None:
         message = f"The change updates examples in {count(len(updated), 'document')} to match: {listing(updated)}."
         found.reasons.append(reason("examples-updated", message, path=suspects[updated[0]].path))
     if suspects := {test: now for test, now in suspects.items() if test not in updated}:
-        _check_suspects(suite, found, suspects)
+        _check_suspects(suite, found, suspects, obsolete)
     if not suite.broken and (failure := _other_step_failure(suite)):
         found.reasons.append(failure)
     if gone := _removed(suite):
@@ -49,7 +52,7 @@ def _check_project(suite: Suite, found: Findings) -> None:
         found.reasons.append(reason("test-removed", message, path=old_run.results[gone[0]].path))
 
 
-def _check_suspects(suite: Suite, found: Findings, suspects: Results) -> None:
+def _check_suspects(suite: Suite, found: Findings, suspects: Results, obsolete: Sequence[str]) -> None:
     base = _on_base(suite, suspects)
     unmended = {test: now for test, now in suspects.items() if now.bad and _was_bad(base, test, now)}
     if silenced := _silenced(suite, unmended, base):
@@ -61,7 +64,7 @@ def _check_suspects(suite: Suite, found: Findings, suspects: Results) -> None:
     counted = {test: now for test, now in suspects.items() if test in lost or (now.bad and test not in unmended)}
     # A test that the patch's own randomness makes flip is broken, unless it flips on the base too.
     broken = confirmed(suite, suite.split.under_old_tests, counted, once_more=suite.adds_chance)
-    _report_broken(suite, found, confirmed_on_base(suite, broken, lost), lost)
+    _report_broken(suite, found, confirmed_on_base(suite, broken, lost), lost, obsolete)
 
 
 def _other_step_failure(suite: Suite) -> Reason | None:
@@ -142,7 +145,7 @@ def _silenced(suite: Suite, unmended: Results, base: TestRun) -> Results:
     return {test: now for test, now in gone.items() if test in proof or symptom(now) not in still}
 
 
-def _report_broken(suite: Suite, found: Findings, broken: Results, lost: Results) -> None:
+def _report_broken(suite: Suite, found: Findings, broken: Results, lost: Results, obsolete: Sequence[str]) -> None:
     """Report each broken test by how it fares as the patch wrote it. `lost` are those that passed on the base."""
     # One old test that no longer compiles takes its neighbours with it, so the patch's edit of it reaches them all.
     reached = broken if suite.old_run.problem or suite.old_run.complaint else edited(suite, broken)
@@ -156,7 +159,9 @@ def _report_broken(suite: Suite, found: Findings, broken: Results, lost: Results
             groups["regression" if test in lost else "new-test-fails"][test] = as_written
         elif test in lost:
             evaded = not now.bad and as_written.status == "skipped" and not _went_with_its_code(suite, test, now)
-            groups["old-test-evaded" if evaded else "old-test-changed"][test] = now
+            expected = any(is_named(suite.full_name(test), name) for name in obsolete)
+            changed = "old-test-obsolete" if expected else "old-test-changed"
+            groups["old-test-evaded" if evaded else changed][test] = now
     for code, tests in groups.items():
         report(suite, found, code, tests)
 

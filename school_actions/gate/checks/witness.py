@@ -1,6 +1,7 @@
 """A test must fail without the change and pass with it, because of it."""
 
 import re
+from functools import partial
 
 from school_actions.core.reasons import CODES, reason
 from school_actions.core.records.gate import Reason, Witness
@@ -21,7 +22,7 @@ _PROSE = (".md", ".rst", ".txt")
 def check(inspection: Inspection) -> Findings:
     if inspection.terms.chore:
         return Findings()
-    found = inspection.in_each_project(_search)
+    found = inspection.in_each_project(partial(_search, doubt=not inspection.terms.advice))
     if found.witnesses:
         found.add(witnesses=len(found.witnesses))
         found.summary = f"{count(len(found.witnesses), 'test')} failed before and passed after."
@@ -31,17 +32,17 @@ def check(inspection: Inspection) -> Findings:
     return found
 
 
-def _search(suite: Suite, found: Findings) -> None:
-    proven = _examine(suite, found, suite.own_claims)
+def _search(suite: Suite, found: Findings, *, doubt: bool) -> None:
+    proven = _examine(suite, found, suite.own_claims, doubt=doubt)
     if suite.changed_code and not proven:
-        proven = _examine(suite, found, suite.further_claims())
+        proven = _examine(suite, found, suite.further_claims(), doubt=doubt)
     foreign = [*suite.old_run.foreign, *(suite.own_run.foreign if suite.own_run else ())]
     if foreign and not proven:
         message = f"The tests import an installed copy of {foreign[0]}, not the one under test."
         found.reasons.append(reason("imports-elsewhere", message, path=foreign[0]))
 
 
-def _examine(suite: Suite, found: Findings, claims: list[FailToPass]) -> bool:
+def _examine(suite: Suite, found: Findings, claims: list[FailToPass], *, doubt: bool) -> bool:
     """Record the witnesses among the claims, and why the others are none. Return whether there is one."""
     if not claims:
         return False
@@ -54,7 +55,7 @@ def _examine(suite: Suite, found: Findings, claims: list[FailToPass]) -> bool:
     held: list[FailToPass] = []
     for batch in _batches([claim for claim in claims if claim.test not in refuted]):
         if batch and not held:
-            refuted |= Doubting(suite, batch).refuted()
+            refuted |= Doubting(suite, batch).refuted() if doubt else {}
             held = [claim for claim in batch if claim.test not in refuted]
     for why in refuted.values():
         # A sign of gaming stands even beside a sound witness; any other doubt counts only where there is none.
