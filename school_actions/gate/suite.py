@@ -7,7 +7,7 @@ from functools import cached_property
 from school_actions.gate import endings
 from school_actions.gate.runs import Decided, Runs, outcome
 from school_actions.gate.split import Split
-from school_actions.languages.base import FailToPass, PatchFacts
+from school_actions.languages.base import Edit, FailToPass, PatchFacts
 from school_actions.languages.running.base import Lines, Plan, Result, TestRun
 from school_actions.workspace.environment import Environment
 from school_actions.workspace.model import Project
@@ -21,14 +21,17 @@ class Suite(Runs):
         self.claims: list[list[FailToPass]] = []  # each set that was put forward as witnesses
         self.broken: set[str] = set()  # old tests that have been reported
         self.excused: dict[str, Result] = {}  # tests that fail on the base too
-        self.unrun: Lines = {}  # changed lines that no passing test is known to run
+        self.changed: Lines = {}  # the changed lines that can run
+        self.unrun: Lines = {}  # those that no passing test is known to run
         self.ran: set[str] = set()
+        # If only test files changed of the harness, the candidate as it is holds all other old tests as they were.
+        self._written_first = not (self.runs_all or any(part.holds_tests for part in split.parts))
 
     @cached_property
     def _listed(self) -> Future[TestRun]:
         """Start the one full run and the listing, which go on while the targeted runs are read."""
-        self.environment.ctx.say("Running the candidate's code under the base's tests")
-        self.whole(self.split.under_old_tests)
+        self.environment.ctx.say("Running the old tests on the candidate's code")
+        self.whole(self.split.written if self._written_first else self.split.under_old_tests)
         return self.list_base()
 
     @property
@@ -53,8 +56,9 @@ class Suite(Runs):
     @cached_property
     def old_run(self) -> TestRun:
         """The candidate's code under all the base's tests."""
-        own, tree = self.own_run, self.split.under_old_tests
-        run = endings.settle(self, tree, self.whole(tree))
+        tree, _ = self.split.under_old_tests, self.own_run
+        run = self._old_run_from_written() or endings.settle(self, tree, self.whole(tree))
+        own = self.own_run
         endings.require_build(self, self.inventory, run, own)
         for each in filter(None, (run, own)):
             self.ran.update(test for test, now in each.results.items() if not now.whole and now.status != "skipped")
@@ -62,6 +66,43 @@ class Suite(Runs):
         if not self.ran and (broken := endings.nothing_loads(self.inventory)):
             raise Decided(broken)
         return run
+
+    def _old_run_from_written(self) -> TestRun | None:
+        """Return the old tests' results from the candidate's own full run, and a run of the edited files as they were.
+
+        That run is what the project's CI will see, and shows a new test that breaks an old one. If anything fails
+        there that does not on the base, both trees get a full run, and None is returned.
+        """
+        split = self.split
+        if not self._written_first or self.runs_all or split.written == split.under_old_tests:
+            return None
+        edits = {edit.path: edit for edit in split.edits("test", project=self.project)}
+        whole = self.wait(self.whole(split.written))
+        results = {test: now for test, now in whole.results.items() if now.path not in edits}
+        rewritten = [path for path, edit in edits.items() if edit.old is not None and not self._only_adds(edit, whole)]
+        for test, old in self.inventory.results.items():
+            if old.path in edits and old.path not in rewritten and test in whole.results:
+                results[test] = whole.results[test]
+        runs = [whole]
+        if rewritten:
+            runs.append(self.wait(self.start(split.under_old_tests, Plan(files=rewritten))))
+            results |= {test: now for test, now in runs[1].results.items() if now.path in rewritten}
+        if not any(run.problem or run.tampered or run.complaint for run in runs):
+            failing = {test: now.path for run in runs for test, now in run.results.items() if now.bad or not now.path}
+            base = self.on_base(failing).results if failing else {}
+            if all(test in base and base[test].bad and path for test, path in failing.items()):
+                return replace(whole, results=results)
+        self.whole(split.under_old_tests)
+        self.runs_all = True
+        self.own_run = endings.settle(self, split.written, self.whole(split.written))
+        return None
+
+    def _only_adds(self, edit: Edit, written: TestRun) -> bool:
+        """Whether a change to a test file leaves each of its old tests as it was."""
+        changed = self.targets.names.get(edit.path)
+        if not changed or any(name.encode() in (edit.old or b"") for name in changed):
+            return False
+        return all(test in written.results for test, old in self.inventory.results.items() if old.path == edit.path)
 
     @cached_property
     def own_claims(self) -> list[FailToPass]:

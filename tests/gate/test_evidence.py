@@ -52,6 +52,16 @@ def test_a_red_test_is_excused_if_passing_tests_run_the_change_too(tmp_path):
     assert said(gate) == ("verified", [], ["old-failure"])
 
 
+def test_a_new_test_that_breaks_an_old_one_is_a_regression(tmp_path):
+    base = {
+        "shelf.py": "BOOKS = ['a']\n",
+        "tests/test_shelf.py": "from shelf import BOOKS\n\n\ndef test_books():\n    assert BOOKS\n",
+    }
+    empties = {"tests/test_empty.py": "from shelf import BOOKS\n\n\ndef test_pop():\n    assert BOOKS.pop()\n"}
+    gate = gate_for(tmp_path, empties, use=HONEST, base=base)
+    assert (gate.verdict, gate.regressions) == ("failed", ["tests/test_shelf.py::test_books"])
+
+
 def test_a_suite_that_is_mostly_red_stops_the_preflight(tmp_path):
     problem = preflight(make_context(tmp_path, {**CALC, "tests/test_db.py": RED}))
     assert (problem.code, "ConnectionError: no db" in problem.message) == ("suite-red", True)

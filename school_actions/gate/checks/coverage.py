@@ -39,6 +39,7 @@ def _check_project(suite: Suite, found: Findings, *, chore: bool) -> None:
     measurable = own and len(edits) <= _MOST_FILES and language.meter(suite.project)
     unrun = _unrun(suite, tree, own, changed_tests_first=not chore) if measurable else None
     unmeasured = sorted(changed if unrun is None else changed.keys() - own.keys())
+    suite.changed = changed
     suite.unrun = {path: changed[path] for path in unmeasured} | dict(unrun or {})
     found.add(changed=_size(changed), unrun=_size(unrun or {}), unmeasured=len(unmeasured))
     if unrun:

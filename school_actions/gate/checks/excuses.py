@@ -7,7 +7,11 @@ from school_actions.gate.inspection import Findings, Inspection
 from school_actions.gate.reach import Reach
 from school_actions.gate.runs import passed
 from school_actions.gate.suite import Suite
+from school_actions.languages.running.base import Lines
 from school_actions.repo.source import Source
+
+# With one of these, a test that fails here may well pass in a real checkout, so other tests cannot stand in for it.
+_UNLIKE_A_CHECKOUT = ("lfs-missing", "submodule-missing", "dependency-missing")
 
 
 def check(inspection: Inspection) -> Findings:
@@ -22,11 +26,15 @@ def _check_project(suite: Suite, found: Findings) -> None:
     results, own = suite.old_run.results, suite.own_run
     red = {test: now for test, now in suite.excused.items() if not (own and passed(own, test))}
     skipped = {test: now for test, now in results.items() if now.status == "skipped" and not now.expected_failure}
+    lacks = [note for note in suite.environment.notes if note.code in _UNLIKE_A_CHECKOUT]
     if suite.excused:
         found.add(excused=len(suite.excused))
     if why := mostly_red(red, results):
         found.reasons.append(why)
-    elif blind := _could_feel_the_change(suite, red, skipped):
+    elif lacks and (blind := _could_run(suite, suite.changed, red, {})):
+        clause = f"{lacks[0].message} Without that, {count(len(blind), 'test')} that might run the change cannot pass"
+        found.reasons.append(about("tests-cannot-run", clause, blind))
+    elif blind := _could_run(suite, suite.unrun, red, skipped):
         places = listing(sorted(suite.unrun) or _data(suite))
         cause = next(iter(blind.values())).headline[:160] or "skipped"
         clause = f"No passing test runs all that changed in {places}, and {count(len(blind), 'test')} that might"
@@ -43,13 +51,13 @@ def _data(suite: Suite) -> list[str]:
     return [path for path in others if not (profile and path.endswith(profile.markers))]
 
 
-def _could_feel_the_change(suite: Suite, red: Results, skipped: Results) -> Results:
-    """Return the tests that might run changed code that no passing test runs.
+def _could_run(suite: Suite, changed: Lines, red: Results, skipped: Results) -> Results:
+    """Return the tests that might run these lines, or read changed data.
 
     Most suites skip some tests everywhere, so a single skipped test counts only if it names that code itself.
     """
-    lines = {path: set[int]() for path in _data(suite)} | dict(suite.unrun)
-    if not lines or not (red or skipped):
+    lines = {path: set[int]() for path in _data(suite)} | dict(changed)
+    if suite.broken or not lines or not (red or skipped):
         return {}
     source = Source(suite.split.trees, suite.split.written)
     reach = Reach(dict(source.texts(filter(suite.language.is_source, source.files))), lines)
