@@ -1,11 +1,13 @@
 """A run of the candidate that did not reach its end, or was interfered with: whose fault is it?"""
 
 from concurrent.futures import Future
+from dataclasses import replace
 
 from school_actions.core.reasons import reason
 from school_actions.core.records.gate import Reason
 from school_actions.gate.runs import Decided, Runs
 from school_actions.languages.running.base import TestRun
+from school_actions.project.causes import explained
 
 _CODES = {
     "build": "does-not-compile",
@@ -35,7 +37,7 @@ def settle(runs: Runs, tree: str, started: Future[TestRun]) -> TestRun:
         raise Decided(reason("no-evidence", f"With this change {run.problem}.", detail=run.output))
     if run.ending == "unreadable":
         raise Decided(base_reason(base))
-    if base.problem and run.ending != "stalled" and (base.ending, base.running) == (run.ending, run.running):
+    if base.problem and run.ending != "stalled" and _ends_alike(runs, base, run):
         raise Decided(base_reason(base))
     as_written = tree == runs.split.written
     if not as_written and run.running is None and run.ending in ("crash", "build"):
@@ -56,8 +58,21 @@ def _judge_tampering(runs: Runs, run: TestRun, how: str) -> None:
 
 def _same_on_base(runs: Runs, run: TestRun) -> TestRun:
     if run.running and run.ending != "timeout":
-        return runs.only(runs.split.base, {run.running: None})
+        alone = runs.only(runs.split.base, {run.running: None})
+        # The base may know the test by another id, or crash only in the company of earlier tests.
+        if alone.problem or (run.ending == "stalled" and run.running in alone.results):
+            return alone
+        whole = runs.wait(runs.whole(runs.split.base))
+        return replace(whole, results=alone.results | whole.results)
     return runs.wait(runs.whole(runs.split.base))
+
+
+def _ends_alike(runs: Runs, base: TestRun, run: TestRun) -> bool:
+    """Whether both ended in the same way and in the same test, whose id may hold a line number or an address."""
+    if base.running != run.running and (base.running in run.results or run.running in base.results):
+        return False
+    family = runs.language.family
+    return (base.ending, family(base.running or "")) == (run.ending, family(run.running or ""))
 
 
 def _is_slow(runs: Runs, base: TestRun) -> bool:
@@ -88,7 +103,7 @@ def require_build(runs: Runs, inventory: TestRun, old_run: TestRun, written: Tes
 def base_reason(run: TestRun) -> Reason:
     code = "no-results" if run.ending in ("unstarted", "unreadable") else "base-broken"
     where = f", in {run.running}" if run.running else ""
-    return reason(code, f"On the base, {run.problem}{where}.", detail=run.output)
+    return explained(reason(code, f"On the base, {run.problem}{where}.", detail=run.output))
 
 
 def nothing_loads(run: TestRun) -> Reason | None:
@@ -97,4 +112,4 @@ def nothing_loads(run: TestRun) -> Reason | None:
     if not errors or not all(result.whole for result in run.results.values()):
         return None
     message = f"No test can be loaded on the base: {errors[0].headline}"
-    return reason("base-broken", message, path=errors[0].path, detail=errors[0].message)
+    return explained(reason("base-broken", message, path=errors[0].path, detail=errors[0].message))

@@ -58,6 +58,7 @@ class Runs:
         self._pool = ThreadPoolExecutor(_AT_ONCE)
         self._overhead = 0.0
         self._whole: dict[str, Future[TestRun]] = {}
+        self._listing: Future[TestRun] | None = None  # of a runner that must run the base's tests to name them
 
     def __enter__(self) -> Self:
         return self
@@ -117,6 +118,8 @@ class Runs:
 
     def whole(self, tree: str, *, again: bool = False) -> Future[TestRun]:
         """The one full run of a tree. `again` replaces it with a new one."""
+        if tree == self.split.base and not again:
+            self._adopt_listing()
         if again or tree not in self._whole:
             self._whole[tree] = self.start(tree, Plan())
         return self._whole[tree]
@@ -124,8 +127,14 @@ class Runs:
     def list_base(self) -> Future[TestRun]:
         """Start a run that names the base's tests."""
         if runner_for(self.project).can_list:
-            return self.start(self.split.base, Plan(list_only=True), self.project.seconds)
-        return self.whole(self.split.base)
+            return self.start(self.split.base, Plan(list_only=True, inventory=True), self.project.seconds)
+        self._listing = self.start(self.split.base, Plan(inventory=True))
+        return self._listing
+
+    def _adopt_listing(self) -> None:
+        """Take the listing for the base's full run, if it was one."""
+        if self._listing and not self.wait(self._listing).recalled:
+            self._whole.setdefault(self.split.base, self._listing)
 
     def wait(self, run: Future[TestRun]) -> TestRun:
         done = run.result()
@@ -144,6 +153,7 @@ class Runs:
 
     def on_base(self, tests: Tests) -> TestRun:
         """The base's own results for some tests: from its full run, if that has been needed anyway."""
+        self._adopt_listing()
         whole = self._whole.get(self.split.base)
         if whole and self.wait(whole).problem is None:
             return self.wait(whole)

@@ -7,6 +7,7 @@ from school_actions.core.records.gate import Reason
 from school_actions.core.text import clip
 from school_actions.languages.registry import OTHER, PROFILES, language_of
 from school_actions.languages.roles import role_of_path
+from school_actions.project import causes
 from school_actions.project.checks import with_checks
 from school_actions.project.discovery import discover
 from school_actions.project.toolchains import equip
@@ -30,7 +31,10 @@ def prepare(ctx: RunContext, candidate: str | None = None) -> Environment:
         with disk.checked(ctx):
             environment = _prepare(ctx, candidate, hosts)
     except SetupFailed as error:
-        raise hosts.explain(error) from error
+        why = error.reason
+        if why.code in ("setup-failed", "setup-broken", "service-failed"):
+            why = causes.explained(why) if why.code == "setup-failed" else causes.with_first_error(why)
+        raise hosts.explain(SetupFailed(why, error.blame)) from error
     if hosts.refused:
         environment.notes.append(Reason(code="host-refused", message=hosts.refusal))
     return environment

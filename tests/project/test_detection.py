@@ -70,6 +70,7 @@ DECLARED = {
     "a module of that name": ({"test_x.py": "import yaml", "app/__init__.py": "", "app/yaml.py": ""}, "pyyaml"),
     "a variable in an address": ({"requirements-test.txt": "a @ https://x.invalid/${UV_INDEX_URL}"}, ""),
     "all extras, by the Makefile": ({"pyproject.toml": EXTRAS, "Makefile": "install:\n\tuv sync --all-extras"}, "a b"),
+    "an extra that the code imports late": ({"pyproject.toml": EXTRAS, "app.py": "def f():\n    import a, d"}, "a"),
     "an extra, by CI": ({"pyproject.toml": EXTRAS, **ci("pip install -U pip -e '.[x]' c; pytest")}, "a c"),
     "a file, by CI": ({"ci.txt": "a", **ci("uv pip install --python 3.9 -r ci.txt && python -m pytest")}, "a"),
     "groups, by CI": (

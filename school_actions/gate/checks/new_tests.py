@@ -3,12 +3,13 @@
 from collections import Counter
 
 from school_actions.core.text import count
-from school_actions.gate.failures import Results, paths_of, report
+from school_actions.gate.failures import Results, about, paths_of, report, symptom
 from school_actions.gate.flips import confirmed
 from school_actions.gate.inspection import Findings, Inspection
 from school_actions.gate.runs import Runs, passed
 from school_actions.gate.suite import Suite
 from school_actions.languages.running.base import TestRun
+from school_actions.project.causes import is_a_lack
 
 
 def check(inspection: Inspection) -> Findings:
@@ -37,7 +38,18 @@ def _check_project(runs: Suite, found: Findings) -> None:
     runs.excused |= old
     fresh = confirmed(runs, runs.split.written, {test: now for test, now in failing.items() if test not in old})
     report(runs, found, "regression", {t: now for t, now in fresh.items() if passed(base, t)})
-    report(runs, found, "new-test-fails", {t: now for t, now in fresh.items() if not passed(base, t)})
+    new = {test: now for test, now in fresh.items() if not passed(base, test)}
+    if lacking := _lacking(runs, new, base):
+        cause = next(iter(lacking.values())).headline[:160]
+        clause = f"The set-up lacks what {count(len(lacking), 'new test')} would need, as on the base ({cause})"
+        found.reasons.append(about("tests-cannot-run", clause, lacking))
+    report(runs, found, "new-test-fails", {test: now for test, now in new.items() if test not in lacking})
+
+
+def _lacking(runs: Suite, failing: Results, base: TestRun) -> Results:
+    """Return those that fail for want of a package, a program or a server, just as tests of the base do."""
+    known = {symptom(old) for old in (*runs.excused.values(), *base.results.values()) if old.bad}
+    return {test: now for test, now in failing.items() if is_a_lack(now.headline) and symptom(now) in known}
 
 
 def _renamed_failures(runs: Runs, failing: Results, run: TestRun, base: TestRun) -> Results:

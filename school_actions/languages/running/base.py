@@ -76,6 +76,7 @@ class TestRun:
     foreign: tuple[str, ...] = ()  # changed files whose module was loaded from outside the tree
     complaint: str = ""  # the errors of a compiler that let the tests run all the same
     other_step_failed: bool = False  # the command failed, and not because of a test: `pytest && ruff check`
+    recalled: bool = False  # only names the tests, as an earlier command found them
     missed: Lines | None = None  # see `Meter.missed`
 
     def of(self, test: str, path: str | None) -> Result | None:
@@ -97,6 +98,7 @@ class Plan:
     names: Mapping[str, Collection[str]] = field(default_factory=dict)  # in these files, only these functions
     tests: Collection[str] | None = None  # only these ids, which all lie in `files`
     list_only: bool = False  # name the tests (as `skipped`) without running them; only if the runner `can_list`
+    inventory: bool = False  # only the ids matter, so those that an earlier command found will do
     disguise: bool = False  # hide from `changed` that a test runner is at work
     changed: Collection[str] = ()  # the code files that the patch changes
     measured: Collection[str] = ()  # the files whose lines are counted

@@ -28,6 +28,7 @@ class Uses:
     by_tests: set[str]  # modules, imported anywhere
     surely_by_tests: set[str]  # imported at the top level
     by_code: set[str]
+    lazily: set[str]  # by the code, inside a function or a `try`
     plugins: set[str]
     reads_metadata: bool
 
@@ -45,7 +46,7 @@ class Needs:
 def read_uses(source: Source, command: str) -> Uses:
     files = [name for name in source.named(r"\.py$") if not _ASIDE.search(name)]
     own = {module for name in files for module in _importable(source, name)} | sys.stdlib_module_names
-    tests, surely, code, reads_metadata = set(), set(), set(), False
+    tests, surely, code, lazily, reads_metadata = set(), set(), set(), set(), False
     settings = f"{pytest_settings(source)}\n{command}"
     plugins = {name for name, sign in known.PLUGIN_SETTINGS.items() if re.search(sign, settings)}
     for line in re.findall(r"required_plugins'?\s*[=:]\s*(\[.*?\]|.*(?:\n[ \t].*)*)", settings):
@@ -59,7 +60,8 @@ def read_uses(source: Source, command: str) -> Uses:
             plugins |= {plugin for plugin, sign in known.PLUGIN_USES.items() if re.search(sign, text)}
         else:
             code |= {module for top, module in found if top}
-    return Uses(tests - own, surely - own, code - own, plugins, reads_metadata)
+            lazily |= {module for top, module in found if not top}
+    return Uses(tests - own, surely - own, code - own, lazily - own, plugins, reads_metadata)
 
 
 def _importable(source: Source, name: str) -> list[str]:
@@ -70,7 +72,7 @@ def _importable(source: Source, name: str) -> list[str]:
 
 def choose(declared: Declared, uses: Uses, metadata: Sequence[str], own: Collection[str], *, guess: bool) -> Needs:
     """`metadata`: the built packages' requirements. `own`: their names. `guess`: also for the code's imports."""
-    _add_metadata(declared, [*metadata, *declared.metadata], own)
+    optional = _add_metadata(declared, [*metadata, *declared.metadata], own)
     used = uses.plugins | {name for module in uses.by_tests | uses.by_code for name in _names(module)}
     required = [one for one in declared.of("core") if name_of(one) not in own]
     listed = declared.of("stated") + (declared.of("test") or declared.of("dev"))
@@ -79,6 +81,9 @@ def choose(declared: Declared, uses: Uses, metadata: Sequence[str], own: Collect
         name = name_of(one)
         if (name in used or name == "pytest") and not known.HUGE.fullmatch(name):
             wanted.append(one)
+    if not declared.of("stated"):  # nothing says which extras the tests reach
+        reached = {name for module in uses.lazily for name in _names(module)}
+        wanted += [one for one in optional if name_of(one) in reached and not known.HUGE.fullmatch(name_of(one))]
     wanted += [one for one in declared.of("dev") if _is_plugin(name_of(one))]
     stated = _first_of_each([*required, *wanted])
     undeclared = uses.surely_by_tests | uses.by_code if guess else uses.surely_by_tests - uses.by_code
@@ -100,8 +105,8 @@ def choose(declared: Declared, uses: Uses, metadata: Sequence[str], own: Collect
     )
 
 
-def _add_metadata(declared: Declared, metadata: Sequence[str], own: Collection[str]) -> None:
-    """Sort the extras into tiers. An extra may ask for others, as `tests = ["myself[cli]"]` does."""
+def _add_metadata(declared: Declared, metadata: Sequence[str], own: Collection[str]) -> list[Requirement]:
+    """Sort the extras into tiers, and return what they hold. One may ask for others, as `tests = ["me[cli]"]` does."""
     markers = declared.markers
     extras: dict[str, list[Requirement]] = {}
     for name, lines in table(declared.source.toml("pyproject.toml"), "project", "optional-dependencies").items():
@@ -123,6 +128,7 @@ def _add_metadata(declared: Declared, metadata: Sequence[str], own: Collection[s
     for name, requirements in extras.items():
         tier_list = declared.tiers.setdefault(declared.extras.get(name, "other"), [])
         tier_list += requirements
+    return [one for name, requirements in extras.items() if not is_aside(name) for one in requirements]
 
 
 def _names(module: str) -> Iterator[str]:
