@@ -1,9 +1,5 @@
 """A copy is what a clone would be: attributes, LFS contents, a repository with a tag. Partial clones give one too."""
 
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
 
 from school_actions.core.errors import SchoolError
@@ -11,6 +7,7 @@ from school_actions.host.git import Git, Remote
 from school_actions.project.environment import prepare
 from school_actions.repo.trees import Trees
 from tests.project.running import sh
+from tests.support.lfs_server import serving_lfs
 from tests.support.repos import commit, git, make_context, make_repo, write
 
 OTHER = {"verify": {"test": "./check"}}
@@ -107,29 +104,13 @@ def test_lfs_contents_reach_a_copy_and_a_students_reach_another_job_and_the_serv
 
 
 def test_the_jobs_token_reaches_the_lfs_server(lfs, tmp_path):
-    class Server(BaseHTTPRequestHandler):
-        def do_POST(self):
-            objects = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["objects"]
-            self.reply(json.dumps({"objects": [each | {"actions": {"download": {"href": url}}} for each in objects]}))
-
-        def do_GET(self):
-            self.reply("\0real")
-
-        def reply(self, text):
-            self.send_response(200 if self.headers["Authorization"] == "Basic token" else 403)
-            self.send_header("Content-Type", "application/vnd.git-lfs+json")
-            self.end_headers()
-            self.wfile.write(text.encode())
-
     without, base = lfs("job")
-    with HTTPServer(("127.0.0.1", 0), Server) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/owner/name.git"
+    hooks = set((tmp_path / "job/.git/hooks").iterdir())
+    with serving_lfs(b"\0real", authorization="Basic token") as (url, _):
         git(tmp_path / "job", "remote", "set-url", "origin", url)
         trees = Trees(without.user, tmp_path / "own", Remote(url, "Authorization: Basic token"))
-        missing = [each.missing_from_lfs(base) for each in (without, trees)]
-        server.shutdown()
-    assert missing == [["big.dat"], []]
+        assert [each.missing_from_lfs(base) for each in (without, trees)] == [["big.dat"], []]
+    assert set((tmp_path / "job/.git/hooks").iterdir()) == hooks and not git(tmp_path / "job", "status", "--porcelain")
 
 
 def test_lfs_content_that_cannot_be_had_is_named(tmp_path):
