@@ -25,7 +25,7 @@ _PATIENCE = 600  # seconds of losing races before a write is given up
 _FAULTS = 5
 # The branch holds no project, so nothing should build it. Most services obey the message; Vercel reads the file.
 SKIP_CI = "[skip ci]"
-_NO_DEPLOYMENT = {"vercel.json": b'{"git": {"deploymentEnabled": false}}\n'}
+NO_DEPLOYMENT = {"vercel.json": b'{"git": {"deploymentEnabled": false}}\n'}
 _SIGN_IN = "Set GITHUB_TOKEN, or give git your credentials."
 _CHECK = "Check that this job has `contents: write`, that no rule protects the branch, and that the disk is not full."
 
@@ -198,7 +198,7 @@ class StateBranch:
         stream = [f"commit refs/school/next\nmark :1\ncommitter {IDENTITY} {when} +0000\n".encode()]
         stream += [data(message.encode())]
         stream += [f"{word} {parent}\n".encode() for word, parent in zip(("from", "merge"), parents, strict=False)]
-        for path, content in (_NO_DEPLOYMENT | changes.changed).items():
+        for path, content in (NO_DEPLOYMENT | changes.changed).items():
             quoted = b'"%s"' % b"".join(b"\\%03o" % byte for byte in os.fsencode(path))
             stream += [b"D %s\n" % quoted if content is None else b"M 100644 inline %s\n" % quoted + data(content)]
         stream += [b"\nget-mark :1\nreset refs/school/next\n\n"]  # a branch reset to nothing is never written

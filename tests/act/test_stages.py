@@ -73,6 +73,7 @@ def test_a_typo_in_the_config_reaches_whoever_asked_and_does_not_block_the_hold(
 
 def test_an_idle_cycle_is_cheap(rig_with):
     hub = rig_with({"ada": FIXES}).hub
+    hub.disabled["school-timer.yml"] = "disabled_manually"
     assert Job(hub, "schedule", hub.event()).steps("cycle").outputs["idle"] == "true"
     assert 0 < len(hub.api_calls) <= 5
 

@@ -11,7 +11,7 @@ from school_actions.core.records.claim import Claimant
 from school_actions.core.records.work import Work
 from school_actions.host import runners
 from school_actions.loop.stage import run_stage
-from school_actions.state.branch import BRANCH
+from school_actions.state.branch import BRANCH, NO_DEPLOYMENT
 
 
 @probe(8, "Paid work survives a run that dies")
@@ -46,7 +46,7 @@ def rerun_cannot_spend(lab: Lab) -> str:
 def nothing_extra(lab: Lab) -> str:
     git = lab.scenario(honest).trial.git
     refs = git.text("for-each-ref", "--format=%(refname:short)", "refs/heads").split()
-    stored = git.text("ls-tree", "-r", "--name-only", BRANCH).split("\n")
+    stored = set(git.text("ls-tree", "-r", "--name-only", BRANCH).split("\n")) - set(NO_DEPLOYMENT)
     extra = [path for path in stored if not (path.startswith("data/") and path.endswith((".json", ".jsonl", ".md")))]
     demand(not git.text("status", "--porcelain"), "A run changed the repository's working tree.")
     demand(git.text("rev-list", "--count", "main") == "1", "A run committed to the default branch.")
