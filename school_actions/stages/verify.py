@@ -1,5 +1,6 @@
 """verify: the gate's verdict on the student's patch, and its marks in the exam."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from school_actions.core import exams
@@ -7,6 +8,7 @@ from school_actions.core.flow import Records
 from school_actions.core.records.exam import Exam, Marks
 from school_actions.core.records.gate import Gate, Reason
 from school_actions.core.records.issue import Issue
+from school_actions.core.records.spend import Stop
 from school_actions.gate.terms import FIX, Terms
 from school_actions.runtime.bookbag import PATCH, Bookbag
 from school_actions.runtime.school import School
@@ -48,12 +50,14 @@ def sit_exam(school: School, gate: Gate, exam: Exam, issue: Issue, used: Terms) 
     return gate, marks
 
 
-def examine(school: School, base: str, change: str | bytes, terms: Terms = FIX) -> Gate:
+def examine(
+    school: School, base: str, change: str | bytes, terms: Terms = FIX, stop: Callable[[], Stop | None] = lambda: None
+) -> Gate:
     """The verdict on a tree or a patch."""
     from school_actions.gate.verify import verify, verify_patch
 
     try:
-        ctx = school.context(base)
+        ctx = school.context(base, stop)
         gate = verify_patch(ctx, change, terms) if isinstance(change, bytes) else verify(ctx, change, terms)
     except NoSandbox as error:
         tree = None if isinstance(change, bytes) else change

@@ -128,7 +128,7 @@ def test_the_cycle_gates_a_pull_request_that_has_no_status_but_leaves_a_stranger
     assert len(hub.dispatches) == 1
 
 
-@pytest.mark.parametrize("looks", [0], ids=["before it starts"])
+@pytest.mark.parametrize("looks", [0, 1], ids=["before it starts", "while its tests run"])
 def test_the_gate_stops_on_a_commit_that_was_replaced(hub, monkeypatch, looks):
     endless = "import time\n\n\ndef test_slow():\n    time.sleep(50)\n"
     pull = propose(hub, {**CALC_FIX, "tests/test_slow.py": endless})

@@ -1,6 +1,6 @@
 """Probes of what happens at GitHub: required statuses, a person's commits, and a fork's code."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,7 @@ from school_actions.audit import students
 from school_actions.audit.lab import ISSUE, Lab, RecordingForge, Unknown, model
 from school_actions.audit.listener import listening
 from school_actions.audit.probe import demand, probe
+from school_actions.core.commands import TaskRequest
 from school_actions.core.issue_file import task_id
 from school_actions.core.prose.pull import REVIEW, VERIFY
 from school_actions.forge.api import Address, Api
@@ -18,6 +19,9 @@ from school_actions.forge.settings import Settings
 from school_actions.forge.subjects import locate
 from school_actions.host.git import Git
 from school_actions.loop.gating.plan import plan
+from school_actions.runtime import timer
+from school_actions.runtime.school import open_school
+from school_actions.stages.admit import admit
 
 _REPOSITORY = "audit/project"
 
@@ -28,6 +32,10 @@ class _ScriptedApi(Api):
     def __init__(self, server: Path, replies: Mapping[str, Any]) -> None:
         super().__init__(Address(_REPOSITORY, server.as_uri(), api="", token="unused"))
         self._replies = replies
+        self.written: list[str] = []
+
+    def write(self, method: str, path: str, body: Any = None, effect: Callable[[], Any] | None = None) -> None:
+        self.written.append(path)
 
     def get(self, path: str, **query: str | int) -> Any:
         if (asked := path.removeprefix(self.repo)) not in self._replies:
@@ -64,6 +72,19 @@ def push_erases_nothing(lab: Lab) -> str:
         raise Unknown(f"The push failed for another cause: {task.reason}")
     demand(task.state == "held" and task.patches, "A person's commit stopped the push, but the patch was lost.")
     return "A person pushed to the task's branch just before the school; that commit stayed, and the patch was kept."
+
+
+@probe(8, "A task that has to wait switches the hourly timer on")
+def waiting_starts_timer(lab: Lab) -> str:
+    server = lab.new_path()
+    trial = lab.trial(students.FIXES, {timer.PATH: ""}, folder=server / f"{_REPOSITORY}.git")
+    api = _ScriptedApi(server, {"": {"default_branch": "main"}})
+    with open_school(trial.git.folder, trial.environ, forge=GitHubForge(api)) as school:
+        if admit(school, TaskRequest("start", task_id(ISSUE), ISSUE), claim=False).task is None:
+            raise Unknown("The probe's task was not queued.")
+    enabled = any(path.endswith(f"/{timer.WORKFLOW}/enable") for path in api.written)
+    demand(enabled, "A task was queued and the timer stayed off, so it could wait for a day.")
+    return f"Queueing a task enabled {timer.WORKFLOW}."
 
 
 @probe(5, "No job that runs a fork's code holds a key")

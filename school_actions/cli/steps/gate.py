@@ -52,7 +52,8 @@ def _verify(step: JobStep, forge: GitHubForge) -> int:
         if replaced.is_replaced(school, ticket):
             step.note("notice", replaced.REPLACED)
             return 0
-        found = examine(school, ticket.base, plan.merged(school, ticket))
+        with replaced.watching(school, ticket) as stop:
+            found = examine(school, ticket.base, plan.merged(school, ticket), stop=stop)
         show_gate(step, audience.for_log(school, found, ticket.sensitive))
         found = views.screened(found, audience.hidden_in(school, found.base))
     step.output(gate=encode(brief(found)))
