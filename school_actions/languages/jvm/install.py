@@ -22,7 +22,7 @@ _MANIFESTS = (
     "**/gradle/wrapper/**", "**/buildSrc/**", "**/build-logic/**",
 )  # fmt: skip
 # A short build gains nothing from the optimising compiler.
-_QUICK_START = "-XX:+TieredCompilation -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xshare:auto"
+_QUICK_START = "-XX:TieredStopAtLevel=1"
 # Plugins that judge the sources are checks. Run with the tests, they would object to the gate's edits of the copy.
 _CHECKERS = (
     "rat", "checkstyle", "pmd", "cpd", "spotbugs", "spotless.check", "spotless.apply", "license", "enforcer", "fmt",
@@ -31,6 +31,12 @@ _CHECKERS = (
 WITHOUT_CHECKS = " ".join(f"-D{plugin}.skip=true" for plugin in _CHECKERS)
 ANY_SELECTION = "-Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false -Dmaven.test.failure.ignore=true"
 _NO_TEST = "schoolSelectsNoTest"
+_GRADLE_PROPERTIES = """org.gradle.daemon=false
+org.gradle.configuration-cache=false
+org.gradle.vfs.watch=false
+org.gradle.welcome=never
+kotlin.compiler.execution.strategy=in-process
+"""
 # Maven needs none: every build of the base downloads its plugins.
 _GRADLE_PROBE = """mkdir probe && cd probe && touch settings.gradle
 echo "plugins { id 'java' }; repositories { mavenCentral() }" > build.gradle
@@ -91,11 +97,11 @@ def _maven(setup: SetUp) -> recipe.Recipe:
 def _gradle(setup: SetUp) -> recipe.Recipe:
     gradle = f"{_program(setup.project.test, setup.base)} --console=plain"
     script = shlex.quote((_INSIDE / "school.gradle").read_text())
-    properties = "org.gradle.daemon=false\\norg.gradle.configuration-cache=false\\norg.gradle.vfs.watch=false\\n"
-    properties += "org.gradle.welcome=never\\nkotlin.compiler.execution.strategy=in-process\\n"
+    own = re.search(r"(?m)^org\.gradle\.jvmargs\s*=(.*[^\\\s])\s*$", setup.base.text("gradle.properties"))
+    properties = f"{_GRADLE_PROPERTIES}org.gradle.jvmargs={own[1] if own else '-Xmx1g'} {_QUICK_START}\n"
     configure = f"""mkdir -p "$GRADLE_USER_HOME/init.d"
 printf %s {script} > "$GRADLE_USER_HOME/init.d/school.gradle"
-printf '{properties}' > "$GRADLE_USER_HOME/gradle.properties"
+printf %s {shlex.quote(properties)} > "$GRADLE_USER_HOME/gradle.properties"
 """
     # What does not compile is for the tests to report.
     build = f'{gradle} schoolFetch\nSCHOOL_JVM_CLASSES={_NO_TEST} {gradle} test --continue || touch "$SCHOOL_PARTIAL"'
