@@ -2,15 +2,17 @@
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from school_actions.core.records.gate import Reason
+from school_actions.languages.roles import role_of_path
 from school_actions.workspace.command_env import CommandEnv
 from school_actions.workspace.model import SetupFailed
 from school_actions.workspace.setup import SetUp
 from school_actions.workspace.toolchains import ci, conda
 from school_actions.workspace.toolchains.installed import installed
-from school_actions.workspace.toolchains.model import Pin, Range, Tool, Toolchain, Version, dotted
+from school_actions.workspace.toolchains.model import Pin, Range, Tool, Toolchain, Version, at_least, dotted
 
 Fits = Callable[[Version], bool]
 
@@ -28,6 +30,8 @@ def choose(setup: SetUp, tool: Tool, *, follow_ci: bool = True) -> Toolchain:
         raise _missing(supply, pin if pin and pin.binding else allowed)
     if raised and raised != allowed and not raised.allows(chosen.version):
         chosen = _best(supply, [each for each in pins if not each.binding], [raised]) or chosen
+    if not pins and (guarded := _guarded(setup, tool)) and not guarded.allows(chosen.version):
+        chosen = _best(supply, [], [guarded, *filter(None, [raised])]) or chosen
     runs_on = f"The tests ran on {tool.title} {dotted(chosen.version)}"
     if pins and not _is_pinned(pins[0], chosen):
         setup.note("toolchain-differs", f"{runs_on}, though {pins[0].origin} names {pins[0].text}.", supply.trouble)
@@ -39,6 +43,20 @@ def choose(setup: SetUp, tool: Tool, *, follow_ci: bool = True) -> Toolchain:
     if raised and raised != allowed and not raised.allows(chosen.version):
         setup.note("toolchain-differs", f"{runs_on}, though the patch asks for {raised.text}.", supply.trouble)
     return chosen
+
+
+def _guarded(setup: SetUp, tool: Tool) -> Range | None:
+    """Return the versions on which the tests that the patch adds would run, if they are skipped on older ones."""
+    base, candidate = setup.base, setup.candidate
+    if not tool.guard or candidate is None:
+        return None
+    changed = [path for path, entry in candidate.files.items() if entry != base.files.get(path)]
+    tests = [path for path in changed if role_of_path(path) == "test"]
+    old, versions = dict(base.texts(tests)), [Version()]
+    for path, text in candidate.texts(tests):
+        added = Counter(re.findall(tool.guard, text)) - Counter(re.findall(tool.guard, old.get(path, "")))
+        versions += [tuple(map(int, numbers)) for numbers in added]
+    return at_least("The patch", max(versions))
 
 
 def _best(supply: "Supply", pins: Sequence[Pin], ranges: Sequence[Range]) -> Toolchain | None:

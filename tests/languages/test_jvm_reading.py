@@ -1,5 +1,7 @@
 """What the gate reads from Java and Kotlin sources and build files, with nothing run."""
 
+import contextlib
+
 import pytest
 
 from school_actions.core.records.review import WrittenTest
@@ -9,6 +11,7 @@ from school_actions.languages.jvm.language import LANGUAGE
 from school_actions.languages.jvm.toolchain import GRADLE, JAVA
 from school_actions.languages.parsed.breaking import only_functions_change, opened
 from school_actions.languages.roles import role_of_path
+from school_actions.memory.structure.outline import Outliner
 from school_actions.repo.source import Source
 from school_actions.review.placing import place
 from school_actions.workspace.model import Project
@@ -112,3 +115,10 @@ def test_an_exam_file_whose_path_is_taken_gets_a_class_of_its_new_name():
     folder, _, name = placed.path.removesuffix(".java").rpartition("/")
     assert (folder, role_of_path(placed.path)) == ("src/test/java/calc", "test")
     assert f"class {name} " in placed.content and "CalcTest" not in placed.content
+
+
+def test_memory_finds_the_methods_of_both_languages():
+    with contextlib.closing(Outliner()) as outliner:
+        java = outliner.symbols("java", b"class A { int f() { return 1; } }")
+        kotlin = outliner.symbols("kotlin", b"object A {\n  fun f() = 1\n}\n")
+    assert [symbol.title for symbol in java] == [symbol.title for symbol in kotlin] == ["A", "A.f"]

@@ -1,7 +1,9 @@
 """The toolchain that a project pins. The quick tests fetch scripts that only print a version; the large, real ones."""
 
 import json
+import platform
 import shutil
+import sys
 
 import pytest
 from pydantic import ValidationError
@@ -12,13 +14,16 @@ from school_actions.languages.node.toolchain import NODE
 from school_actions.languages.python.toolchain import PYTHON
 from school_actions.languages.rust.toolchain import RUST
 from school_actions.project.environment import prepare
+from school_actions.project.toolchain_choice import choose
 from school_actions.repo.source import Source
-from school_actions.workspace.model import SetupFailed
+from school_actions.workspace.model import Project, SetupFailed
+from school_actions.workspace.setup import SetUp
 from school_actions.workspace.toolchains import ci
 from tests.project.running import sh
 from tests.support.conda_channel import make_channel
 from tests.support.repos import CALC, make_context, tree_with, write
 
+OURS = platform.python_version()
 RELEASES = ("90.1.0", "90.2.0", "92.0.0")
 
 
@@ -85,6 +90,15 @@ def test_a_patch_may_raise_the_least_version_and_its_own_pin_is_only_noted(site)
     environment = prepare(ctx, tree_with(ctx, package(engines={"node": ">=91"}) | {".nvmrc": "92"}))
     assert sh(environment, "node --version") == "v91.0.0"
     assert "the patch's .nvmrc names 92" in environment.notes[0].message
+
+
+@pytest.mark.parametrize(("pinned", "version"), [({}, (3, 90, 0)), ({".python-version": OURS}, sys.version_info[:3])])
+def test_a_new_test_that_older_versions_skip_gets_a_newer_one_unless_there_is_a_pin(site, tmp_path, pinned, version):
+    write(tmp_path, {"tools/Python/3.90.0/x64/bin/python3.90": "#!/bin/sh\necho Python 3.90.0\n"})
+    ctx = site(CALC | pinned)
+    tree = tree_with(ctx, {"tests/test_new.py": "@pytest.mark.skipif(sys.version_info < (3, 90))"})
+    setup = SetUp(ctx, Project("", "python", ""), Source(ctx.trees, ctx.base), Source(ctx.trees, tree))
+    assert choose(setup, PYTHON).version == version
 
 
 def test_a_project_in_two_languages_sees_both_toolchains_at_set_up_and_in_its_tests(site):

@@ -57,6 +57,7 @@ PYTHON = Tool(
     usual=(3, 12),
     pin=_pin,
     range=_range,
+    guard=r"version_info(?:\[:2\])? *(?:<|>=) *\((3), *(\d{1,2})\b",
     ci_input="python-version",
 )
 

@@ -26,7 +26,7 @@ _FUNCTIONS = frozenset({
 })  # fmt: skip
 _SCOPES = frozenset({
     "class_definition", "class_declaration", "abstract_class_declaration", "interface_declaration",
-    "internal_module", "impl_item", "trait_item", "mod_item",
+    "internal_module", "impl_item", "trait_item", "mod_item", "object_declaration", "record_declaration",
 })  # fmt: skip
 _VALUES = frozenset({
     "assignment", "variable_declarator", "assignment_expression", "public_field_definition", "field_definition",
@@ -67,7 +67,8 @@ def _definitions(parent: tree_sitter.Node, data: bytes, owner: str, depth: int) 
                 continue
             receiver = _NAME.findall(text(node.child_by_field_name("receiver")).partition("[")[0])
             outer = [name for name in names[:-1] if name not in ("prototype", "exports", "module")]
-            body = node.child_by_field_name("body")
+            unnamed = (child for child in node.named_children if child.type.endswith("_body"))
+            body = node.child_by_field_name("body") or next(unnamed, None)
             head = data[node.start_byte : min(body.start_byte if body else node.end_byte, node.start_byte + 400)]
             yield Symbol(
                 name=names[-1],

@@ -78,6 +78,7 @@ class Tool:
     usual: Version = ()  # the line to stay near where the project leaves a choice; () is the newest
     pin: Callable[[Source], Pin | None] = lambda source: None
     range: Callable[[Source], Range | None] = lambda source: None
+    guard: str = ""  # a regex for a test's condition on the version, whose groups are its numbers
     ci_input: str = ""  # the input by which a workflow's step chooses its version
     ci_action: str = ""  # an action whose ref is the version
     read: Callable[[str], Version] = version_in
