@@ -32,7 +32,7 @@ _UV = (
 _UV_LOGIN = re.compile(r"UV_INDEX_\w+_(USERNAME|PASSWORD)")
 _USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
 _PACKAGE = re.compile(r"(?i).*\.(whl|zip|tgz|tar(\.\w+)?|egg|html?|metadata|asc|sha256)|index\.\w+|README.*")
-_CERTIFICATE = re.compile(r".*\.(pem|crt|cer|r?\d+)")
+_CERTIFICATE = re.compile(r".*\.(pem|crt|cer|r?\d+)|cacerts")
 _TRUE = ("1", "true", "yes", "on")
 
 
@@ -99,7 +99,7 @@ def _local_files(variable: str, value: str) -> Iterator[Path]:
         if not path.is_absolute():
             continue
         if variable in (*_CERTIFICATES, "PIP_CERT") or variable.endswith("_CONSTRAINT"):
-            yield from [path] if path.is_file() else _only(_CERTIFICATE, path, 1)
+            yield from [path] if path.is_file() else _only(_CERTIFICATE, path, 2)
         elif variable.endswith("_FIND_LINKS"):
             yield from _only(_PACKAGE, path, 1)
         elif variable.endswith(("_INDEX", "_INDEX_URL")):

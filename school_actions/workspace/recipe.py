@@ -7,6 +7,7 @@ from pathlib import Path
 
 from school_actions.core import globs
 from school_actions.core.reasons import listing
+from school_actions.core.records.gate import Reason
 from school_actions.core.text import one_line
 from school_actions.host import places
 from school_actions.repo.source import Source
@@ -179,17 +180,20 @@ class Layered:
         if not needed or seen.tree == source.tree:
             return self._run(layer, source, step, seen)
         # The base's set-up read sensitive files. What this one can download without them may serve it offline.
-        facts, failure = None, None
-        for tree, online in [(seen, True), *([(source, False)] if setup.project.setup else [])]:
+        facts, detail = None, ""
+        for tree, online in ((seen, True), (source, False)):
             try:
-                facts = self._run(layer, source, step, tree, online=online)
+                found = self._run(layer, source, step, tree, online=online)
             except SetupFailed as error:
-                failure = failure or error.reason
+                detail = detail or error.reason.detail
+                continue
+            # What is learned from a detected build decides what is downloaded next, so it may tell nothing new.
+            if online or setup.project.setup or found["learned"] == self.base.facts.get("learned"):
+                facts = found
         if facts is None:
-            assert failure
             message = f"Set-up failed with the patch, perhaps for want of {listing(needed)}, which is sensitive."
-            remedy = "A patch's set-up gets no sensitive file. Move the step that reads them to verify.build."
-            raise SetupFailed(failure.but(code="setup-failed", message=message, remedy=remedy))
+            remedy = "A patch's set-up gets no sensitive file while online. Move what reads them to verify.build."
+            raise SetupFailed(Reason(code="setup-failed", message=message, remedy=remedy, detail=detail))
         return facts
 
     def _inherits(self, layer: Layer, step: RecipeStep) -> bool:
@@ -232,7 +236,7 @@ class Layered:
             clean = ["sh", "-c", 'cd "$HOME" && rm -rf "$@" && find . ! -type d | head -n 1', "-", *_NOT_KEPT]
             home = bool(setup.run(clean, command_env, online=False).stdout.strip())
             places.remove(layer.home / "generated")
-            facts = generated.keep(copy.folder, source, layer, recipe.folders) | learned
+            facts = generated.keep(copy.folder, source, layer, recipe.folders) | learned | {"learned": digest(learned)}
         opaque = bool(setup.project.setup) or _generates(facts)
         facts |= {"home": home, "made_in": copy.inside, "read": read_with_git if opaque else read}
         return facts | {"inputs": self._fingerprint(facts, source) if opaque or recipe.follow_reads else None}

@@ -8,6 +8,8 @@ import pytest
 from tests.support import loop
 from tests.support.repos import commit, git, make_repo
 
+LARGE = pytest.mark.large
+
 
 def verify(tmp_path, prepare, test, place='"$REPO"', setup="true", **env):
     """Run `prepare` in a new namespace, then the gate on a change to a project with this test command."""
@@ -24,7 +26,7 @@ def verify(tmp_path, prepare, test, place='"$REPO"', setup="true", **env):
     return json.loads(done.stdout)
 
 
-@pytest.mark.parametrize("folder", ["/usr/src", "/usr/share/doc"])
+@pytest.mark.parametrize("folder", [pytest.param("/usr/src", marks=LARGE), "/usr/share/doc"])
 def test_a_clone_under_usr_cannot_be_read_in_the_sandbox(tmp_path, folder):
     prepare = f'mount -t tmpfs none {folder} && cp -R "$REPO" {folder}/app'
     gate = verify(tmp_path, prepare, "true", f"{folder}/app", setup=f"cat {folder}/app/.env && false")
@@ -39,7 +41,7 @@ FILL = "head -c 30000000 /dev/zero >"
     [
         ("TMPDIR", "20m", {"test": f". ./code.sh; [ $a = 1 ] || {FILL} big; s=$?; rm -f big; exit $s"}),
         ("SCHOOL_CACHE", "20m", {"test": "true", "setup": f'. ./code.sh; {FILL} "$HOME/big"'}),
-        ("SCHOOL_CACHE", "4k", {"test": "true"}),
+        pytest.param("SCHOOL_CACHE", "4k", {"test": "true"}, marks=LARGE),
         ("TMPDIR", "16k", {"test": "true"}),
     ],
 )

@@ -57,6 +57,13 @@ def test_a_file_that_was_never_normalised_or_a_students_attributes_change_nothin
     assert trees.read(left, "new.py") == b"a\n"
 
 
+def test_attributes_that_git_cannot_follow_leave_the_files_as_they_are(tmp_path):
+    trees, base = opened(make_repo(tmp_path / "repo", {"a": "1\n"}))
+    tree = trees.compose(base, {".gitattributes": b"a working-tree-encoding=none-such filter=lfs\n"})
+    trees.checkout(tree, tmp_path / "copy")
+    assert (tmp_path / "copy/a").read_text() == "1\n"
+
+
 def test_no_filter_but_lfs_runs(tmp_path):
     repo = make_repo(tmp_path / "repo", {**CONVERTED, "run.sh": "true\n"})
     for way in ("clean", "smudge"):

@@ -110,3 +110,15 @@ def test_a_set_up_that_needs_a_sensitive_file_has_it_only_offline(tmp_path):
     with pytest.raises(SetupFailed, match="vault/key") as caught:
         patched(ctx, "false")
     assert caught.value.blame == "base"
+
+
+@pytest.mark.large
+def test_a_build_that_imports_a_sensitive_file_works_and_cannot_ask_the_index_for_it(tmp_path):
+    build = "import setuptools, sys\nsys.path.append('.')\nimport calc, vault\n"
+    build += "setuptools.setup(name='calc', py_modules=['calc'], install_requires=%s)\n"
+    files = {**CALC, "setup.py": build % "[]", "vault.py": "KEY = 'six'\n"}
+    ctx = make_context(tmp_path, files, {"sensitive": {"paths": ["vault.py"]}})
+    tree = tree_with(ctx, {"calc.py": "NEW = 1\n"})
+    assert value(prepare(ctx, tree), "calc", "calc.NEW", tree) == "1"
+    with pytest.raises(SetupFailed, match=r"vault\.py, which is sensitive"):
+        prepare(ctx, tree_with(ctx, {"setup.py": build % "[vault.KEY]"}))
