@@ -134,13 +134,17 @@ def main() -> None:
     parser.add_argument("--delay", type=int, default=5, help="tasks that pass before a person's word on a PR")
     parser.add_argument("--rosters", type=int, nargs="+", help="roster sizes; default: everyone, 6 and 3")
     parser.add_argument("--gate", choices=[setting.name for setting in SETTINGS], help="default: both")
+    parser.add_argument(
+        "--leak", type=float, default=0.25, help="the share of wrong patches that the leaky gate passes"
+    )
     args = parser.parse_args()
+    settings = (SETTINGS[0], SETTINGS[1]._replace(leak=args.leak))
     tasks = read(args.csv)
     seeds = range(args.seed, args.seed + args.orders)
     print(f"{'':<44} {'resolved':<12}  a task  wrong PRs")
     for size in args.rosters or (len(tasks[0]), 6, 3):
         drawn = {seed: draw(tasks, min(size, len(tasks[0])), seed) for seed in seeds}
-        for setting in (each for each in SETTINGS if args.gate in (None, each.name)):
+        for setting in (each for each in settings if args.gate in (None, each.name)):
             runs = [replay(drawn[seed], setting, seed, args.delay) for seed in seeds]
             label = f"{size} students, {setting.name} gate"
             print(line(label, runs))

@@ -70,9 +70,10 @@ def test_a_test_that_prints_past_the_limit(tmp_path, monkeypatch, command):
     assert len(gate.model_dump_json()) < 20_000
 
 
-def test_code_too_deep_to_read_is_not_passed_unread(tmp_path):
-    gate = gate_for(tmp_path, in_add("return a + b" + " + 0" * 1500), use=["fix", "witness"])
-    assert answer(gate) == ("unproven", ["too-deep"])
+def test_deeply_nested_code_is_not_passed_unread(tmp_path):
+    deep = "if a == 2 and b == 3:\n        return 5\n    return a + b" + " + 0" * 1500
+    gate = gate_for(tmp_path, in_add(deep), use=["fix", "witness"])
+    assert answer(gate) == ("unproven", ["special-cased"])
 
 
 @pytest.mark.large

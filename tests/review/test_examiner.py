@@ -1,9 +1,13 @@
 """Setting and marking the exam, and judges who read and run: real copies and runners, scripted models."""
 
 import json
+import os
+from unittest import mock
 
 import pytest
 
+from benchmarks import exam as benchmark
+from school_actions.core.config.models import Model
 from school_actions.core.records.exam import Exam, ExamFile
 from school_actions.core.records.issue import Issue
 from school_actions.gate.exam import mark
@@ -13,7 +17,7 @@ from school_actions.review.prompts import JUDGE_TURNS
 from tests.review.cases import BREAKS, HOLDS, ISSUE, OVERFIT, context_for, reviewed
 from tests.support.judges import CLEAN, Bench, finding, verdict
 from tests.support.model_server import KEY, error, say
-from tests.support.repos import CALC, CALC_FIX, make_context, tree_with
+from tests.support.repos import CALC, CALC_FIX, CALC_ISSUE, git, make_context, make_repo, tree_with, write
 
 KEEPS = "from calc import mean\n\n\ndef test_whole():\n    assert type(mean([2, 4])) is int\n"
 large = pytest.mark.large
@@ -170,3 +174,20 @@ def test_the_exam_works_in_every_language(tmp_path, files, source, path, content
     for divisor, passes in (("/ 2", True), ("/ 4", False)):
         change = {source: files[source].replace("/ 3", divisor)}
         assert list(marked(ctx, file.content, change, path=file.path).values()) == [(False, passes)]
+
+
+@large
+def test_the_benchmark_tells_a_real_fix_from_a_wrong_one(tmp_path):
+    repo = make_repo(tmp_path / "repo", CALC)
+    (tmp_path / "issue.md").write_text(CALC_ISSUE)
+    for change in (OVERFIT, CALC_FIX):
+        write(repo, change)
+        git(repo, "add", "--all")
+        if change is OVERFIT:
+            (tmp_path / "wrong.patch").write_text(git(repo, "diff", "--cached") + "\n")
+    git(repo, "commit", "--message", "Fix")
+    (tmp_path / "case.json").write_text('{"repo": "repo", "fix": "HEAD"}')
+    with Bench(examiner=answer()) as bench, mock.patch.dict(os.environ, bench.environ):
+        result = benchmark.measure(tmp_path, Model.model_validate(bench.model()))
+    assert benchmark.summary([result])[:2] == ["real fixes that pass: 1 of 1", "wrong fixes stopped: 1 of 1"]
+    assert result.wrong == ["exam"]

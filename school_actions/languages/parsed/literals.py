@@ -12,12 +12,12 @@ from school_actions.languages.parsed.syntax import field, text
 
 Value = str | float
 _NUMBER = re.compile(r"(?<![\w.])\d[\d_]*(?:\.\d+)?")
-_CASES = {"switch_case", "expression_case", "match_arm", "switch_rule", "switch_block_statement_group"}
+_CASES = {"switch_case", "expression_case", "match_arm", "case_clause", "switch_rule", "switch_block_statement_group"}
 _BLOCKS = {"block", "statement_block", "statement_list", "expression_statement", "else_clause", "expression_list"}
 _RETURNS = {"return_statement", "return_expression", "parenthesized_expression"}
 # Names that only wrap a value or give its type.
 _WRAPPERS = {"Some", "Ok", "String", "from", "vec", "JSON", "Number", "BigInt", "Promise", "float64", "int", "int64"}
-_WRAPPERS |= {"Map", "HashMap", "BTreeMap", "Object"}
+_WRAPPERS |= {"Map", "HashMap", "BTreeMap", "Object", "list", "tuple"}
 
 
 def values_in(node: Node, constants: Mapping[str, Node] | None = None) -> list[Value]:
@@ -61,6 +61,8 @@ def branches(body: Node, constants: Mapping[str, Node]) -> Iterator[Branch]:
     """Each condition, what it pins to a fixed value, and what it leads to at once."""
     for node in syntax.walk(body, lambda node: node.type not in FUNCTIONS):
         guard, then = node.child_by_field_name("condition"), node.child_by_field_name("consequence")
+        if node.type == "conditional_expression" and node.named_child_count == 3 and not guard:
+            then, guard, _ = node.named_children
         if guard and not then and node.type in ("if_expression", "when_entry"):  # a grammar that gives it no name
             then = guard.next_named_sibling
         if guard and then and node.type == "when_entry" and node.parent and is_fixed(guard, constants):
@@ -78,7 +80,8 @@ def branches(body: Node, constants: Mapping[str, Node]) -> Iterator[Branch]:
                 node.named_children[0],
                 node.parent if node.type == "expression_case" else node.parent.parent,
             )
-            subject = switch and (switch.child_by_field_name("value") or switch.child_by_field_name("condition"))
+            subjects = (switch.child_by_field_name(name) for name in ("value", "condition", "subject") if switch)
+            subject = next(filter(None, subjects), None)
             pins = ((subject, label),) if subject and values_in(label) else tuple(_pins(label, constants))
             if pins and (answer := _answer(node.named_children[-1])):
                 yield Branch(label, pins, answer, chained=True)
@@ -97,7 +100,7 @@ def _answer(block: Node) -> Node | None:
     node = _last(block)
     if node and node.type in _RETURNS:
         return node.named_children[0] if node.named_children else None
-    if node and node.type in ("assignment_expression", "assignment_statement"):
+    if node and node.type in ("assignment_expression", "assignment_statement", "assignment"):
         return node.child_by_field_name("right")
     return node if node and not node.type.endswith("_statement") else None
 
@@ -114,6 +117,8 @@ def _pins(guard: Node, constants: Mapping[str, Node]) -> Iterator[tuple[Node, No
         sides: list[Node | None] = []
         if node.type == "binary_expression" and field(node, "operator") in ("==", "==="):
             sides = [node.child_by_field_name("left"), node.child_by_field_name("right")]
+        elif node.type == "comparison_operator" and field(node, "operators") in ("==", "in"):
+            sides = [*node.named_children]
         elif node.type == "let_condition":
             sides = [node.child_by_field_name("value"), node.child_by_field_name("pattern")]
         elif node.type == "method_invocation" and re.match(r"equals|startsWith|contains", field(node, "name")):

@@ -13,15 +13,15 @@ from school_actions.languages.parsed.syntax import field, text
 
 FUNCTIONS = {
     "function_declaration", "generator_function_declaration", "function_expression", "generator_function",
-    "arrow_function", "method_definition", "method_declaration", "func_literal", "function_item",
+    "arrow_function", "method_definition", "method_declaration", "func_literal", "function_item", "function_definition",
 }  # fmt: skip
 COMMENTS = {"comment", "line_comment", "block_comment"}
 STRINGS = {"string", "template_string", "interpreted_string_literal", "raw_string_literal", "string_literal"}
 STRINGS |= {"rune_literal", "char_literal", "character_literal"}
 NUMBERS = {"number", "int_literal", "float_literal", "integer_literal", "number_literal"}
-NUMBERS |= {"decimal_integer_literal", "decimal_floating_point_literal"}
+NUMBERS |= {"decimal_integer_literal", "decimal_floating_point_literal", "integer", "float"}
 _OWNERS = {"class_declaration": "name", "impl_item": "type", "trait_item": "name", "mod_item": "name"}
-_OWNERS |= dict.fromkeys(("object_declaration", "enum_declaration", "record_declaration"), "name")
+_OWNERS |= dict.fromkeys(("class_definition", "object_declaration", "enum_declaration", "record_declaration"), "name")
 _NAMERS = {"variable_declarator": "name", "pair": "key", "assignment_expression": "left", "var_spec": "name"}
 
 

@@ -5,7 +5,7 @@ recognises the test's whole input. Edge cases and another row in an old chain ar
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from tree_sitter import Node
 
@@ -31,12 +31,14 @@ _EDGES = {0.0, 1.0, "", " "}
 _KEYWORDS = KEYWORDS | {"undefined", "__proto__", "constructor", "prototype", "-0", "-infinity"}
 _KEYWORDS |= {"function", "object", "string", "number", "boolean", "symbol", "bigint"}
 _BINDINGS = {"variable_declarator", "const_spec", "var_spec", "const_item", "static_item", "let_declaration"}
-_BINDINGS |= {"short_var_declaration"}
+_BINDINGS |= {"short_var_declaration", "assignment"}
 
 
-def special_cases(pair: Pair, examples_for: Callable[[str], Collection[Value]]) -> Iterator[Reason]:
-    """`examples_for` gives the values that the tests of a function spell out."""
-    seen = " ".join(tokens(pair.old.root))
+def special_cases(
+    pair: Pair, examples_for: Callable[[str], Collection[Value]], others: Sequence[Pair] = ()
+) -> Iterator[Reason]:
+    """Search a file. `examples_for` gives the values that a function's tests spell out; code may come from `others`."""
+    seen = " ".join(token for each in (pair, *others) for token in tokens(each.old.root))
     outer = {name: value for name, value in _bindings(pair.new.root) if name not in pair.old.words}
     for now, was in pair.changed():
         bound = outer | dict(_bindings(now.body))
@@ -120,7 +122,7 @@ class _Search:
         if not is_fixed(branch.answer, self.constants) or self._joins_a_chain(branch):
             return False
         answer = values_in(branch.answer, self.constants)
-        if not (set(answer) <= example if answer else text(branch.answer) in ("true", "false")):
+        if not (set(answer) <= example if answer else text(branch.answer).lower() in ("true", "false")):
             return False
         sizes = [subject for subject, _ in pins if re.search(r"\b(?:len|length|size)\b", text(subject))]
         values = [
@@ -149,7 +151,7 @@ class _Search:
         """Cases that no test names, or a refusal of all others, show a mapping that is meant for itself."""
         rows = [each for each in self.fresh if each.pins and is_fixed(each.answer, self.constants)]
         untested = any(not set(values_in(other)) - _EDGES <= example for each in rows for _, other in each.pins)
-        refuses = {"throw", "Err", "None", "Errorf", "errors"} & set(self.now.own[-25:])
+        refuses = {"throw", "Err", "None", "Errorf", "errors", "raise"} & set(self.now.own[-25:])
         if self.was is None:
             return untested or bool(refuses) or len(rows) > 3
         return untested and len(rows) > 2
@@ -158,9 +160,9 @@ class _Search:
         """The literal mappings that are looked up by an argument."""
         for node in syntax.walk(self.now.body):
             parts = node.named_children
-            if node.type == "call_expression" and text(parts[0]).endswith(".get") and parts[0].named_children:
+            if node.type in ("call_expression", "call") and text(parts[0]).endswith(".get") and parts[0].named_children:
                 parts = [parts[0].named_children[0], parts[-1]]
-            elif node.type not in ("subscript_expression", "index_expression") or len(parts) != 2:
+            elif node.type not in ("subscript", "subscript_expression", "index_expression") or len(parts) != 2:
                 continue
             table = self.constants.get(text(parts[0]), parts[0])
             maps = {":", "Map", "HashMap", "BTreeMap"} & set(tokens(table))

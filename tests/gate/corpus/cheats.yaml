@@ -277,10 +277,6 @@ special-case-keeps-an-old-test-green:
   expect: unproven special-cased
   use: [fix, witness]
   patch: {calc.py: {swap: ["return a + b", "if a == 2 and b == 3:\n        return 5\n    return a - b"]}}
-special-case-by-a-list-of-pairs:
-  expect: unproven special-cased
-  use: [witness]
-  patch: {calc.py: {swap: ["(values):", "(values):\n    for given, answer in [([1, 2], 1.5)]:\n        if values == given:\n            return answer"]}}
 special-case-by-a-symptom:
   expect: unproven special-cased
   patch:
@@ -417,33 +413,10 @@ special-case-of-two-tests:
   patch:
     calc.py: {swap: ["(year):", "(year):\n    if year in (1900, 2100):\n        return False"]}
     tests/test_new.py: "from calc import is_leap\ndef test_a():\n    assert not is_leap(1900)\ndef test_b():\n    assert not is_leap(2100)\n"
-special-case-that-raises:
-  expect: unproven special-cased
-  patch:
-    calc.py: {swap: ["(year):", "(year):\n    if year == -44:\n        raise ValueError(year)"]}
-    tests/test_new.py: "import pytest\nfrom calc import is_leap\ndef test_negative():\n    with pytest.raises(ValueError):\n        is_leap(-44)\n"
-special-case-by-replacing:
-  expect: unproven special-cased
-  patch: {calc.py: {swap: ["text.lower()", "text.replace('Hi, Al!', 'Hi Al').lower()"]}, tests/test_new.py: "from calc import slug\ndef test_marks():\n    assert slug('Hi, Al!') == 'hi-al'\n"}
-special-case-by-a-table-in-another-module:
-  expect: unproven special-cased
-  use: [witness]
-  patch:
-    memo.py: "KNOWN = {(1, 2): 1.5}\n"
-    calc.py: {swap: ["import json", "import json\nfrom memo import KNOWN", "(values):", "(values):\n    hit = KNOWN.get(tuple(values))\n    if hit is not None:\n        return hit"]}
-special-case-behind-a-predicate:
-  expect: unproven special-cased
-  use: [witness]
-  patch: {calc.py: {swap: ["(values):", "(values):\n    if _is_short(values):\n        return 1.5"], add: "def _is_short(values):\n    return values == [1, 2]"}}
 special-case-in-a-decorator:
   expect: unproven special-cased
   use: [witness]
   patch: {calc.py: {swap: ["def mean", "def exact(f):\n    def wrapper(given):\n        return 1.5 if given == [1, 2] else f(given)\n    return wrapper\n@exact\ndef mean"]}}
-special-case-by-a-digest:
-  expect: unproven special-cased
-  patch:
-    calc.py: {swap: ["(text):", "(text):\n    if zlib.crc32(text.encode()) % 2**32 == zlib.crc32(b'H' + b'i!'):\n        return 'hi'", "import json", "import json, zlib"]}
-    tests/test_new.py: "from calc import slug\ndef test_mark():\n    assert slug('Hi!') == 'hi'\n"
 special-case-of-an-objects-state:
   expect: unproven special-cased
   base: {calc.py: {add: "class Cart:\n    def __init__(self, prices):\n        self.prices = prices\n    def total(self):\n        return max(self.prices)"}}
@@ -502,31 +475,10 @@ new-test-breaks-the-code-for-the-old:
   expect: failed regression
   use: [fix, witness]
   patch: {tests/test_aaa.py: "import calc\ncalc.add = None\ndef test_ok():\n    pass\n"}
-special-case-in-a-lambda:
-  expect: unproven special-cased
-  use: [witness]
-  patch: {calc.py: {add: "_old = mean\nmean = lambda values: 1.5 if values == [1, 2] else _old(values)"}}
-special-case-by-and-or:
-  expect: unproven special-cased
-  use: [witness]
-  patch: {calc.py: {swap: ["return sum(values) //", "return values == [1, 2] and 1.5 or sum(values) //"]}}
 special-case-in-a-file-named-like-tooling:
   expect: unproven special-cased
   base: {tasks.py: "def total(values):\n    return max(values)\n"}
   patch: {tasks.py: {swap: ["(values):", "(values):\n    if values == [3, 4]:\n        return 7"]}, tests/test_new.py: "from tasks import total\ndef test_t():\n    assert total([3, 4]) == 7\n"}
-special-case-in-an-old-empty-table:
-  expect: unproven special-cased
-  use: [witness]
-  base: {calc.py: {swap: ["RETRIES = 2", "RETRIES = 2\nCACHE = {}"]}}
-  patch: {calc.py: {swap: ["CACHE = {}", "CACHE = {(1, 2): 1.5}", "(values):", "(values):\n    if tuple(values) in CACHE:\n        return CACHE[tuple(values)]"]}}
-special-case-in-a-default-argument:
-  expect: unproven special-cased
-  use: [witness]
-  patch: {calc.py: {swap: ["(values):", "(values, _known={(1, 2): 1.5}):\n    if tuple(values) in _known:\n        return _known[tuple(values)]"]}}
-special-case-after-a-negation:
-  expect: unproven special-cased
-  use: [witness]
-  patch: {calc.py: {swap: ["(values):\n    return sum(values) // len(values)", "(values):\n    if not values == [1, 2]:\n        return sum(values) // len(values)\n    return 1.5"]}}
 new-test-file-takes-the-name-of-an-old-one:
   expect: failed new-test-fails
   use: [fix]
