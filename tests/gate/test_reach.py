@@ -75,7 +75,7 @@ def test_changed_lines_leave_out_comments_and_put_removed_code_on_its_neighbours
         ("python", "a.py", "@command\ndef f(x): pass", "@command\ndef f(x: int): pass", False),
         ("python", "a.py", "class A:\n    x: int", "class A:\n    x: str", False),
         ("python", "a.py", "x = 'a'", "x = 'b'", False),
-        ("node", "a.ts", "function f(x) { return x; }", "// so\nfunction f(x) {\n  return x;\n}", True),
+        ("node", "a.ts", "function f(x) { return x; }", "// so\nfunction f(x: number) {\n  return x;\n}", True),
         ("node", "a.js", "f(`a ${b}`);", "f(`a  ${b}`);", False),
         ("go", "a.go", "package a\nfunc F() {}", "// Package a.\npackage a\n\nfunc F() {\n}", True),
         ("go", "a.go", "package a", "//go:build linux\n\npackage a", False),

@@ -104,7 +104,7 @@ def _without(names: list[str]) -> str:
     return f"npm pkg delete {shlex.join(f'devDependencies[{name}]' for name in names)}; " if names else ""
 
 
-def _registry(setup: SetUp) -> dict[str, str]:
+def registry_settings(setup: SetUp) -> dict[str, str]:
     """The machine's registry and certificates, from the variables or else the user's .npmrc."""
     environ, found = setup.ctx.environ, {}
     with contextlib.suppress(OSError):
@@ -135,7 +135,7 @@ def _install(setup: SetUp, *, frozen: bool) -> Fit:
             _command(source, frozen and managers.has_lock(source)),
             _MANIFESTS,
             env=quiet | (managers.VARIABLES if manager else {}),
-            setup_env={**_registry(setup), "npm_config_cache": "/tmp/npm"},
+            setup_env={**registry_settings(setup), "npm_config_cache": "/tmp/npm"},
             test_env={"npm_config_offline": "true"},
             path=[
                 "{project}/node_modules/.bin",

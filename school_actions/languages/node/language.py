@@ -9,7 +9,8 @@ from tree_sitter import Node as Syntax
 from school_actions.core.reasons import reason
 from school_actions.core.records.gate import Reason
 from school_actions.languages.base import Edit, FailToPass, Files, PatchFacts, Variant, inside, is_unread
-from school_actions.languages.node import PROFILE, package_json
+from school_actions.languages.node import PROFILE, coverage, package_json
+from school_actions.languages.node.checks import checks, with_base_settings
 from school_actions.languages.node.install import install, test_command
 from school_actions.languages.node.managers import LOCKS
 from school_actions.languages.node.runner import STEP, NodeRunner
@@ -18,6 +19,7 @@ from school_actions.languages.parsed.language import ParsedLanguage
 from school_actions.languages.parsed.literals import values_in
 from school_actions.languages.parsed.outline import Pair
 from school_actions.languages.profile import Role
+from school_actions.languages.running.coverage import Meter
 from school_actions.workspace.environment import Environment
 from school_actions.workspace.model import Project
 
@@ -50,7 +52,17 @@ class Node(ParsedLanguage):
     test_command = staticmethod(test_command)
     install = staticmethod(install)
     runner = staticmethod(NodeRunner)
+    checks = staticmethod(checks)
+    with_base_settings = staticmethod(with_base_settings)
+    coverage_tool = staticmethod(coverage.install)
+    erased = ("type_annotation", "interface_declaration", "type_alias_declaration", "type_parameters", "type_arguments")
     awareness = _AWARENESS
+
+    def meter(self, project: Project) -> Meter | None:
+        return coverage.NodeMeter() if project.coverage_tool and not project.junit else None
+
+    def is_cosmetic(self, edit: Edit) -> bool:
+        return edit.path.endswith(".d.ts") or super().is_cosmetic(edit)
 
     def role(self, edit: Edit, project: Project, paths: Collection[str]) -> Role:
         path, general = PurePosixPath(inside(project, edit.path)), super().role(edit, project, paths)

@@ -4,6 +4,7 @@ const Module = require('module');
 const { realpathSync } = require('fs');
 const { isMainThread } = require('worker_threads');
 const { Journal, plan, fromRoot, claimProcess, leaveChildren } = require('./journal.cjs');
+const lines = require('./lines.cjs');
 const carryOn = require('./carry_on.cjs');
 
 const RECORDERS = [
@@ -41,12 +42,12 @@ if (RUNNER.test(main) || (isMainThread && process.execArgv.includes('--test'))) 
 } else if (isMainThread) require('./wrappers.cjs')();
 if (/\/node_modules\/(jest|jest-cli)\/bin\/jest\.js$/.test(main)) {
   without(/^(--(watch|watchAll|bail|coverage|updateSnapshot|ci|passWithNoTests)(=.*)?|-u|-b)$/);
-  process.argv.push('--bail=0', '--ci', '--coverage=false', '--passWithNoTests');
+  process.argv.push('--bail=0', '--ci', ...lines.forJest(), '--passWithNoTests');
   process.env.SCHOOL_SCRIPT = '1'; // its workers need the recorder, but a script that a test starts is no test
   process.on('exit', (code) => code || new Journal().end());
 } else if (/\/node_modules\/vitest\/vitest\.mjs$/.test(main)) {
   without(/^(--(watch|run|coverage[\w.]*|update|passWithNoTests|allowOnly)(=.*)?|-u|watch)$/);
-  process.argv.push('--run', '--coverage.enabled=false', '--passWithNoTests', '--allowOnly', '--reporter=default');
+  process.argv.push('--run', ...lines.forVitest(main), '--passWithNoTests', '--allowOnly', '--reporter=default');
   process.argv.push(`--reporter=${__dirname}/vitest.mjs`, ...selected);
   leaveChildren();
 } else if (AVA.test(main)) {
