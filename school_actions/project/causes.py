@@ -32,7 +32,7 @@ _LIMITS = {
     "at the time limit": "Allow more time in {config}: `verify: {{minutes: 60}}`.",
     "more memory than": "Allow more memory in {config}: `verify: {{memory_mb: 8192}}`.",
 }
-_ERROR = re.compile(r"(?i)\w*error\b|\bERR[_!]|\bfatal\b|\bfailed\b|\bcannot\b|^\W*because\b")
+_ERROR = re.compile(r"(?i)(?:error\b|\bERR[_!]|\bfatal\b|\bcannot\b|^\W*because\b).*\w|\bfailed\b")
 # Lines that only say that something failed, or where the log is.
 _SAYS_NOTHING = re.compile(
     r"(?i)warn|complete log|error (?:code|path|command|errno)|exit (?:code|status)|^\W*error\W*$"

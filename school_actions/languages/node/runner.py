@@ -55,6 +55,9 @@ class NodeRunner:
         planted_in = _plant(workspace, files, planted, vitest=any(map(_MAY_START_VITEST.search, steps)))
         with recorded.open_kit(workspace, project, plan) as tools:
             shutil.copytree(Path(__file__).with_name("inside"), tools.folder, dirs_exist_ok=True)
+            # Vite refuses to transform a file from outside the project, but leaves one in such a folder to Node.
+            (tools.folder / "node_modules").mkdir()
+            (tools.folder / "vitest.mjs").rename(tools.folder / "node_modules/vitest.mjs")
             options = f'--require "{tools.inside}/preload.cjs"'
             if planted_in or any(re.search(r"--test\b|borp", step) for step in steps):
                 options += f' --test-reporter "{tools.inside}/node_test.cjs"'

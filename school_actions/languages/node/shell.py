@@ -40,6 +40,7 @@ def script(steps: Sequence[str], options: str, kit: str, out: str, *, plug_and_p
                 'had=$(ls "$out")',
                 kept,
                 f'code=$?; [ "$(ls "$out")" != "$had" ] || echo {number} $code >> "$out/steps"',
+                "(exit $code)",
             ]
         else:
             lines.append(kept)

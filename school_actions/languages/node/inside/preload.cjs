@@ -48,7 +48,7 @@ if (/\/node_modules\/(jest|jest-cli)\/bin\/jest\.js$/.test(main)) {
 } else if (/\/node_modules\/vitest\/vitest\.mjs$/.test(main)) {
   without(/^(--(watch|run|coverage[\w.]*|update|passWithNoTests|allowOnly)(=.*)?|-u|watch)$/);
   process.argv.push('--run', ...lines.forVitest(main), '--passWithNoTests', '--allowOnly', '--reporter=default');
-  process.argv.push(`--reporter=${__dirname}/vitest.mjs`, ...selected);
+  process.argv.push(`--reporter=${__dirname}/node_modules/vitest.mjs`, ...selected);
   leaveChildren();
 } else if (AVA.test(main)) {
   without(/^(--(watch|fail-fast|update-snapshots|tap)|-[wut])$/);

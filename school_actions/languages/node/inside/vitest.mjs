@@ -1,7 +1,8 @@
 // The reporter for Vitest. Versions before 3 call `onFinished`, and later ones `onTestRunEnd`.
+// It is moved one folder down before it runs.
 import { createRequire } from 'node:module';
 
-const { Journal, describe } = createRequire(import.meta.url)('./journal.cjs');
+const { Journal, describe } = createRequire(import.meta.url)('../journal.cjs');
 const STATUS = { pass: 'passed', fail: 'failed' };
 const errorsOf = (task) => (task.result?.errors ?? []).map(describe).join('\n');
 
