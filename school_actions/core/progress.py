@@ -122,7 +122,7 @@ def after(task: Task, attempt: Attempt, outlook: RoutingInputs) -> Task:
         return finish(task, attempt.summary) if attempt.counts else queue(task, attempt.summary)
     if attempt.outcome == "reported":
         return owe(queue(task, "The report is ready."), Owed(kind="report", key=str(attempt.number)))
-    if attempt.claim.regate and attempt.outcome == "rejected" and task.rebase:  # no student's failure: a new round
+    if attempt.claim.regate and attempt.outcome == "rejected" and task.rebase and not task.rebase.needs_student:
         return rebase(task, task.rebase.but(needs_student=True), f"On the new base it needs work. {attempt.summary}")
     if attempt.outcome in ("accepted", "unproven"):
         task = task.but(candidate=attempt.number)

@@ -58,7 +58,7 @@ def find(school: School, request: TaskRequest, task: Task | None) -> StartingPoi
     parent = school.tip_of(own) if own else None
     if foreign and parent is None:
         return replace(start, problem=f"The branch of #{foreign.number} is gone.")
-    branch, tip = _base(school, foreign, task if parent or request.rebase else None)
+    branch, tip = _base(school, foreign, task if parent or request.action == "rebase" else None)
     if (base := request.base or tip) is None:
         return replace(start, problem=f"The base branch `{branch}` does not exist. Check publish.base_branch.")
     start = replace(start, base=base, base_branch=branch, parent=parent)
@@ -95,7 +95,7 @@ def _base(school: School, foreign: ForeignPull | None, begun: Task | None) -> tu
 
 def _on_the_work_so_far(school: School, request: TaskRequest, task: Task | None, start: StartingPoint) -> StartingPoint:
     """Stay on the base that the work has, unless a rebase is asked for or the work conflicts with the tip."""
-    wanted = request.rebase or (task.rebase if task and task.state != "done" else None)
+    wanted = request.rebase if request.action == "rebase" else task.rebase if task else None
     source = task.attempt(wanted.attempt) if task and wanted else None
     published = task.attempt(task.published.attempt) if task and task.published else None
     if task and source and source != published and (source.number in task.patches or not request.continues):
