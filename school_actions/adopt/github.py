@@ -2,7 +2,7 @@
 
 import json
 
-from school_actions.core.commands import HOLD, SCOUT, SHIP
+from school_actions.core.commands import CHORE, HOLD, SCOUT, SHIP
 from school_actions.forge.base import ForgeError
 from school_actions.forge.settings import Settings
 from school_actions.host import places
@@ -10,6 +10,7 @@ from school_actions.host import places
 LABELS = {
     SHIP: ("0e8a16", "Have the school attempt this"),
     SCOUT: ("1d76db", "Have the school investigate and report, with no patch"),
+    CHORE: ("c2e0c6", "Behaviour must not change: old tests prove it, and no new one is needed"),
     HOLD: ("d93f0b", "Stop the school's work on this"),
     **{f"school:{level}": ("c5def5", f"Difficulty: {level}") for level in ("easy", "medium", "hard", "blocker")},
 }

@@ -144,7 +144,7 @@ def conclude(records: Records, round_number: int, now: datetime) -> Attempt:
         stop=ending.stop,
         work=records.work,
         gate=records.gate,
-        review=records.review,
+        review=records.review and records.review.but(struck=[]),  # their ids may hold hidden inputs; `exam` has them
         exam=_exam_report(records, ending.outcome),
         refused_by=[model for part in (records.exam, records.review) if part for model in part.refused_by],
         swept=lost,

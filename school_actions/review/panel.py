@@ -15,13 +15,14 @@ from school_actions.core import exams
 from school_actions.core.commands import CHORE
 from school_actions.core.records.exam import Marks
 from school_actions.core.records.review import Entire, Finding, Review, Strike
-from school_actions.core.records.spend import Stop
+from school_actions.core.records.spend import Spend, Stop
 from school_actions.core.text import count
 from school_actions.repo.texts import Texts
 from school_actions.review.asking import Asker
 from school_actions.review.case import Case, needs_zero_retention, reviewable
 from school_actions.review.dialogue import Stopped
 from school_actions.review.diffs import read_diff
+from school_actions.review.entire import run_entire
 from school_actions.review.framing import Prompt
 from school_actions.review.prompts import ISSUE_CHARS, PromptMaterial
 from school_actions.review.reply import gravest_first, read_findings, read_strikes
@@ -39,12 +40,12 @@ def judge(ctx: RunContext, case: Case, entire: Entire) -> Review:
         return Review(status="not_reviewed", notes=["No judge reads a change that did not pass the gate."])
     if entire.status in ("unavailable", "stopped"):
         return Review(status=entire.status, outage=entire.outage, stop=entire.stop)
-    run = _ReviewRun(ctx, replace(case, sensitive=needs_zero_retention(ctx, case)))
+    run = _ReviewRun(ctx, replace(case, sensitive=needs_zero_retention(ctx, case)), entire)
     try:
         run.hear()
     except (ReviewUnavailable, Stopped) as error:
         run.troubles.append(error)
-    return run.conclude(entire)
+    return run.conclude()
 
 
 def is_vetoed(findings: Sequence[Finding]) -> bool:
@@ -57,11 +58,12 @@ def needs_second_opinion(findings: Sequence[Finding]) -> bool:
 
 
 class _ReviewRun:
-    def __init__(self, ctx: RunContext, case: Case) -> None:
+    def __init__(self, ctx: RunContext, case: Case, entire: Entire) -> None:
         self._interruption: Stop | None = None
         self.ctx, self.case = replace(ctx, stop=lambda: self._interruption or ctx.stop()), case
         self.asker, self.trials = Asker(self.ctx, case), Trials(self.ctx, case)
         self.marks = case.marks or Marks()
+        self.entire, self.late_spend = entire, Spend()
         self.struck: list[Strike] = []
         self.findings: list[Finding] = []
         self.answered: list[str] = []
@@ -86,6 +88,8 @@ class _ReviewRun:
                 self._submit(pool, self._appeal, material, panel.judges[0]).result()
             if self.findings:
                 return
+            if self.struck:
+                self._run_entire()
             ctx.say(f"Asking {' and '.join(seat.label for seat in panel.judges)}")
             for opinion in [self._submit(pool, self._opinion, material, seat) for seat in panel.judges]:
                 self._take(opinion)
@@ -93,7 +97,8 @@ class _ReviewRun:
                 ctx.say(f"Nothing found, so asking {panel.second.label}")
                 self._take(self._submit(pool, self._opinion, material, panel.second))
 
-    def conclude(self, entire: Entire) -> Review:
+    def conclude(self) -> Review:
+        entire = self.entire
         if stop := self.ctx.stop():  # a test that the hold cut short has shown nothing
             self.troubles.insert(0, Stopped(stop))
         findings = gravest_first([*self.findings, *entire.findings])
@@ -106,7 +111,7 @@ class _ReviewRun:
             exam_failed=len(exams.standing(self.marks, self.struck)),
             notes=self.notes,
             refused_by=self.asker.refused_by,
-            spend=self.asker.spend,
+            spend=self.asker.spend + self.late_spend,
             sandbox=self.ctx.sandbox.name,
         )
         if is_vetoed(findings) and not stop:  # whatever a missing judge would have said
@@ -129,6 +134,16 @@ class _ReviewRun:
             except BaseException:
                 self._interruption = Stop(kind="person", detail="The review was interrupted.")
                 raise
+
+    def _run_entire(self) -> None:
+        """Run Entire now: its own stage left it out, since the exam had a failure then."""
+        left = max(0.0, self.case.usd - (self.asker.spend.usd or 0))
+        self.entire = run_entire(self.ctx, replace(self.case, marks=None, usd=left))
+        self.late_spend = self.entire.spend
+        if self.entire.stop:
+            raise Stopped(self.entire.stop)
+        if self.entire.outage:
+            raise ReviewUnavailable(self.entire.outage)
 
     def _check_earlier_tests(self) -> None:
         for finding in self.trials.still_failing(self.case.required):

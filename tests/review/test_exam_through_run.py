@@ -4,11 +4,14 @@ import json
 
 import pytest
 
+from school_actions.audit import students
 from tests.review.cases import BREAKS, HOLDS, ISSUE, OVERFIT
 from tests.review.test_through_run import if_told, school_with
+from tests.support.gating import GateRun, propose, states, woken
 from tests.support.github import FakeGitHub
-from tests.support.judges import CLEAN, Bench, finding, printing, verdict
+from tests.support.judges import CLEAN, Bench, entire_report, fake_entire, finding, printing, verdict
 from tests.support.loop import DECLINES, FIXES, NO_TEST, config_file, judge, local_school, school, script
+from tests.support.remote import remote_school
 from tests.support.repos import CALC, CALC_FIX, git
 
 pytestmark = pytest.mark.large
@@ -163,3 +166,33 @@ def test_fresh_inputs_clear_a_sign_and_a_sign_alone_costs_no_score(tmp_path, hid
 def test_an_example_that_breaks_a_check_is_not_held_against_the_student(tmp_path):
     verify = {"checks": {"lint": "! grep -r the_report tests"}}
     assert with_exam(tmp_path, FIXES, exam(), verify=verify).run().outcomes == ["accepted"]
+
+
+def test_entire_waits_for_the_exam_and_is_not_skipped_by_a_strike(tmp_path):
+    refusal = printing(entire_report("request changes", "- [high] calc.py:6 — no values at all"))
+    with Bench(examiner=exam(BREAKS), ruling=[CLEAN, strike("test_empty")]) as bench:
+        local = school_with(tmp_path, bench, {"ada": FIXES}, review={"entire": "required"})
+        ran = local.run(env={**bench.environ, **fake_entire(tmp_path / "bin", refusal)})
+    attempts = local.task(ran.data["task"])["attempts"]
+    assert [[each["judge"] for each in attempt["review"]["findings"]] for attempt in attempts] == [["exam"], ["entire"]]
+
+
+def test_a_fix_renews_the_exam_and_a_retry_does_not(tmp_path):
+    with Bench(examiner=exam(students.EXAM, None)) as bench:
+        config = {"environ": bench.environ, "models": bench.models("big")}
+        with remote_school(tmp_path, {"ada": DECLINES}, **config) as remote:
+            remote.label()
+            remote.say("retry")
+            assert len(bench.asked("examiner")) == 1
+            remote.say("fix", "Round to two places.")
+            refs = remote.hub.git("for-each-ref", "--format=%(refname)", "refs/school/exams")
+            assert refs == remote.task().exam_ref
+    assert ["two places" in request.text for request in bench.asked("examiner")] == [False, True]
+
+
+def test_a_pull_request_with_the_chore_label_needs_no_witness(tmp_path):
+    with FakeGitHub(tmp_path / "github", CALC) as hub:
+        pull = propose(hub, {"calc.py": CALC["calc.py"].replace("a + b", "b + a")}, by="some-agent[bot]")
+        hub.label(pull.number, "school:chore")
+        GateRun(hub, woken(hub, pull)).whole()
+        assert states(hub, pull.head)[0] == "success"

@@ -13,6 +13,7 @@ from school_actions.core.visible import as_shown
 from school_actions.forge.events import Event
 from school_actions.forge.github import GitHubForge
 from school_actions.forge.subjects import Subject, locate
+from school_actions.gate.terms import Terms
 from school_actions.loop import review_budget
 from school_actions.loop.gating import plan, posting, replaced, statuses
 from school_actions.loop.gating.ticket import Answer, Ticket, brief, decode, encode, needed, words_of
@@ -53,7 +54,7 @@ def _verify(step: JobStep, forge: GitHubForge) -> int:
             step.note("notice", replaced.REPLACED)
             return 0
         with replaced.watching(school, ticket) as stop:
-            found = examine(school, ticket.base, plan.merged(school, ticket), stop=stop)
+            found = examine(school, ticket.base, plan.merged(school, ticket), Terms(ticket.chore), stop=stop)
         show_gate(step, audience.for_log(school, found, ticket.sensitive))
         found = views.screened(found, audience.hidden_in(school, found.base))
     step.output(gate=encode(brief(found)))

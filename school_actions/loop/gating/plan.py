@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from school_actions.core import privacy
 from school_actions.core.admission import Refusal
+from school_actions.core.commands import CHORE
 from school_actions.core.errors import InputError
 from school_actions.core.records.issue import Issue
 from school_actions.forge.base import Pull
@@ -47,6 +48,7 @@ def plan(school: School, subject: Subject, reviewed: bool) -> Ticket:
         task = None if pull.fork else tasks.of_branch(school.state.read(), pull.head_branch)
     sensitive = privacy.is_sensitive(config.sensitive, issue_of(pull), files=school.trees.entries(base))
     needs_secrets = bool(config.verify.fetch) or school.trees.read(school.policy, ".gitmodules") is not None
+    proven = task.attempt(task.published.attempt).gate if task and task.published else None
     ticket = Ticket(
         pull=pull.number,
         head=subject.head,
@@ -56,6 +58,7 @@ def plan(school: School, subject: Subject, reviewed: bool) -> Ticket:
         proof=agents or config.verify.proof == "everyone",
         private=needs_secrets and is_trusted(subject),
         sensitive=sensitive or bool(task and task.sensitive),
+        chore=issue_of(pull).has_label(CHORE) or bool(proven and proven.chore),
     )
     direct = bool(task and task.published and task.attempt(task.published.attempt).claim.mode == "direct-PR")
     judged = config.review.pulls == "everyone" or (config.review.pulls == "agents" and agents)

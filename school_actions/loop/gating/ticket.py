@@ -24,6 +24,7 @@ class Ticket(Record):
     proof: bool = False  # unproven work waits for `/approve`
     private: bool = False  # `verify.fetch` gets its token
     sensitive: bool = False
+    chore: bool = False
     # person: `/approve` stands in for the judges; carried: the queued pull request's counts; settled: it has one
     review: Literal["off", "judges", "person", "carried", "settled"] = "off"
     why: str = ""  # that a person stands in
