@@ -7,6 +7,7 @@ from typing import Literal
 from school_actions.core import exams
 from school_actions.core.commands import CHORE
 from school_actions.core.prose import evidence
+from school_actions.core.prose.exam import NO_EXAMINER, UNTIED
 from school_actions.core.records.base import Outcome
 from school_actions.core.records.claim import Admission, Preflight, Wording
 from school_actions.core.records.exam import Exam, ExamReport, Marks
@@ -90,7 +91,7 @@ def step(records: Records) -> Stage | Ending:
         return ending
     if records.review is None:
         return "judge"
-    return _cut_short(records.review) or _judged(gate, records.review, records.marks)
+    return _cut_short(records.review) or _judged(gate, records.review, records)
 
 
 def next_stage(records: Records) -> Stage | None:
@@ -182,14 +183,16 @@ def _exam_report(records: Records, outcome: Outcome) -> ExamReport | None:
     return exams.report(records.exam, records.marks, struck, records.admission.issue, accepted=outcome == "accepted")
 
 
-def _judged(gate: Gate, review: Review, marks: Marks | None) -> Ending:
-    if marks and (failures := exams.standing(marks, review.struck)):  # whatever the judges made of it
+def _judged(gate: Gate, review: Review, records: Records) -> Ending:
+    if failures := exams.standing(records.marks or Marks(), review.struck):  # whatever the judges made of it
         return Ending("rejected", f"It failed {count(len(failures), 'test')} of the exam.")
     if veto := next((finding for finding in review.findings if finding.vetoes), None):
         return Ending("rejected", f"Vetoed by {veto.judge} ({veto.severity}): {one_line(veto.summary, 400)}")
     if review.status == "vetoed":
         return Ending("rejected", "The judges vetoed it.")
-    return _passed(gate, "No veto." if review.status == "passed" else "Not reviewed.")
+    words = "No veto." if review.status == "passed" else "Not reviewed."
+    failed = records.exam and records.exam.problem not in ("", NO_EXAMINER) and not records.is_chore
+    return _passed(gate, f"{words} {UNTIED}: there was no exam." if failed else words)
 
 
 def _passed(gate: Gate, review: str) -> Ending:

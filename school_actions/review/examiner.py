@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import partial
 
 from school_actions.core.commands import CHORE
+from school_actions.core.prose.exam import NO_EXAMINER
 from school_actions.core.records.exam import Exam, ExamFile
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.spend import Outage
@@ -71,7 +72,7 @@ def set_exam(ctx: RunContext, case: Case, question: str = "") -> Exam:
     try:
         seat = seat_examiner(ctx.config, case)
         if seat is None:
-            return Exam(problem="No examiner is configured.")
+            return Exam(problem=NO_EXAMINER)
         ctx.say(f"Asking {seat.label} for the exam")
         _, exam = asker.with_stand_ins(seat, partial(_Setting(ctx, case, prepare(ctx)).ask, asker), [])
         exam = exam.but(question=question)

@@ -3,7 +3,7 @@
 from school_actions.core import exams
 from school_actions.core.flow import Records
 from school_actions.core.prose.brief import write_brief
-from school_actions.core.prose.exam import for_student, not_reproduced
+from school_actions.core.prose.exam import NO_EXAMINER, for_student, not_reproduced
 from school_actions.core.records.exam import Exam
 from school_actions.core.records.spend import Stop
 from school_actions.core.records.task import Task
@@ -60,7 +60,7 @@ def _exam(school: School, bag: Bookbag, records: Records, task: Task) -> Exam:
     """Set the exam. An issue that does not reproduce stops the task once, and only before any student has worked."""
     claim = records.admission.claim
     if not (school.config.models or school.config.judges.examiner):
-        return Exam(problem="No examiner is configured.")
+        return Exam(problem=NO_EXAMINER)
     from school_actions.review.examiner import set_exam
     from school_actions.runtime.cases import case_of
 

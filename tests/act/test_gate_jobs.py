@@ -42,7 +42,7 @@ def hub_with(tmp_path):
 def scripted(monkeypatch):
     """The gate's verdict is then whatever the change's file `verdict` says."""
 
-    def examine(school, base, tree):
+    def examine(school, base, tree, *terms, **stop):
         said = school.trees.read(tree, "verdict").decode().split()[0]
         reasons = [] if said == "verified" else [Reason(code="some-code", message="Some reason.")]
         return Gate(verdict=said, base=base, tree=tree, reasons=reasons)

@@ -6,6 +6,7 @@ from school_actions.core.prose.evidence import some
 from school_actions.core.records.exam import Exam, ExamReport
 from school_actions.core.text import clip, count, fenced, one_line
 
+NO_EXAMINER = "No examiner is configured."
 UNTIED = "Nothing ties this change to the issue"
 _CHORE = (
     "This task is a chore: behaviour must not change, so it needs no test that fails first. Instead, tests that "
