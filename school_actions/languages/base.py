@@ -16,12 +16,11 @@ from school_actions.languages.roles import role_in
 from school_actions.languages.running.base import Result, Runner
 from school_actions.languages.running.coverage import Meter
 from school_actions.repo.source import Source
-from school_actions.workspace.command_env import CommandEnv
+from school_actions.workspace.command_env import Activate, CommandEnv
 from school_actions.workspace.environment import Environment
 from school_actions.workspace.layers import Layer
 from school_actions.workspace.model import Check, Project
 from school_actions.workspace.setup import SetUp
-from school_actions.workspace.toolchain import Fit
 
 Files = dict[str, bytes | None]  # laid over a tree; None removes
 UNREAD = b"\0"  # starts the stand-in for a file that is too large to read, so that no language parses it
@@ -98,7 +97,7 @@ class Language(ABC):
         return setup.project
 
     @abstractmethod
-    def install(self, setup: SetUp) -> Fit:
+    def install(self, setup: SetUp) -> Activate:
         """Set the project up, usually by `recipe.install` with the language's Recipe. Raises SetupFailed."""
 
     @abstractmethod

@@ -12,16 +12,16 @@ from school_actions.project.checks import with_checks
 from school_actions.project.discovery import discover
 from school_actions.project.toolchains import equip
 from school_actions.repo.source import Source
-from school_actions.workspace import disk, nix, services, submodules
-from school_actions.workspace.command_env import CommandEnv
+from school_actions.workspace import disk, nix, submodules
+from school_actions.workspace.command_env import Activate, CommandEnv
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.environment import Environment
 from school_actions.workspace.fetch import fetch
 from school_actions.workspace.hosts import SetUpHosts
 from school_actions.workspace.model import Project, SetupFailed
 from school_actions.workspace.setup import SetUp
-from school_actions.workspace.toolchain import Fit
 from school_actions.workspace.toolchains import packages
+from school_actions.workspace.workspace import SERVICE_SECONDS
 
 
 def prepare(ctx: RunContext, candidate: str | None = None) -> Environment:
@@ -62,20 +62,20 @@ def _prepare(ctx: RunContext, candidate: str | None, hosts: SetUpHosts) -> Envir
     ]
     if fetched:
         shell += CommandEnv({"SCHOOL_FETCHED": fetched.inside}, mounts=[fetched.mount()])
-    projects, fits = [one for one, _ in installed], [fit for _, fit in installed]
+    projects, activations = [one for one, _ in installed], [activate for _, activate in installed]
     changes = ctx.trees.changes(base.tree, changed.tree) if changed else []
-    environment = Environment(ctx, projects, whole.notes, shell, fits, changes)
+    environment = Environment(ctx, projects, whole.notes, shell, activations, changes)
     _try_services(environment)
     return environment
 
 
-def _install(setup: SetUp) -> tuple[Project, Fit]:
+def _install(setup: SetUp) -> tuple[Project, Activate]:
     setup, toolchains = equip(setup)
     language = language_of(setup.project)
     setup = replace(setup, project=language.refine(setup))
-    fit = language.install(setup)
+    activate = language.install(setup)
     project, tools = with_checks(setup)
-    return project, lambda copy: toolchains + tools + fit(copy)
+    return project, lambda copy: toolchains + tools + activate(copy)
 
 
 def _is_test_or_doc(path: str) -> bool:
@@ -86,7 +86,7 @@ def _try_services(environment: Environment) -> None:
     """A service that cannot start on the base must not read as a patch that fails its tests."""
     for project in (project for project in environment.projects if project.services):
         with environment.workspace(environment.ctx.base) as workspace:
-            done = workspace.run(["true"], seconds=min(project.seconds, services.SECONDS), project=project)
+            done = workspace.run(["true"], seconds=min(project.seconds, SERVICE_SECONDS), project=project)
         if not done.ok:
             message = "A service did not start." if done.ended == "exit" else "A service's command did not return."
             remedy = "Each of verify.services must start its server in the background, and return once it is ready."

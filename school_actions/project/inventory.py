@@ -16,7 +16,7 @@ _KEPT = 50  # lists, the newest
 
 def file_for(workspace: Workspace, project: Project) -> Path:
     """Name the list by all that decides it. The read-only mounts are the toolchain and each filling of the cache."""
-    ctx, arounds = workspace.ctx, [workspace.shell, *(around for _, around in workspace.fitted)]
+    ctx, arounds = workspace.ctx, [workspace.shell, *(around for _, around in workspace.activated)]
     mounts = [mount.source for around in arounds for mount in around.mounts if not mount.writable]
     key = digest(__version__, ctx.trees.user_git_dir, workspace.copy.tree, asdict(project), ctx.sandbox.name, mounts)
     return places.cache(ctx.environ) / "inventories" / f"{key}.json"

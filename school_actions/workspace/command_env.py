@@ -1,7 +1,7 @@
 """What a command needs around it: variables, programs, folders, and shell lines that run first."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -58,3 +58,7 @@ class CommandEnv:
         """Return a command that runs `argv` in this environment, after the shell lines in `first`."""
         path = f'export PATH={shlex.quote(":".join(self.path))}:"$PATH"\n' if self.path else ""
         return ["bash" if self.prelude else "sh", "-c", f'{self.prelude}{path}{first}exec "$@"', "school", *argv]
+
+
+# What set-up hands back. It makes one copy ready to run, and returns what its commands need.
+Activate = Callable[[Copy], CommandEnv]

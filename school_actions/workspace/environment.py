@@ -9,10 +9,9 @@ from school_actions.host import places
 from school_actions.repo import history
 from school_actions.repo.trees import Change
 from school_actions.workspace import disk
-from school_actions.workspace.command_env import CommandEnv, Dependencies, check_out
+from school_actions.workspace.command_env import Activate, CommandEnv, Dependencies, check_out
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.model import Project
-from school_actions.workspace.toolchain import Fit
 from school_actions.workspace.workspace import Workspace
 
 
@@ -22,7 +21,7 @@ class Environment:
     projects: list[Project] = field(default_factory=list)
     notes: list[Reason] = field(default_factory=list)
     shell: CommandEnv = field(default_factory=CommandEnv)
-    fits: Sequence[Fit] = ()
+    activations: Sequence[Activate] = ()
     changes: Sequence[Change] = ()  # from the base to the candidate
     base_code: str | None = None  # the tree that has the candidate's tests on the base's code
 
@@ -31,9 +30,11 @@ class Environment:
         """Make a fresh copy of any tree, whose imports resolve to that copy. Several may be open at once."""
         with disk.checked(self.ctx), places.scratch(self.ctx.scratch) as folder:
             copy = check_out(self.ctx, tree, folder, self._dependencies(tree))
-            fitted = [(project, fit(copy)) for project, fit in zip(self.projects, self.fits, strict=True)]
+            activated = [
+                (project, activate(copy)) for project, activate in zip(self.projects, self.activations, strict=True)
+            ]
             history.exclude(copy.folder, copy.generated)
-            yield Workspace(self.ctx, copy, self.shell, fitted)
+            yield Workspace(self.ctx, copy, self.shell, activated)
 
     def _dependencies(self, tree: str) -> Dependencies:
         """Tell whose dependencies a tree runs with: the base's, if it has none of the candidate's changes."""

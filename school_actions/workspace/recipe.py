@@ -13,11 +13,10 @@ from school_actions.host import places
 from school_actions.repo.source import Source
 from school_actions.sandbox.base import Mount
 from school_actions.workspace import generated, inputs, network
-from school_actions.workspace.command_env import CommandEnv, Copy, check_out
+from school_actions.workspace.command_env import Activate, CommandEnv, Copy, check_out
 from school_actions.workspace.layers import Facts, Layer, digest
 from school_actions.workspace.model import SetupFailed
 from school_actions.workspace.setup import PARTIAL, SetUp
-from school_actions.workspace.toolchain import Fit
 
 _NOT_KEPT = (".cache/pip", ".cache/uv", ".cache/pypoetry", ".npm", ".netrc", ".npmrc", ".git-credentials")
 
@@ -64,7 +63,7 @@ def install(
     setup: SetUp,
     recipe_for: Callable[[Source], Recipe],
     dependencies: Callable[[Source], Mapping[str, str]] | None = None,
-) -> Fit:
+) -> Activate:
     """Set a project up by a recipe. `dependencies` lists what a source asks for, as {name: "name version"}."""
 
     def step_for(source: Source) -> RecipeStep:
@@ -79,17 +78,17 @@ def install(
         adds = not after.keys() <= before.keys()
     recipes = {"base": recipe_for(setup.base), "candidate": recipe_for(setup.candidate or setup.base)}
 
-    def fit(copy: Copy) -> CommandEnv:
+    def activate(copy: Copy) -> CommandEnv:
         side = copy.dependencies
         if side == "both":  # the candidate's caches hold the base's versions too, and the tree's manifests choose
             side = "candidate" if adds or recipes["base"].seeds else "base"
         recipe = recipes[side]
-        layer, command_env = layered.furnish(copy, layered.newest if side == "candidate" else layered.base)
+        layer, command_env = layered.restore(copy, layered.newest if side == "candidate" else layered.base)
         for seed in recipe.seeds:
             generated.duplicate(layer.folder / seed, copy.side / seed)
         return command_env + _around(setup, recipe, layer, copy, recipe.test_env)
 
-    return fit
+    return activate
 
 
 def manifests_of(setup: SetUp, source: Source, patterns: Sequence[str]) -> str:
@@ -117,7 +116,7 @@ class Layered:
             return self.base
         return self._obtain(source, manifests)
 
-    def furnish(self, copy: Copy, layer: Layer | None = None) -> tuple[Layer, CommandEnv]:
+    def restore(self, copy: Copy, layer: Layer | None = None) -> tuple[Layer, CommandEnv]:
         """Give a copy its side's layer, or `layer`. If that has files made from other sources, its tree's own."""
         layer = layer or (self.newest if copy.dependencies == "candidate" else self.base)
         source, files = self.setup.source(copy.tree), True

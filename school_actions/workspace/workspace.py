@@ -1,5 +1,6 @@
 """A writable copy of a tree, and running commands in it."""
 
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,11 @@ from school_actions.workspace import disk
 from school_actions.workspace.command_env import CommandEnv, Copy
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.model import Project
-from school_actions.workspace.services import starting
+
+_SERVICE_FAILED = 125
+SERVICE_SECONDS = 180  # for all of a project's services to start
+# Debian keeps PostgreSQL's server programs off PATH.
+_SERVICE_PATH = 'for bin in /usr/lib/postgresql/*/bin; do if [ -d "$bin" ]; then PATH="$PATH:$bin"; fi; done\n'
 
 
 @dataclass(frozen=True)
@@ -19,7 +24,7 @@ class Workspace:
     ctx: RunContext
     copy: Copy
     shell: CommandEnv
-    fitted: Sequence[tuple[Project, CommandEnv]]
+    activated: Sequence[tuple[Project, CommandEnv]]
 
     @property
     def folder(self) -> Path:
@@ -47,7 +52,7 @@ class Workspace:
         """Run offline in the project's folder, or at the root with the programs of every project."""
         around = self.shell + CommandEnv(mounts=self.copy.mounts)
         wanted: dict[str, None] = {}
-        for each, command_env in reversed(self.fitted):
+        for each, command_env in reversed(self.activated):
             if project is None or each.path == project.path:
                 around += command_env + CommandEnv(each.variables)
                 wanted |= dict.fromkeys(each.services if services else ())
@@ -55,7 +60,7 @@ class Workspace:
                 around += CommandEnv(mounts=command_env.mounts)
         around += CommandEnv(env or {}, mounts=mounts)
         job = Job(
-            around.wrap(argv, starting(list(wanted))),
+            around.wrap(argv, _starting(list(wanted))),
             f"{self.inside}/{project.path if project else ''}".rstrip("/"),
             seconds,
             around.mounts,
@@ -71,3 +76,15 @@ class Workspace:
     def capture(self) -> str:
         """Return the tree that the copy holds now, without what set-up generated."""
         return self.ctx.trees.capture(self.folder, self.copy.tree, self.copy.generated)
+
+
+def _starting(commands: Sequence[str]) -> str:
+    """Return shell that starts each service. Its output shows only if it fails, so never among the tests'."""
+    if not commands:
+        return ""
+    script = _SERVICE_PATH + "service_log=$(mktemp)\n"
+    for command in commands:
+        complaint = shlex.quote(f"school: this service did not start: {command}")
+        script += f'sh -ec {shlex.quote(command)} </dev/null >>"$service_log" 2>&1 || '
+        script += f'{{ tail -n 50 "$service_log" >&2; printf "%s\\n" {complaint} >&2; exit {_SERVICE_FAILED}; }}\n'
+    return script

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from school_actions.repo.source import Source
 from school_actions.workspace import recipe
-from school_actions.workspace.command_env import CommandEnv
+from school_actions.workspace.command_env import Activate, CommandEnv
 from school_actions.workspace.layers import Facts, Layer
 from school_actions.workspace.setup import SetUp
-from school_actions.workspace.toolchain import Fit
 
 _MANIFESTS = ("go.mod", "go.sum", "go.work", "go.work.sum")
 _REGISTRY = ("GOPROXY", "GOPRIVATE", "GONOSUMDB", "GOSUMDB")
@@ -43,7 +42,7 @@ def _standard_library(setup: SetUp) -> Path:
     return setup.layer("go", fill).folder
 
 
-def install(setup: SetUp) -> Fit:
+def install(setup: SetUp) -> Activate:
     environ = setup.ctx.environ
     tools = [_standard_library(setup)] if "Go" in setup.toolchains and setup.ctx.sandbox.native else []
     made = recipe.Recipe(

@@ -12,9 +12,9 @@ from school_actions.languages.jvm.toolchain import uses_maven
 from school_actions.languages.roles import role_in
 from school_actions.repo.source import Source
 from school_actions.workspace import network, recipe
+from school_actions.workspace.command_env import Activate
 from school_actions.workspace.model import Project
 from school_actions.workspace.setup import SetUp
-from school_actions.workspace.toolchain import Fit
 
 _INSIDE = Path(__file__).with_name("inside")
 _MANIFESTS = (
@@ -67,7 +67,7 @@ def refine(setup: SetUp) -> Project:
     return replace(project, junit=None) if re.search(r"surefire-reports|test-results", project.junit or "") else project
 
 
-def install(setup: SetUp) -> Fit:
+def install(setup: SetUp) -> Activate:
     made = _maven(setup) if uses_maven(setup.base) else _gradle(setup)
     return recipe.install(setup, lambda source: made, _dependencies)
 

@@ -19,11 +19,10 @@ from school_actions.languages.profile import Role
 from school_actions.languages.running.base import Runner
 from school_actions.languages.running.coverage import Meter
 from school_actions.repo.source import Source
-from school_actions.workspace.command_env import CommandEnv
+from school_actions.workspace.command_env import Activate, CommandEnv
 from school_actions.workspace.layers import Layer
 from school_actions.workspace.model import Check, Project
 from school_actions.workspace.setup import SetUp
-from school_actions.workspace.toolchain import Fit
 
 _AWARENESS: Mapping[str, str] = {
     r'"(?:org\.junit|junit\.|org\.testng|surefire|org\.apache\.maven\.surefire|org\.gradle\.test)': (
@@ -59,7 +58,7 @@ class Jvm(Compiled):
     def refine(self, setup: SetUp) -> Project:
         return refine(setup)
 
-    def install(self, setup: SetUp) -> Fit:
+    def install(self, setup: SetUp) -> Activate:
         return install(setup)
 
     def runner(self) -> Runner:

@@ -11,9 +11,9 @@ from school_actions.languages import ci
 from school_actions.languages.node import managers, npm_scripts, npm_workspaces
 from school_actions.repo.source import Source, table
 from school_actions.workspace import recipe
+from school_actions.workspace.command_env import Activate
 from school_actions.workspace.model import SetupFailed
 from school_actions.workspace.setup import SetUp
-from school_actions.workspace.toolchain import Fit
 
 _MANIFESTS = ("package.json", *managers.LOCKS, "pnpm-workspace.yaml", "bunfig.toml", ".npmrc", ".yarnrc*", "*.patch")
 _RUNNERS = {
@@ -114,7 +114,7 @@ def registry_settings(setup: SetUp) -> dict[str, str]:
     return {f"npm_config_{name.replace('-', '_')}": value for name, value in found.items()}
 
 
-def install(setup: SetUp) -> Fit:
+def install(setup: SetUp) -> Activate:
     """A patch must keep the lock file up to date, if the base's is."""
     if not setup.project.setup and managers.keeps_lock_fresh(setup.base):
         try:
@@ -125,7 +125,7 @@ def install(setup: SetUp) -> Fit:
     return _install(setup, frozen=False)
 
 
-def _install(setup: SetUp, *, frozen: bool) -> Fit:
+def _install(setup: SetUp, *, frozen: bool) -> Activate:
     quiet = {f"npm_config_{name}": "false" for name in ("audit", "fund", "update_notifier")}
 
     @functools.cache

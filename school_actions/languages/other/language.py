@@ -11,10 +11,9 @@ from school_actions.languages.base import Edit, Language, PatchFacts
 from school_actions.languages.profile import Role
 from school_actions.languages.python.runner import PythonRunner
 from school_actions.workspace import recipe
-from school_actions.workspace.command_env import CommandEnv
+from school_actions.workspace.command_env import Activate, CommandEnv
 from school_actions.workspace.model import Project
 from school_actions.workspace.setup import SetUp
-from school_actions.workspace.toolchain import Fit
 
 _LITERAL = r"""(?:"[^"\n$]*"|'[^'\n]*'|(?<![\w.$])\d+(?:\.\d+)?)"""
 _PIN = re.compile(rf"""(?:===?|\s=|\s-?eq|\.equals\()\s*({_LITERAL})|({_LITERAL})\.equals\(""")
@@ -37,7 +36,7 @@ _BUILD_FILES = re.compile(r"phpunit\.xml.*|\.rspec|junit-platform\.properties|te
 class Other(Language):
     runner = staticmethod(PythonRunner)  # a command of no known kind may still start one of that runner's frameworks
 
-    def install(self, setup: SetUp) -> Fit:
+    def install(self, setup: SetUp) -> Activate:
         if setup.project.setup is None:
             return lambda copy: CommandEnv()
         return recipe.install(setup, lambda source: recipe.Recipe("true", _MANIFESTS))

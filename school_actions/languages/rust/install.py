@@ -2,8 +2,8 @@
 
 from school_actions.repo.source import Source, dig, table
 from school_actions.workspace import recipe
+from school_actions.workspace.command_env import Activate
 from school_actions.workspace.setup import SetUp
-from school_actions.workspace.toolchain import Fit
 
 _MANIFESTS = ("Cargo.toml", "Cargo.lock", "rust-toolchain*", "**/.cargo/config*")
 # Cargo goes by file times, so it builds the crates of a later checkout again and keeps only the dependencies.
@@ -25,7 +25,7 @@ def _dependencies(source: Source) -> dict[str, str]:
     return found
 
 
-def install(setup: SetUp) -> Fit:
+def install(setup: SetUp) -> Activate:
     made = recipe.Recipe(
         _COMMAND,
         _MANIFESTS,

@@ -15,12 +15,11 @@ from school_actions.languages.python.setup.reports import declared_by, settings_
 from school_actions.languages.python.setup.tools import PythonTools, find_tools
 from school_actions.languages.python.setup.venv import assemble
 from school_actions.repo.source import Source, dig
-from school_actions.workspace.command_env import CommandEnv, Copy
+from school_actions.workspace.command_env import Activate, CommandEnv, Copy
 from school_actions.workspace.layers import Layer
 from school_actions.workspace.model import Project, SetupFailed
 from school_actions.workspace.recipe import Layered
 from school_actions.workspace.setup import SetUp
-from school_actions.workspace.toolchain import Fit
 
 
 def refine(setup: SetUp) -> Project:
@@ -32,7 +31,7 @@ def refine(setup: SetUp) -> Project:
     return replace(setup.project, test=command or setup.project.test)
 
 
-def install(setup: SetUp) -> Fit:
+def install(setup: SetUp) -> Activate:
     tools = find_tools(setup)
     _check_syntax(setup)
     learn_indexes(setup, tools)
@@ -63,16 +62,16 @@ def install(setup: SetUp) -> Fit:
         if added := _candidates_packages(setup, tools, before, after, names, of_base[0]):
             of_candidate = [added]
 
-    def fit(copy: Copy) -> CommandEnv:
+    def activate(copy: Copy) -> CommandEnv:
         roots = import_roots(setup.source(copy.tree))
         layers, command_env = of_candidate if copy.dependencies == "candidate" else of_base, CommandEnv()
         if own:
-            layer, command_env = own.furnish(copy)
+            layer, command_env = own.restore(copy)
             layers = [layer, *layers]
         last = added if copy.dependencies == "both" else None
         return command_env + assemble(copy, setup.project.path, tools, layers, roots, last)
 
-    return fit
+    return activate
 
 
 def _needs(setup: SetUp, tools: PythonTools, source: Source, uses: Uses, own: Layer | None) -> Needs:
