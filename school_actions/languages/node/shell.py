@@ -22,6 +22,8 @@ STAND_INS = {
 _OWN_REPORT = re.compile(
     r"\s--(?:test-reporter(?:-destination)?|(?:experimental-)?test-isolation)[= ][^\s;)]+|\s--watch\b[^\s;)]*"
 )
+# Tests may skip themselves when `CI` is set. Other runners need it, or they would watch files and write snapshots.
+_NEEDS_NO_CI = re.compile(r"(?<![\w./-])(?:_?mocha|tape|uvu|(?:node|tsx)\b.*\s--test)(?![\w./-])")
 _MOST_READ = 50  # files that one step names
 
 
@@ -48,7 +50,9 @@ def script(steps: Sequence[str], options: str, kit: str, out: str, *, plug_and_p
     # With Plug'n'Play only Yarn knows where the programs and the packages are.
     start = f"exec yarn exec sh -c {shlex.quote(body)}" if plug_and_play else body
     ours = f'NODE_OPTIONS={shlex.quote(options)}"${{NODE_OPTIONS:+ $NODE_OPTIONS}}"'
-    return f"export {ours} CI=true TAP_BAIL=0 npm_lifecycle_event=test\n{start}"
+    tests = [step for step in steps if npm_scripts.runs_tests(step)]
+    plain = tests and all(map(_NEEDS_NO_CI.search, tests))
+    return f"export {ours} {'' if plain else 'CI=true'} TAP_BAIL=0 npm_lifecycle_event=test\n{start}"
 
 
 def steps_for(steps: Sequence[str], files: Collection[str], source: Source) -> list[str]:
