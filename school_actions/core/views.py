@@ -48,7 +48,7 @@ UNPRINTED: dict[type[Record], str] = {
 }
 _WHOLE = (Claim, Score, Spend)  # the claims and the ledger hold these in any case
 # The outages that quote no agent.
-_OWN_WORDS = ("rate_limit", "overload", "window", "balance", "key", "retention", "gate", "run")
+_OWN_WORDS = ("rate_limit", "overload", "window", "balance", "key", "account", "retention", "gate", "run")
 
 
 def public(record: R, sensitive: bool) -> R:
@@ -93,6 +93,8 @@ def _placeholders(record: Record) -> dict[str, str | None]:
             return {"summary": WITHHELD}
         case Issue():
             return {"title": WITHHELD, "ref": "" if record.source == "file" else record.ref}
+        case Outage(kind="refusal", model=model):  # the provider's reason may tell what the task is about
+            return {"detail": f"Model {model} refused on safety grounds {WITHHELD}. Add another model."}
         case Outage(kind=kind):
             return {"detail": record.detail if kind in _OWN_WORDS else f"The {kind} was unavailable {WITHHELD}."}
         case Reason():

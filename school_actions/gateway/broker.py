@@ -58,6 +58,7 @@ class Broker:
         if not (rejection := account.rejection) or is_too_long(rejection):
             return None
         # No list of a provider's errors is whole. One that a sound request gets too is not about the request.
+        account.rejection = None
         with contextlib.suppress(NoAnswer):
             self.try_out(_TRIAL_SECONDS)
         return account.describe(ProviderFault("account", 403, rejection)) if account.rejection == rejection else None

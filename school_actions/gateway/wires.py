@@ -82,7 +82,8 @@ def routed(request: ModelRequest, model: Model) -> Json:
 def _with_cache_mark(body: Json) -> Json:
     """Mark the end of a conversation that will go on. Behind a router, Claude caches only up to such a mark."""
     messages = _items(body.get("messages"))
-    if not (messages and body.get("tools")) or '"cache_control":' in json.dumps(body):
+    goes_on = len(messages) > 2 or (messages and body.get("tools"))
+    if not goes_on or '"cache_control":' in json.dumps(body):
         return body
     content = at(messages[-1], "content")
     parts = [{"type": "text", "text": content}] if isinstance(content, str) else _items(content)

@@ -19,7 +19,7 @@ from school_actions.review.case import Case, needs_zero_retention, reviewable
 from school_actions.review.dialogue import Crashed, Stopped, output_of, raise_if_cut_off
 from school_actions.review.entire_report import read_report
 from school_actions.review.reply import UnreadableReply
-from school_actions.review.seats import ReviewUnavailable, usable_models
+from school_actions.review.seats import ReviewUnavailable, Seat, usable_models
 from school_actions.sandbox.base import Mount
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.environment import bare
@@ -83,11 +83,12 @@ def run_entire(ctx: RunContext, case: Case) -> Entire:
 
 
 def _ask_twice(ctx: RunContext, case: Case, asker: Asker) -> list[Finding]:
-    model = _model(ctx, case)
+    seat = Seat("entire", _model(ctx, case))
     ctx.say("Running entire review")
     for _ in range(2):
         try:
-            return read_report(_run(ctx, case, asker, model))
+            _, report = asker.with_stand_ins(seat, lambda each: _run(ctx, case, asker, each.model), [])
+            return read_report(report)
         except Crashed as error:
             trouble = f"it {error}"
         except UnreadableReply as error:

@@ -152,9 +152,10 @@ def test_an_unknown_400_is_the_accounts_if_a_sound_request_gets_it_too():
         assert (call(gateway).status, gateway.outage) == (400, None)
         outage = gateway.explain_failure()
     assert outage.kind == "account" and "Sign the new terms." in outage.detail
-    with rig(error(400, "No such field."), say("Fine.")) as (gateway, _):
-        call(gateway)
-        assert gateway.explain_failure() is None
+    for sound_requests_reply in (say("Fine."), error(500)):
+        with rig(error(400, "No such field."), sound_requests_reply) as (gateway, _):
+            call(gateway)
+            assert gateway.explain_failure() is None
 
 
 REFUSED = {"stop_reason": "refusal", "stop_details": {"category": "cyber", "explanation": "No."}}
