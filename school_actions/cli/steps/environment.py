@@ -16,7 +16,7 @@ PREFIX = "school-environments-"
 # These only decide when to build anew. Each environment in the cache has its own, exact key.
 _MANIFESTS = (
     "*.lock", "*.lockb", "*lock.json", "*lock.yaml", "*.sum", "*.toml", "setup.*", "tox.ini", "*requirements*",
-    ".*-version", ".*-versions", ".nvmrc", "*.nix", "Makefile", ".gitmodules",
+    ".*-version", ".*-versions", ".nvmrc", "*.nix", "Makefile", ".gitmodules", "rust-toolchain", ".sdkmanrc",
 )  # fmt: skip
 
 

@@ -67,15 +67,17 @@ def install(ctx: RunContext, specs: Sequence[str], *, standalone: bool = False) 
 
 
 def _root(ctx: RunContext) -> Path:
-    return places.cache(ctx.environ) / ("toolchains" if ctx.sandbox.native else "toolchains-of-containers")
+    """Return the folder of the environments, which record a toolchain's path and so are saved and restored with it."""
+    return places.cache(ctx.environ) / "environments"
 
 
 def _channel(ctx: RunContext) -> str:
-    return network.hide_logins(ctx.environ.get(CHANNEL) or "conda-forge")
+    """Name where packages come from. A container may need those of another system."""
+    return f"{network.hide_logins(ctx.environ.get(CHANNEL) or 'conda-forge')} {ctx.sandbox.native}"
 
 
 def _client(ctx: RunContext, specs: Sequence[str], prefix: Path | None = None, standalone: bool = False) -> list[str]:
-    with places.scratch(_root(ctx)) as cache:
+    with places.scratch(ctx.scratch) as cache:
         request = {
             "channel": ctx.environ.get(CHANNEL) or "conda-forge",
             "specs": list(specs),
