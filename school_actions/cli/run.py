@@ -57,8 +57,7 @@ def show(school: School, name: str, result: LoopResult, out: Output) -> int:
         lines += [f"Cost of this task: {pull.cost(task.spend)}.", comments.next_step(task, on_github=False)]
     for problem in result.problems:
         out.say(f"error: {problem}")
-    around_the_id = "\n".join(filter(None, lines)).split(name)
-    out.result(data, name.join(school.sanitiser.text(part, personal=False) for part in around_the_id))
+    out.result(data, school.sanitiser.text("\n".join(filter(None, lines)), personal=False))
     return 0 if data["state"] == "done" and not result.problems else 1
 
 

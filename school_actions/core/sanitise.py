@@ -16,6 +16,7 @@ R = TypeVar("R", bound=BaseModel)
 REDACTED, EMAIL, HOME = "[redacted]", "[email]", "~"
 NOT_SECRET = "If that is no secret, run the school without it in the environment."
 _PASSES = 8
+_REST_OF_ID = re.compile(r"[a-z0-9-]{1,50}-[0-9a-f]{8}(?![\w-])")
 
 
 def _nothing(value: str) -> bool:
@@ -76,8 +77,10 @@ class Sanitiser:
     def _values(self, text: str) -> Iterator[Span]:
         """Find the run's secrets. A real key that somebody committed is public, but is still not repeated."""
         for secret, spans in secret_values.occurrences(text, self._forms):
-            if secret in self._keys or secret_values.looks_generated(secret) or not self._is_public(secret):
+            if secret in self._keys or secret_values.looks_generated(secret):
                 yield from spans
+            elif not self._is_public(secret):
+                yield from (span for span in spans if not _in_task_id(text, span))
 
     def _homes(self, text: str) -> list[Span]:
         spans = list(secret_shapes.homes(text))
@@ -141,6 +144,11 @@ def _holds_text(annotation: Any) -> bool:
     if origin is None:
         return annotation not in (int, float, bool, type(None))
     return any(map(_holds_text, parts))
+
+
+def _in_task_id(text: str, span: Span) -> bool:
+    """Whether the span is part of a task's id, which a person must be able to copy from any message."""
+    return bool(_REST_OF_ID.match(text, span[0])) and bool(re.fullmatch(r"[a-z0-9-]+", text[span[0] : span[1]]))
 
 
 def _blank(text: str, spans: Iterable[Span], mark: str) -> str:

@@ -18,6 +18,7 @@ from tests.support.loop import DECLINES, local_school, script, student
 from tests.support.model_server import KEY, KEY_ENV, ModelServer, say
 
 
+@pytest.mark.large
 @pytest.mark.parametrize(
     ("number", "outcome", "state"), [(signal.SIGTERM, "stopped", "held"), (signal.SIGKILL, "unavailable", "queued")]
 )
@@ -25,7 +26,9 @@ def test_a_run_that_ends_after_one_call_is_charged_that_call(tmp_path, number, o
     command = calls_model() + script(status="working: busy now") + "\nsleep 300"
     env = {KEY_ENV: KEY, "GITHUB_ACTIONS": ""}
     with ModelServer(say("Hello")) as server:
-        school = local_school(tmp_path, {"ada": student(command, model="m")}, models={"m": server.model()})
+        school = local_school(
+            tmp_path, {"ada": student(command, model="m")}, models={"m": server.model()}, review={"exam": False}
+        )
         with school.start(env) as running:
             assert any("busy now" in line for line in running.stderr)
             running.send_signal(number)

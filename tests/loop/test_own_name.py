@@ -22,7 +22,7 @@ def test_what_the_base_holds_is_no_secret_and_an_id_is_never_redacted(tmp_path):
     task = school.task(ran.data["task"])
     assert (task["id"], task["state"], task["attempts"][0]["outcome"]) == (ran.data["task"], "done", "accepted")
     assert task["issue"]["title"] == "shop_app rounds mean() down"
-    assert ran.outcomes == ["accepted"]
+    assert ran.outcomes == ["accepted"] and "[redacted]-" not in school.history() + ran.stdout + ran.stderr
 
 
 @pytest.mark.large
