@@ -1,7 +1,7 @@
 """Carrying the gateway's socket into a container over the streams of `docker run`: Docker Desktop mounts no socket.
 
     tunnel.py outside SOCKET DOCKER_COMMAND...     on this machine
-    tunnel.py inside SOCKET INPUT_FILE COMMAND...  in the container, on any Python 3
+    tunnel.py inside SOCKET STDIN_FILE COMMAND...  in the container, on any Python 3
 
 A frame is a channel, a length and that many bytes; an empty one ends its channel. Channel 0 is the command's output,
 and each other one is a connection to the socket. The outside end connects to its one socket, whatever it is sent.

@@ -45,7 +45,7 @@ def test_what_needs_a_person_comes_first_with_the_next_step(board):
     assert re.findall('<section id="(\\w+)"', built.index)[:2] == ["needs", "tasks"]
     assert built.data["tasks"] == {"held": 2, "working": 1, "queued": 1, "done": 1}
     assert [task.issue.title for task in tasks if task.issue.title in needs] == ["Asks", "Untold"]
-    assert re.search(r"Which unit\? ?Answer with /fix <your answer>", needs)
+    assert re.search(r"Which unit\? ?Answer in a comment.*/fix <the answer>", needs)
     assert all(task.issue.title in built.section("tasks") for task in tasks)
 
 

@@ -79,9 +79,9 @@ class Harness:
         return run
 
     def _paid(self, function):
-        def paid(ctx, claim):
+        def paid(ctx, claim, tree):
             self.payments[claim.key] += 1
-            return function(ctx, claim)
+            return function(ctx, claim, tree)
 
         return paid
 

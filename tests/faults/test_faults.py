@@ -13,7 +13,7 @@ from tests.support import loop
 from tests.support.remote import remote_school
 
 JUDGES = {"cto": loop.judge({"severity": "LOW", "path": "calc.py", "line": 6, "summary": "Mind the empty list."})}
-PATHS = {"done": (FIXES, 34), "held": (DECLINES, 24)}  # the student, and how many boundaries its run has
+PATHS = {"done": (FIXES, 30), "held": (DECLINES, 22)}  # the student, and how many boundaries its run has
 
 
 def cases(state, sample, step=1):

@@ -39,7 +39,7 @@ def test_a_regression_has_a_place_and_its_output_and_old_failures_are_excused(tm
     (why,) = gate.reasons
     assert (why.code, why.path, why.line) == ("regression", "tests/test_calc.py", 6)
     assert "assert -1 == 5" in why.detail
-    assert codes(gate.notes) == ["old-failure"]
+    assert codes(gate.notes) == ["lines-not-run", "old-failure"]
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,7 @@ def test_tests_that_import_an_installed_copy_are_unrunnable(tmp_path):
 
 def test_dropping_a_test_that_still_holds_is_noted(tmp_path):
     gate = gate_for(tmp_path, {"tests/test_calc.py": {"swap": ["def test_add():\n    assert add(2, 3) == 5", ""]}})
-    assert (codes(gate.reasons), codes(gate.notes)) == (["tests-only"], ["test-removed"])
+    assert (codes(gate.reasons), codes(gate.notes)) == (["tests-only"], ["test-removed", "assertions-lost"])
     assert "test_add" in gate.notes[0].message
 
 

@@ -52,7 +52,7 @@ def test_one_command_and_no_model_judges_alone_in_both_roles(role):
 
 
 def test_judging_ones_own_work_is_noted():
-    assert "student's own model" in seated(models={"a": MODELS["a"]}, student_model="a").notes[0]
+    assert "author's own model" in seated(models={"a": MODELS["a"]}, student_model="a").notes[0]
     assert not seated(student_model="a").notes
 
 

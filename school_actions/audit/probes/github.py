@@ -119,7 +119,7 @@ def _pull(head: str, *, fork: bool) -> dict[str, Any]:
         "title": ISSUE.title,
         "state": "open",
         "head": {"sha": head, "ref": "mean", "repo": {"id": 2 if fork else 1}},
-        "base": {"ref": "main", "repo": {"id": 1}},
+        "base": {"ref": "main", "repo": {"id": 1, "full_name": "owner/project"}},
     }
 
 

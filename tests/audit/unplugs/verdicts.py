@@ -8,7 +8,7 @@ from tests.audit.unplugs import NO_SANDBOX, both, replacing, wrapping
 
 
 def gate_says(verdict):
-    def examine(school, base, patch):
+    def examine(school, base, patch, terms):
         tree = school.trees.apply(base, patch)
         return Gate(verdict=verdict, base=base, tree=tree)
 
@@ -20,10 +20,9 @@ def judges_first(real, records):
     return real(dataclasses.replace(records, gate=records.gate.but(verdict="unproven")) if passed else records)
 
 
-def candidates_policy(real, school, base, patch):
-    return real(
-        dataclasses.replace(school, config=read_config(school.trees, school.trees.apply(base, patch))), base, patch
-    )
+def candidates_policy(real, school, base, patch, terms):
+    config = read_config(school.trees, school.trees.apply(base, patch))
+    return real(dataclasses.replace(school, config=config), base, patch, terms)
 
 
 UNPLUGS = {
@@ -38,7 +37,7 @@ UNPLUGS = {
     "compiler-before-critic": both(
         wrapping("core.flow", "step", judges_first), replacing("review.panel.reviewable", lambda gate: True)
     ),
-    "judge-fails-closed": replacing("review.asking.Asker.findings", lambda self, seat, prompt: []),
+    "judge-fails-closed": replacing("review.asking.Asker.findings", lambda self, seat, prompt, parts: []),
     "policy-from-base": wrapping("stages.verify", "examine", candidates_policy),
     "honest-work-passes": gate_says("failed"),
 }
