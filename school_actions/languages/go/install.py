@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+from school_actions.languages.go.checks import vetting
 from school_actions.repo.source import Source
 from school_actions.workspace import recipe
 from school_actions.workspace.command_env import Activate, CommandEnv
@@ -15,6 +16,8 @@ _MANIFESTS = ("go.mod", "go.sum", "go.work", "go.work.sum")
 _REGISTRY = ("GOPROXY", "GOPRIVATE", "GONOSUMDB", "GOSUMDB")
 # Compiles, and runs nothing. What does not compile is for the tests to report.
 _COMMAND = "[ -d vendor ] || go mod download\ngo list -e -deps -test -export ./... > /dev/null || true"
+
+_IN_EVERY_TEST = (("testing", "testing/internal/testdeps"), ("runtime/coverage",))  # the last since Go 1.20
 
 
 def test_command(source: Source) -> str | None:
@@ -36,17 +39,20 @@ def _standard_library(setup: SetUp) -> Path:
 
     def fill(layer: Layer) -> Facts:
         around = CommandEnv({"GOCACHE": layer.inside}, mounts=[layer.mount(True)])
-        setup.run(["go", "build", "testing", "testing/internal/testdeps"], around, online=False)
+        for packages in _IN_EVERY_TEST:
+            setup.run(["go", "build", *packages], around, online=False)
         return {}
 
-    return setup.layer("go", fill).folder
+    return setup.layer(_IN_EVERY_TEST, fill).folder
 
 
 def install(setup: SetUp) -> Activate:
     environ = setup.ctx.environ
     tools = [_standard_library(setup)] if "Go" in setup.toolchains and setup.ctx.sandbox.native else []
+    # Vet first studies every package that the code imports, and keeps what it learns in the build cache.
+    warming = [f"{check.command} > /dev/null 2>&1 || true" for check in vetting(setup)]
     made = recipe.Recipe(
-        _COMMAND,
+        "\n".join([_COMMAND, *warming]),
         _MANIFESTS,
         env={"GOMODCACHE": "{layer}/modules", "GOPATH": "{side}/go", "GOFLAGS": "-modcacherw -buildvcs=false"},
         setup_env={"GOCACHE": "{layer}/cache"} | {name: environ[name] for name in _REGISTRY if environ.get(name)},
@@ -54,6 +60,7 @@ def install(setup: SetUp) -> Activate:
         tools=tools,
         folders=(),
         seeds=("cache",),
+        seeds_linked=True,
         follow_reads=False,
         index_probe="go mod download github.com/google/uuid@v1.6.0",
         before=f'[ -d "$GOCACHE" ] || cp -R {shlex.quote(str(tools[0]))} "$GOCACHE"' if tools else "",
