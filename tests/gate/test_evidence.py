@@ -143,6 +143,7 @@ def workflow(script):
     ("base", "patch", "config", "expected"),
     [
         (RUFF, {}, {}, ("verified", [], [])),
+        (RUFF | {"requirements.txt": "pytest\n", "tox.ini": "deps = ruff==0.2.2\n"}, {}, {}, ("verified", [], [])),
         (RUFF, UNUSED, {"checks": {}}, ("verified", [], [])),
         (RUFF | UNUSED, {}, {}, ("verified", [], ["old-check-failure"])),
         (RUFF, {"pyproject.toml": {"swap": ['["F"]', '["F", "D"]']}}, {}, ("failed", ["check-failed"], [])),

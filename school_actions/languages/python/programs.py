@@ -11,6 +11,11 @@ from school_actions.workspace.setup import SetUp
 
 # It runs on the project's Python, so that a type checker sees the project's packages.
 _LAUNCHER = '#!/bin/sh\nPYTHONPATH="${{0%/*/*}}${{PYTHONPATH:+:$PYTHONPATH}}" exec python -m {} "$@"\n'
+_BINARIES = (
+    "ruff",
+    "uv",
+)  # the Python module of an older release cannot find its program outside a virtual environment
+_BINARY = '#!/bin/sh\nexec "${{0%/*/*}}/bin/{}" "$@"\n'
 _DECLARATIONS = r"^(pyproject\.toml|setup\.(cfg|py)|tox\.ini|(.*[/_-])?(requirements|constraints)[^/]*(/[^/]*)?\.txt)$"
 _COMPANIONS = {"mypy": r"types-[\w-]+|[\w-]+-stubs", "flake8": r"flake8-[\w-]+|pep8-naming"}
 _VERSIONS = r"(?:\[[\w,]+\])? *((?:[=<>~!]=|[<>]) *\d[\w.*]*(?: *, *(?:[=<>~!]=|[<>]) *\d[\w.*]*)*)"
@@ -44,11 +49,12 @@ def _version(source: Source, name: str, declared: str) -> str:
 def install_packages(setup: SetUp, program: str, requirements: list[str]) -> Layer:
     """Return a folder with these packages, and a launcher of the program in `programs/`. Raises SetupFailed."""
     tools = find_tools(setup)
+    script = _BINARY.format(program) if program in _BINARIES else _LAUNCHER.format(program.replace("-", "_"))
 
     def fill(layer: Layer) -> Facts:
         (layer.folder / "programs").mkdir()
         launcher = layer.folder / "programs" / program
-        launcher.write_text(_LAUNCHER.format(program.replace("-", "_")))
+        launcher.write_text(script)
         launcher.chmod(0o755)
         argv = ["uv", "pip", "install", "--quiet", "--only-binary=:all:", "--compile-bytecode"]
         argv += ["--python", tools.python, "--target", layer.inside, "--", *requirements]
@@ -57,7 +63,7 @@ def install_packages(setup: SetUp, program: str, requirements: list[str]) -> Lay
             raise setup.failure(f"installing {program}", done)
         return {}
 
-    return setup.layer(["program", tools.python, tools.version, requirements], fill)
+    return setup.layer([script, tools.python, tools.version, requirements], fill)
 
 
 def install_programs(setup: SetUp, program: str, requirements: list[str]) -> CommandEnv:
