@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 
+from school_actions.core.config.root import Config
 from school_actions.core.records.claim import Admission
 from school_actions.core.records.exam import Exam, ExamReport, Mark, Marks
 from school_actions.core.records.issue import Issue
@@ -20,6 +21,18 @@ _TOLD = 8  # failing tests that a retry hears of
 def applies(admission: Admission) -> bool:
     """Whether an attempt has an exam. Without judges to appeal to, or with a real commit's tests, it has none."""
     return admission.claim.kind == "ship" and admission.claim.mode != "direct-PR"
+
+
+def has_examiner(config: Config) -> bool:
+    """Whether anyone sets exams: the configured examiner, or else the model of a judge who is no command."""
+    by_model = any(not (judge and judge.command) for judge in (config.judges.cto, config.judges.coo))
+    return config.review.exam and bool(config.judges.examiner or (config.models and by_model))
+
+
+def is_due(admission: Admission, exam: Exam | None) -> bool:
+    """Whether work that is taken up again lacks its exam, which was lost with a run or set for another question."""
+    claim = admission.claim
+    return exam is None and claim.resumes is not None and not claim.regate and applies(admission)
 
 
 def statement(admission: Admission) -> Issue:

@@ -61,15 +61,13 @@ class Ending:
 def step(records: Records) -> Stage | Ending:
     """The stage whose record is the first one missing, or else how the attempt ended."""
     claim, work, gate = records.admission.claim, records.work, records.gate
-    if work is None:
+    if records.exam and (ending := _cut_short(records.exam)):
+        return ending
+    if work is None or exams.is_due(records.admission, records.exam):
         if records.preflight is None:
             return "preflight"
         if records.preflight.problem:
             return _no_gate(records.preflight.problem, claim.sensitive)
-        if records.exam and (stop := records.exam.stop):
-            return Ending("stopped", stop.detail, stop=stop)
-        if records.exam and (outage := records.exam.outage):
-            return Ending("unavailable", outage.detail, outage)
         return "dispatch" if records.context else "enrich"
     if ending := without_candidate(work, scout=claim.kind == "scout"):
         return ending
@@ -167,11 +165,11 @@ def _no_gate(reason: Reason, sensitive: bool) -> Ending:
     return Ending("unavailable", detail, Outage(kind="gate", detail=detail))
 
 
-def _cut_short(record: Work | Entire | Review) -> Ending | None:
+def _cut_short(record: Exam | Work | Entire | Review) -> Ending | None:
     if record.stop:
         return Ending("stopped", record.stop.detail, stop=record.stop)
     outage = record.outage
-    if outage is None and not isinstance(record, Work) and record.status in ("unavailable", "stopped"):
+    if outage is None and isinstance(record, Entire | Review) and record.status in ("unavailable", "stopped"):
         outage = Outage(kind="judge", detail="The review was not completed.")
     return Ending("unavailable", outage.detail, outage) if outage else None
 

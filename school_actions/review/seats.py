@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from school_actions.core.config.review import Judge
 from school_actions.core.config.root import Config
 from school_actions.core.errors import SchoolError
+from school_actions.core.exams import has_examiner
 from school_actions.core.records.spend import Outage
 from school_actions.review.case import Case
 
@@ -79,12 +80,12 @@ def seat_panel(config: Config, case: Case) -> Panel:
 
 def seat_examiner(config: Config, case: Case) -> Seat | None:
     """Return the configured examiner; else the model of the first judge who is one; else None."""
-    if not config.review.exam:
+    if not has_examiner(config):
         return None
     if config.judges.examiner:
         return _seat(config, case, "examiner", config.judges.examiner, [])
     for role, judge in (("cto", config.judges.cto), ("coo", config.judges.coo)):
-        if config.models and not (judge and judge.command):
+        if not (judge and judge.command):
             return replace(_seat(config, case, role, judge, []), role="examiner")
     return None
 

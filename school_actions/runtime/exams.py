@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from school_actions.core import exams
 from school_actions.core.flow import Records
+from school_actions.core.prose.exam import NO_EXAMINER
 from school_actions.core.records.claim import Admission
 from school_actions.core.records.exam import Exam, ExamFile
 from school_actions.core.records.spend import Spend
@@ -23,6 +24,8 @@ _FILE = "exam.json"
 
 def load(school: School, task: Task, admission: Admission) -> Exam | None:
     """Return the exam that an earlier attempt set, unless the requirement has changed since."""
+    if exams.is_due(admission, None) and not exams.has_examiner(school.config):
+        return Exam(problem=NO_EXAMINER)  # said here, since it spares a job
     question = exams.question(task.digest, admission)
     exam = private_store.read(school, task.id).exam
     if exam is None and task.exam_ref:

@@ -7,6 +7,7 @@ from school_actions.core import progress, views
 from school_actions.core.admission import Refusal
 from school_actions.core.commands import HOLD, SCOUT, TaskRequest
 from school_actions.core.errors import NoTask
+from school_actions.core.exams import is_due
 from school_actions.core.records.claim import Admission, Claim, Kind
 from school_actions.core.records.followup import FailedCheck
 from school_actions.core.records.issue import Issue
@@ -72,7 +73,7 @@ def admit(school: School, request: TaskRequest, bag: Bookbag | None = None, *, c
         bag.write(name, image)
     if exam := exams.load(school, decided.task, snapshot):
         bag.add(exam)
-    _restore_work(school, bag, decided.task, decided.claim)
+    _restore_work(school, bag, decided.task, decided.claim, with_verdict=not is_due(snapshot, exam))
     _pack_rebased(school, bag, decided.claim, start)
     bag.add(snapshot.but(claim=decided.claim))
     return replace(decided, bag=bag)
@@ -208,8 +209,11 @@ def _add_work(school: School, bag: Bookbag, claim: Claim, earlier: Attempt, patc
     return tree
 
 
-def _restore_work(school: School, bag: Bookbag, task: Task, claim: Claim) -> None:
-    """Put an earlier attempt's patch in the bookbag, and its verdict if that is about this very base and policy."""
+def _restore_work(school: School, bag: Bookbag, task: Task, claim: Claim, *, with_verdict: bool) -> None:
+    """Put an earlier attempt's patch in the bookbag, and its verdict if that is about this very base and policy.
+
+    A new exam may change the gate's terms, so no verdict is kept for work that has yet to get one.
+    """
     if claim.resumes is None:
         return
     earlier = task.attempt(claim.resumes)
@@ -218,5 +222,5 @@ def _restore_work(school: School, bag: Bookbag, task: Task, claim: Claim) -> Non
     tree = _add_work(school, bag, claim, earlier, patch)
     gate = earlier.gate
     unchanged = gate and (gate.base, gate.tree, earlier.claim.policy) == (claim.base, tree, claim.policy)
-    if gate and unchanged and gate.verdict != "unrunnable" and not task.sensitive:
+    if with_verdict and gate and unchanged and gate.verdict != "unrunnable" and not task.sensitive:
         bag.add(gate)

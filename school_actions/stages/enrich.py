@@ -1,5 +1,7 @@
 """enrich: the exam, if the task has none yet; then the brief, from memory, the issue and earlier attempts."""
 
+from dataclasses import replace
+
 from school_actions.core import exams
 from school_actions.core.flow import Records
 from school_actions.core.prose.brief import write_brief
@@ -23,7 +25,7 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
     if records.exam is None and exams.applies(admission):
         bag.add(_exam(school, bag, records, task))
         records = bag.records()
-    if records.exam and (records.exam.stop or records.exam.outage):
+    if records.work or (records.exam and (records.exam.stop or records.exam.outage)):  # no student will start
         return
     start = rebasing.start_tree(school, bag, claim)
     query = Query(
@@ -59,7 +61,7 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
 def _exam(school: School, bag: Bookbag, records: Records, task: Task) -> Exam:
     """Set the exam. An issue that does not reproduce stops the task once, and only before any student has worked."""
     claim = records.admission.claim
-    if not (school.config.models or school.config.judges.examiner):
+    if not exams.has_examiner(school.config):
         return Exam(problem=NO_EXAMINER)
     from school_actions.review.examiner import set_exam
     from school_actions.runtime.cases import case_of
@@ -68,9 +70,10 @@ def _exam(school: School, bag: Bookbag, records: Records, task: Task) -> Exam:
         return Exam(stop=stop)
     with admitting.watching(school, claim) as stopped:
         ctx = school.context(claim.base, stopped)
-        exam = set_exam(ctx, case_of(school, bag, records), exams.question(task.digest, records.admission))
+        case = case_of(school, bag, replace(records, work=None))  # even the paths of a patch would steer it
+        exam = set_exam(ctx, case, exams.question(task.digest, records.admission))
     begun = any(each.counts or (each.stop and each.stop.kind == "not_reproduced") for each in task.attempts)
-    if exam.not_reproduced and not (begun or claim.parent):
+    if exam.not_reproduced and not (begun or claim.parent or records.work):
         detail = not_reproduced([] if claim.sensitive else exam.not_reproduced, claim.base)
         return exam.but(stop=Stop(kind="not_reproduced", detail=detail))
     return exam

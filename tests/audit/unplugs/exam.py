@@ -9,6 +9,7 @@ def strikes_all(marks, *_):
 
 UNPLUGS = {
     "example-alone-rejected": replacing("gate.exam.mark", lambda *args: Marks()),
+    "lost-exam-is-no-pass": replacing("core.exams.is_due", lambda *args: False),
     "silence-strikes-nothing": replacing("core.exams.strikes", strikes_all),
     "reproduce-before-spending": wrapping(
         "review.examiner", "set_exam", lambda real, *args: real(*args).but(not_reproduced=[])
