@@ -36,10 +36,9 @@ def settled(ctx: RunContext, work: Work, start: str, shown: Sequence[ExamFile]) 
     tree = restored(trees, work.tree, shown)
     try:
         environment = prepare(ctx, tree)
+        failing = [file for file in shown if not _holds(environment, tree, file) and not ctx.stop()]
     except SetupFailed:  # the gate says why
         failing = []
-    else:
-        failing = [file for file in shown if not _holds(environment, tree, file) and not ctx.stop()]
     if failing:
         tree = trees.compose(tree, {file.path: trees.entries(start).get(file.path) for file in failing})
     if tree == start:

@@ -25,21 +25,26 @@ def mark(ctx: RunContext, exam: Exam, issue: Issue, tree: str) -> Marks:
         return Marks()
     ctx.say("Running the exam")
     try:
-        on_base, on_candidate = prepare(ctx), prepare(ctx, tree)
-    except SetupFailed as error:
+        marks = _sit(ctx, exam, issue, tree)
+    except SetupFailed as error:  # a disk can also fill while the tests run
         return Marks(problem=error.reason)
-    split = Split(ctx.trees, ctx.base, tree, ctx.trees.changes(ctx.base, tree), on_candidate.projects)
+    if ctx.stop():
+        return Marks(problem=reason("stopped", "The school was put on hold while the exam ran."))
     struck = {(strike.path, strike.test) for strike in exam.struck}
+    binding = [each for each in marks if each.passed_before or not exam.chore]  # a chore changes no behaviour
+    return Marks(tests=[each for each in binding if (each.path, each.test) not in struck])
+
+
+def _sit(ctx: RunContext, exam: Exam, issue: Issue, tree: str) -> list[Mark]:
+    on_base, on_candidate = prepare(ctx), prepare(ctx, tree)
+    split = Split(ctx.trees, ctx.base, tree, ctx.trees.changes(ctx.base, tree), on_candidate.projects)
     marks = []
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         befores = [pool.submit(run_file, on_base, ctx.base, file) for file in exam.files]
         afters = [pool.submit(_on_candidate, on_candidate, split, file) for file in exam.files]
         for file, before, after in zip(exam.files, befores, afters, strict=True):
             marks += _marks(file, before.result(), after.result(), issue)
-    if ctx.stop():
-        return Marks(problem=reason("stopped", "The school was put on hold while the exam ran."))
-    binding = [each for each in marks if each.passed_before or not exam.chore]  # a chore changes no behaviour
-    return Marks(tests=[each for each in binding if (each.path, each.test) not in struck])
+    return marks
 
 
 def _on_candidate(environment: Environment, split: Split, file: ExamFile) -> Trial:

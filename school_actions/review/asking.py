@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from school_actions.agents.session import AgentSession, open_session
 from school_actions.core.records.review import Finding, Opinion
-from school_actions.core.records.spend import Spend
+from school_actions.core.records.spend import Outage, Spend
 from school_actions.gateway.budget import Budget
 from school_actions.repo.disclosure import sanitiser_for
 from school_actions.review.case import Case
@@ -20,6 +20,7 @@ from school_actions.review.prompts import JUDGE_TURNS
 from school_actions.review.reply import UnreadableReply, read_findings
 from school_actions.review.seats import ReviewUnavailable, Seat, stand_in_for
 from school_actions.workspace.context import RunContext
+from school_actions.workspace.model import SetupFailed
 
 T = TypeVar("T")
 JUDGE_SHARE = 0.06  # of an attempt's budget, for each of four: the CTO on the exam, the two judges, the second opinion
@@ -101,6 +102,8 @@ class Asker:
                 gateway = session.gateway
                 raise_if_cut_off(session)
                 yield session
+        except SetupFailed as error:  # such as a disk that fills under a reader's command
+            raise ReviewUnavailable(Outage(kind="gate", detail=str(error))) from error
         finally:
             if gateway:  # after it has closed, when calls that were in flight have been charged
                 with self._lock:

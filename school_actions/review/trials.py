@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 from school_actions.core.records.review import Finding, WrittenTest
+from school_actions.core.records.spend import Outage
 from school_actions.project import environment
 from school_actions.project.trial import Trial, run_file
 from school_actions.review.case import Case
@@ -34,6 +35,8 @@ class Trials:
         try:
             trials = self._run(placed)
         except SetupFailed as error:
+            if error.reason.code == "disk-full":  # a finding that its test would have refuted must not veto
+                raise ReviewUnavailable(Outage(kind="gate", detail=str(error))) from error
             trials = [Trial(problem=str(error))] * len(placed)
         outcomes = dict(zip(tests, zip(placed, trials, strict=True), strict=True))
         return [_settled(each, *outcomes[each.test]) if each.test in outcomes else each for each in findings]

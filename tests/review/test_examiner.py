@@ -10,10 +10,14 @@ from benchmarks import exam as benchmark
 from school_actions.core.config.models import Model
 from school_actions.core.records.exam import Exam, ExamFile
 from school_actions.core.records.issue import Issue
+from school_actions.core.records.work import Work
+from school_actions.crew.example import settled
 from school_actions.gate.exam import mark
 from school_actions.review.case import Case
 from school_actions.review.examiner import set_exam
 from school_actions.review.prompts import JUDGE_TURNS
+from school_actions.workspace import disk
+from school_actions.workspace.workspace import Workspace
 from tests.review.cases import BREAKS, HOLDS, ISSUE, OVERFIT, context_for, reviewed
 from tests.support.judges import CLEAN, Bench, finding, verdict
 from tests.support.model_server import KEY, error, say
@@ -191,3 +195,28 @@ def test_the_benchmark_tells_a_real_fix_from_a_wrong_one(tmp_path):
         result = benchmark.measure(tmp_path, Model.model_validate(bench.model()))
     assert benchmark.summary([result])[:2] == ["real fixes that pass: 1 of 1", "wrong fixes stopped: 1 of 1"]
     assert result.wrong == ["exam"]
+
+
+@pytest.fixture
+def full_disk(monkeypatch):
+    """The disk is full whenever a command has run in a copy."""
+
+    def run(*args, **more):
+        raise disk.full()
+
+    monkeypatch.setattr(Workspace, "run", run)
+
+
+def test_a_disk_that_fills_under_the_exam_is_no_failure(tmp_path, full_disk):
+    ctx, files = make_context(tmp_path, CALC), [ExamFile(path="tests/test_exam.py", content=HOLDS, shown=True)]
+    tree = tree_with(ctx, CALC_FIX)
+    marks = mark(ctx, Exam(files=files), ISSUE, tree)
+    assert (marks.failures, marks.problem.code) == ([], "disk-full")
+    assert settled(ctx, Work(ending="done", tree=tree), ctx.base, files).paths == sorted([*CALC_FIX, files[0].path])
+
+
+@pytest.mark.parametrize("reply", [runs("true"), verdict(finding(test=HOLDS))], ids=["command", "attached test"])
+def test_a_disk_that_fills_under_a_judge_is_no_veto(tmp_path, full_disk, reply):
+    with Bench(cto=reply) as bench:
+        review = reviewed(context_for(tmp_path, bench))
+    assert (review.status, "is full" in review.outage.detail, review.spend.calls) == ("unavailable", True, 2)
