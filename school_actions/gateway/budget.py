@@ -23,13 +23,13 @@ class Budget:
     def charge(self, spend: Spend) -> None:
         with self._lock:
             self._usd_spent += spend.usd or 0.0
-            self._tokens_spent += _capped_tokens(spend)
+            self._tokens_spent += capped_tokens(spend)
 
     def refusal(self, sample: Spend) -> str | None:
         """Why no further call that is paid for like `sample` may start, if none may."""
         if sample.usd != 0 and self.usd_left < _ROUNDING:
             return self._no_dollars()
-        if _capped_tokens(sample) and self._tokens_spent >= self.tokens:
+        if capped_tokens(sample) and self._tokens_spent >= self.tokens:
             return self._no_tokens()
         return None
 
@@ -37,7 +37,7 @@ class Budget:
         """Why a call that is still running must end: by itself it has cost more than the whole budget."""
         if (call.usd or 0.0) > self.usd:
             return self._no_dollars()
-        return self._no_tokens() if _capped_tokens(call) > self.tokens else None
+        return self._no_tokens() if capped_tokens(call) > self.tokens else None
 
     def _no_dollars(self) -> str:
         return f"The budget of {dollars(self.usd)} is spent. Raise limits.usd_per_attempt, or split the task."
@@ -49,5 +49,6 @@ class Budget:
         )
 
 
-def _capped_tokens(spend: Spend) -> int:
+def capped_tokens(spend: Spend) -> int:
+    """Return the tokens that no price in dollars bounds."""
     return spend.tokens if spend.usd is None else spend.subscription_tokens

@@ -30,10 +30,12 @@ _CACHED_CHARACTERS = 8000  # providers cache no shorter prompt
 class Asker:
     """Asks within one budget. It is shared by the threads of a review."""
 
-    def __init__(self, ctx: RunContext, case: Case) -> None:
+    def __init__(self, ctx: RunContext, case: Case, share: float = 1) -> None:
+        """`share` is the most that may be spent of an attempt's budget, in dollars and in tokens."""
         self._ctx, self._case = ctx, case
         self._lock = threading.Lock()
-        self._budget = Budget(case.usd, ctx.config.limits.tokens_per_attempt)
+        limits = ctx.config.limits
+        self.budget = Budget(min(case.usd, share * limits.usd_per_attempt), round(share * limits.tokens_per_attempt))
         self._cached: dict[tuple[str | None, str], threading.Event] = {}
         self.seconds = 60 * min(ctx.config.review.minutes, ctx.config.limits.minutes_per_attempt)
         self.spend = Spend()
@@ -70,7 +72,8 @@ class Asker:
         ctx, case = self._ctx, self._case
         usd = min(JUDGE_SHARE * ctx.config.limits.usd_per_attempt, case.usd / 4) / parts
         hidden = tuple(ctx.config.hidden_from(seat.model))
-        access = Access(ctx.base if seat.command else case.tree, hidden, JUDGE_TURNS, usd, self.seconds)
+        tokens = JUDGE_SHARE * ctx.config.limits.tokens_per_attempt / parts
+        access = Access(ctx.base if seat.command else case.tree, hidden, JUDGE_TURNS, usd, tokens, self.seconds)
         remark = ""
         with self.dialogue(seat, prompt, access) as dialogue:
             for _ in range(2):
@@ -98,7 +101,7 @@ class Asker:
         """Open a session for one question. All draw on one budget."""
         gateway = None
         try:
-            with open_session(self._ctx, model, self._budget, sensitive=self._case.sensitive) as session:
+            with open_session(self._ctx, model, self.budget, sensitive=self._case.sensitive) as session:
                 gateway = session.gateway
                 raise_if_cut_off(session)
                 yield session

@@ -10,8 +10,9 @@ from school_actions.agents.adapters.base import Launch
 from school_actions.agents.session import AgentSession, open_copy
 from school_actions.core.errors import SchoolError
 from school_actions.core.limits import JUDGE_REPLY_BYTES, MIB
-from school_actions.core.records.spend import Stop
+from school_actions.core.records.spend import Spend, Stop
 from school_actions.core.text import clip, one_line
+from school_actions.gateway.budget import capped_tokens
 from school_actions.host.process import Finished
 from school_actions.project import environment
 from school_actions.review.framing import Prompt, blocks
@@ -42,12 +43,13 @@ class Crashed(SchoolError):
 
 @dataclass(frozen=True)
 class Access:
-    """What a reader may look at, and for how long. Past the turns or the dollars, a model is asked for its answer."""
+    """What a reader may look at, and for how long. Past any of these limits, a model is asked for its answer."""
 
     tree: str
     hidden: tuple[str, ...]
     turns: int
     usd: float
+    tokens: float  # in place of dollars, for a model with no price or on a plan
     seconds: float
 
 
@@ -64,7 +66,8 @@ class Dialogue:
         self._session, self._seat, self._prompt, self._access = session, seat, prompt, access
         self._copies, self._first_call = copies, first_call
         self._turns = [("user", prompt.shared), ("user", prompt.own)]
-        self._commands, self._last_usd, self._told_to_answer = 0, 0.0, False
+        self._commands, self._told_to_answer = 0, False
+        self._before_last_call = Spend()
         self._deadline = time.monotonic() + access.seconds
 
     def answer(self, remark: str = "") -> str:
@@ -88,14 +91,16 @@ class Dialogue:
 
     @property
     def may_go_on(self) -> bool:
-        """Whether the turns, the dollars, the time and the model's window all have room for another round."""
+        """Whether the turns, the budget, the time and the model's window all have room for another round."""
         gateway, access = self._session.gateway, self._access
         if self._seat.command or gateway is None:
             return False
         size = len(self._prompt.system) + sum(len(text) for _, text in self._turns) + 3 * _OUTPUT_CHARACTERS
+        now, before = gateway.spend, self._before_last_call
         return (
             self._commands < access.turns
-            and (gateway.spend.usd or 0) + _MARGIN * self._last_usd <= access.usd
+            and _foreseen(now.usd or 0, before.usd or 0) <= access.usd
+            and _foreseen(capped_tokens(now), capped_tokens(before)) <= access.tokens
             and time.monotonic() < self._deadline
             and size < room_of(self._session.ctx.config, str(self._seat.model))
         )
@@ -124,14 +129,13 @@ class Dialogue:
 
         gateway = self._session.gateway
         assert gateway
-        before = gateway.spend.usd or 0
+        self._before_last_call = gateway.spend
         try:
             with self._first_call() if len(self._turns) == 2 else contextlib.nullcontext():
                 reply = gateway.ask(self._prompt.system, self._turns, seconds=self._access.seconds)
         except NoAnswer as error:
             raise_if_cut_off(self._session)
             raise Crashed(f"did not answer ({one_line(str(error), 400)})") from error
-        self._last_usd = (gateway.spend.usd or 0) - before
         self._turns.append(("assistant", reply))
         return reply
 
@@ -143,6 +147,11 @@ class Dialogue:
         if session.gateway and session.gateway.outage:
             raise Crashed(f"did not reach its model ({session.gateway.outage.detail})")
         return output_of(done, seconds)
+
+
+def _foreseen(spent: float, before_last_call: float) -> float:
+    """Return what will have been spent after another round and the answer."""
+    return spent + _MARGIN * (spent - before_last_call)
 
 
 def raise_if_cut_off(session: AgentSession) -> None:

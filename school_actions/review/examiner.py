@@ -7,7 +7,6 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 
 from school_actions.core.commands import CHORE
@@ -67,8 +66,7 @@ _CHORE = "A maintainer has marked this as a chore: behaviour must not change. Wr
 
 def set_exam(ctx: RunContext, case: Case, question: str = "") -> Exam:
     """Have the exam written, and run it on the base. An examiner that fails leaves an exam without files."""
-    case = replace(case, usd=min(case.usd, SHARE * ctx.config.limits.usd_per_attempt))
-    asker = Asker(ctx, case)
+    asker = Asker(ctx, case, SHARE)
     try:
         seat = seat_examiner(ctx.config, case)
         if seat is None:
@@ -103,7 +101,8 @@ class _Setting:
     def ask(self, asker: Asker, seat: Seat) -> Exam:
         """Ask, and once more if the answer is unusable or a model's tests need mending. The better answer stands."""
         prompt = self._prompt(seat)
-        access = Access(self.ctx.base, self.hidden, TURNS, 0.75 * self.case.usd, asker.seconds)
+        usd, tokens = 0.75 * asker.budget.usd, 0.75 * asker.budget.tokens
+        access = Access(self.ctx.base, self.hidden, TURNS, usd, tokens, asker.seconds)
         exam, remark = Exam(problem="The examiner gave no usable answer."), ""
         with asker.dialogue(seat, prompt, access) as dialogue:
             for _ in range(2):

@@ -112,16 +112,19 @@ def test_a_judge_who_never_stops_looking_is_no_approval(tmp_path):
 
 
 @large
-def test_readers_who_would_never_stop_cost_at_most_half_an_attempt(tmp_path):
+@pytest.mark.parametrize("price", [{"input": 200, "output": 2000}, None], ids=["dollars", "tokens"])
+def test_readers_who_would_never_stop_cost_at_most_half_an_attempt(tmp_path, price):
     def until_told(final):
         return lambda request: say(final if "no more commands" in request.text else runs("true"))
 
     readers = {role: until_told(CLEAN) for role in ("cto", "coo", "second")}
     with Bench(examiner=until_told(answer(BREAKS)), **readers) as bench:
-        ctx = context_for(tmp_path, bench, {"models": bench.models("big", price={"input": 200, "output": 2000})})
+        config = {"models": bench.models("big", price=price), "limits": {"tokens_per_attempt": 8000}}
+        ctx = context_for(tmp_path, bench, config)
         exam, review = setting(ctx), reviewed(ctx)
     assert exam.files and review.status == "passed" and exam.spend.calls > 3
-    assert exam.spend.usd + review.spend.usd <= ctx.config.limits.usd_per_attempt / 2
+    spend = exam.spend + review.spend
+    assert (spend.usd / ctx.config.limits.usd_per_attempt if price else spend.tokens / 8000) <= 0.5
 
 
 def test_judges_share_the_start_of_their_prompt_and_it_is_marked_for_the_cache(tmp_path):
