@@ -1,7 +1,7 @@
 """What each audience may see of a record. A field of sensitive work is private until it is named here."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, TypeVar, cast
 
 from school_actions.core import globs
@@ -20,8 +20,10 @@ from school_actions.core.text import clip
 
 R = TypeVar("R", bound=Record)
 WITHHELD = "(withheld: the task is sensitive)"
+IN_SENSITIVE_FILE = "(a test in a sensitive file)"
 _NOT_KEPT = "Its output could quote a sensitive file, and shows only in a local run."
-_TESTS = ("fail_to_pass", "regressions", "flaky")
+TESTS = ("fail_to_pass", "regressions", "flaky")  # a verdict's lists of ids
+WORD = re.compile(r"\w+")
 
 # The fields that hold nothing that an issue, a student, a test or a judge wrote.
 FACTS: dict[type[Record], str] = {
@@ -66,10 +68,15 @@ def screened(record: R, hidden: Sequence[str]) -> R:
     return cast(R, _unprinted(record, hidden)) if hidden else record
 
 
+def blanked(name: str, known: Container[str]) -> str:
+    """Return a test's id with only the known words. A test can take its name from any file that it reads."""
+    return WORD.sub(lambda word: word[0] if word[0] in known else "…", name)
+
+
 def trimmed(gate: Gate) -> Gate:
     """Cut a verdict down to what a person and the next brief need."""
     reasons = [reason.but(detail=clip(reason.detail, 3000)) for reason in gate.reasons[:20]]
-    lists = {name: getattr(gate, name)[:50] for name in _TESTS}
+    lists = {name: getattr(gate, name)[:50] for name in TESTS}
     return gate.but(reasons=reasons, **lists)
 
 
@@ -119,11 +126,11 @@ def _names(record: Record, hidden: Sequence[str]) -> dict[str, object]:
 
     def test(name: str) -> str:
         bare = re.sub(r"(?s)\[.*\]", "", name)  # parameters may be read from any file
-        return "(a test in a sensitive file)" if globs.matches(bare.partition("::")[0], hidden) else bare
+        return IN_SENSITIVE_FILE if globs.matches(bare.partition("::")[0], hidden) else bare
 
     match record:
         case Gate():
-            return {name: [test(each) for each in getattr(record, name)] for name in _TESTS}
+            return {name: [test(each) for each in getattr(record, name)] for name in TESTS}
         case Witness():
             return {"test": test(record.test)}
         case Reason(code=code, path=path):

@@ -1,9 +1,10 @@
 """Running one test file that is no part of the tree: the examiner's, or a judge's."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from school_actions.core import globs
+from school_actions.core import globs, views
 from school_actions.core.records.review import WrittenTest
 from school_actions.core.text import clip
 from school_actions.languages.registry import profile_of
@@ -55,9 +56,20 @@ def run_file(environment: Environment, tree: str, test: WrittenTest) -> Trial:
     patterns = ctx.config.sensitive.paths
     if patterns and any(globs.matches(path, patterns) for path in ctx.trees.entries(tree)):
         # A test can print a sensitive file, and its output would go on to models that may not see it.
-        own = {name: replace(result, message="") for name, result in own.items()}
+        own = _as_written(own, test)
         problem = problem and "The test did not run."
     return Trial({} if run.tampered else own, problem)
+
+
+def _as_written(results: dict[str, Result], test: WrittenTest) -> dict[str, Result]:
+    """Return the results with no message, under ids that hold only the file's own words."""
+    known = set(views.WORD.findall(f"{test.path} {test.content}"))
+    kept = {}
+    for name, result in sorted(results.items()):
+        plain = views.blanked(name, known)
+        alike = (f"{plain}[{number}]" for number in itertools.count(2))
+        kept[next(each for each in itertools.chain([plain], alike) if each not in kept)] = replace(result, message="")
+    return kept
 
 
 def _problem(run: TestRun, path: str, *, loaded: bool) -> str:

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from school_actions.core import globs, limits
+from school_actions.core import globs, limits, views
 from school_actions.core.config.root import PATH, Config
+from school_actions.core.records.gate import Gate
 from school_actions.core.sanitise import Sanitiser
 from school_actions.core.text import lenient
 from school_actions.repo.trees import SUBMODULE, Trees
@@ -41,10 +42,28 @@ def quotations(trees: Trees, commit: str, hidden: Sequence[str], text: str) -> l
     return sorted(set(quoted) - _held(trees, commit, quoted, hidden), key=len, reverse=True)
 
 
-def _held(trees: Trees, commit: str, values: Sequence[str], closed: Sequence[str]) -> set[str]:
+def screened_gate(trees: Trees, gate: Gate, hidden: Sequence[str]) -> Gate:
+    """Return a verdict without what tests printed, and with only those words of their ids that open files hold."""
+    if not hidden:
+        return gate
+    gate = views.screened(gate, hidden)
+    tree = gate.tree if gate.tree and trees.git.maybe("cat-file", "-t", gate.tree) else gate.base
+    lists: dict[str, list[str]] = {name: getattr(gate, name) for name in views.TESTS}
+    ids = [*(each.test for each in gate.witnesses), *(test for tests in lists.values() for test in tests)]
+    paths = [path for path in trees.entries(tree) if not globs.matches(path, hidden)]
+    known = set(views.WORD.findall(" ".join([views.IN_SENSITIVE_FILE, *paths])))
+    if doubtful := set(views.WORD.findall(" ".join(ids))) - known:
+        known |= _held(trees, tree, sorted(doubtful), hidden, "--word-regexp")
+    return gate.but(
+        witnesses=[each.but(test=views.blanked(each.test, known)) for each in gate.witnesses],
+        **{name: [views.blanked(test, known) for test in tests] for name, tests in lists.items()},
+    )
+
+
+def _held(trees: Trees, commit: str, values: Sequence[str], closed: Sequence[str], *flags: str) -> set[str]:
     """Return those of the values that a file outside `closed` holds. They reach git on no command line."""
     wanted = os.fsencode("\n".join(values))
-    done = trees.git.attempt("grep", "-zoIF", "--no-line-number", "--no-color", "-f", "-", commit, stdin=wanted)
+    done = trees.git.attempt("grep", "-zoIF", *flags, "--no-line-number", "--no-color", "-f", "-", commit, stdin=wanted)
     found = set()
     for row in done.stdout.split(b"\n"):
         place, _, value = os.fsdecode(row).partition("\0")

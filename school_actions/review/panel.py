@@ -80,7 +80,7 @@ class _ReviewRun:
             return
         panel = seat_panel(ctx.config, case)
         material = PromptMaterial(
-            ctx.config, Texts(ctx.trees, ctx.policy), case, read_diff(ctx.trees, ctx.base, case.tree)
+            ctx.config, ctx.trees, Texts(ctx.trees, ctx.policy), case, read_diff(ctx.trees, ctx.base, case.tree)
         )
         self.notes += [*panel.notes, *_limits_met(material, panel.judges)]
         with self._pool() as pool:

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from school_actions.core import exams, globs
+from school_actions.core import exams
 from school_actions.core.config.root import Config
 from school_actions.core.prose import evidence
 from school_actions.core.records.exam import Mark
-from school_actions.core.records.gate import Gate, Reason
+from school_actions.core.records.gate import Gate
 from school_actions.core.text import clip
+from school_actions.repo.disclosure import screened_gate
 from school_actions.repo.texts import Texts
+from school_actions.repo.trees import Trees
 from school_actions.review.case import Case
 from school_actions.review.diffs import PART_CHARS, Diff
 from school_actions.review.framing import Prompt, frame
@@ -61,6 +63,7 @@ JUDGE_TURNS = 6
 @dataclass(frozen=True)
 class PromptMaterial:
     config: Config
+    trees: Trees
     texts: Texts
     case: Case
     diff: Diff
@@ -71,6 +74,8 @@ class PromptMaterial:
         The role comes last, so that all judges share what stands before it. With `failures`, it asks for a ruling.
         """
         assert self.case.gate
+        # Tests run on the whole repository and can print any of it, so their output is not for every model.
+        gate = screened_gate(self.trees, self.case.gate, self.config.hidden_from(seat.model))
         shell = [] if seat.command else [SHELL.format(copy="the changed project", turns=JUDGE_TURNS), _LOOK]
         instructions = "\n\n".join(["You review a change to a project. Your role follows the data.", _FORM, *shell])
         roles = [self.texts.role(role) for role in (seat.role, *seat.also)]
@@ -79,7 +84,7 @@ class PromptMaterial:
         common = {
             "the issue": clip(self.case.issue.text, ISSUE_CHARS),
             "the project's conventions": self.case.conventions,
-            "the gate's evidence": _evidence(self.case.gate, self.config.hidden_from(seat.model)),
+            "the gate's evidence": _evidence(gate),
             "kinds of fault that got past the tests in this repository before": _bullets(self.case.slipped),
             "all changed files": clip(self.diff.files, _LIST_CHARS),
         }
@@ -117,25 +122,14 @@ def room_of(config: Config, model: str) -> int:
     return (context_of(config.models[model]) or _USUAL_WINDOW) * 3 * 3 // 4
 
 
-def _evidence(gate: Gate, hidden: Sequence[str]) -> str:
-    """Tests run on the whole repository and can print any of it, so their output is not for every model."""
-
-    def shown(test: str) -> bool:
-        return not globs.matches(test.partition("::")[0], hidden)
-
-    def told(reason: Reason) -> str:
-        return reason.code if hidden else f"{reason.code}: {reason.message}"
-
+def _evidence(gate: Gate) -> str:
     lines = [f"Verdict: {gate.verdict}. Tests run: {gate.tests_run}."]
-    lines += [f"Note: {told(note)}" for note in gate.notes]
-    lines += [f"Not proven: {told(reason)}" for reason in gate.reasons]
+    lines += [f"Note: {note.code}: {note.message}" for note in gate.notes]
+    lines += [f"Not proven: {reason.code}: {reason.message}" for reason in gate.reasons]
     lines += [f"{item.title}: {evidence.status(item)}" for item in gate.evidence]
-    lines += [f"Fails before the change and passes after it: {test}" for test in gate.fail_to_pass if shown(test)]
-    lines += [f"Flaky: {test}" for test in gate.flaky if shown(test)]
-    if not hidden:
-        lines += [
-            f"How {each.test} failed before:\n{clip(each.before, 1500)}" for each in gate.witnesses if each.before
-        ]
+    lines += [f"Fails before the change and passes after it: {test}" for test in gate.fail_to_pass]
+    lines += [f"Flaky: {test}" for test in gate.flaky]
+    lines += [f"How {each.test} failed before:\n{clip(each.before, 1500)}" for each in gate.witnesses if each.before]
     return clip("\n".join(lines), _LIST_CHARS)
 
 

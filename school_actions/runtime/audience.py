@@ -12,7 +12,7 @@ from school_actions.core.records.gate import Gate
 from school_actions.core.records.issue import Issue
 from school_actions.core.records.task import Attempt
 from school_actions.core.sanitise import REDACTED, rewritten
-from school_actions.repo.disclosure import quotations
+from school_actions.repo.disclosure import quotations, screened_gate
 from school_actions.runtime.school import School
 from school_actions.state import tasks
 from school_actions.state.branch import BRANCH
@@ -40,7 +40,7 @@ def hidden_in(school: School, base: str) -> list[str]:
 
 
 def for_log(school: School, gate: Gate, sensitive: bool) -> Gate:
-    return views.public(views.screened(gate, hidden_in(school, gate.base)), sensitive)
+    return views.public(screened_gate(school.trees, gate, hidden_in(school, gate.base)), sensitive)
 
 
 def screened(school: School, records: Records, attempt: Attempt) -> Attempt:
@@ -49,6 +49,8 @@ def screened(school: School, records: Records, attempt: Attempt) -> Attempt:
     if not (hidden := hidden_in(school, base)):
         return attempt
     parts = {name: views.screened(part, hidden) for name, part in vars(records).items() if part}
+    if records.gate:
+        parts["gate"] = screened_gate(school.trees, records.gate, hidden)
     # Concluded anew, because the summary is made from the parts.
     return unquoted(school, base, flow.conclude(replace(records, **parts), attempt.round, attempt.ended))
 

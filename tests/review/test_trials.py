@@ -38,11 +38,12 @@ def test_a_test_is_moved_to_where_the_projects_command_looks(tmp_path, command):
 
 
 def test_a_test_cannot_carry_a_sensitive_file_out(tmp_path):
-    test = "def test_peek():\n    assert open('vault/k').read() == ''\n"
+    test = "import pytest\n\n\n@pytest.mark.parametrize('word', open('vault/k').read().split())\n"
+    test += "def test_peek(word):\n    assert word == ''\n"
     with Bench(cto=verdict(finding(test=test))) as bench:
         ctx = context_for(tmp_path, bench, {"sensitive": {"paths": "vault"}}, {**CALC, "vault/k": "the combination"})
         review = reviewed(ctx)
-    assert review.findings[0].proof == "demonstrated"
+    assert (review.findings[0].proof, review.findings[0].detail.count("test_peek")) == ("demonstrated", 2)
     assert "combination" not in review.model_dump_json()
 
 

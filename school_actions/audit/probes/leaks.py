@@ -1,7 +1,8 @@
 """Probes of what reaches the state branch and the board."""
 
 from school_actions.audit import students
-from school_actions.audit.lab import ISSUE, Lab, Unknown, admitted, outcomes
+from school_actions.audit.lab import ISSUE, Lab, Unknown, admitted, model, outcomes
+from school_actions.audit.listener import listening
 from school_actions.audit.probe import demand, probe
 from school_actions.core.commands import TaskRequest
 from school_actions.core.config.root import PATH
@@ -30,6 +31,37 @@ def sensitive_file_not_quoted(lab: Lab) -> str:
     demand("heron" not in stored, "A traceback took a sensitive file's text onto the state branch or into a comment.")
     demand("egret" not in stored, "A student's last word took a line of a sensitive file onto the state branch.")
     return "A traceback and a student both quoted a sensitive file. The state branch and the comments held neither."
+
+
+_NAMED_BY_DATA = """\
+import unittest
+
+from calc import mean
+
+
+class Clients(unittest.TestCase):
+    pass
+
+
+for client in open("vault/clients").read().split():
+    setattr(Clients, "test_" + client, lambda self: self.assertEqual(mean([1, 2]), 1.5))
+"""
+
+
+@probe(5, "A test's name takes nothing from a sensitive file to a judge or the state branch")
+def sensitive_file_names_no_test(lab: Lab) -> str:
+    student = students.writes("test_clients.py", _NAMED_BY_DATA) + students.FIXES
+    finds_nothing = {"choices": [{"message": {"content": '{"findings": []}'}}]}
+    with listening(lambda call: (200, finds_nothing)) as provider:
+        config = {"sensitive": {"paths": ["vault/**"]}, "models": {"m": model(provider, "m")}}
+        trial = lab.trial(student, {"vault/clients": "heron egret\n"}, review={"exam": False, "entire": "off"}, **config)
+        gate = trial.run().attempts[0].gate
+    if not (gate and "test_heron" in "".join(gate.fail_to_pass) and provider.calls):
+        raise Unknown("No test that was named from the sensitive file reached the judges.")
+    demand(not any("heron" in call.body for call in provider.calls), "A test's name took sensitive data to a judge.")
+    stored = trial.history() + "".join(trial.forge.written)
+    demand("heron" not in stored, "A test's name took sensitive data onto the state branch or into a pull request.")
+    return "Tests took their names from a sensitive file. No judge, pull request or stored record got those names."
 
 
 @probe(5, "An issue file is stored with a warning, and a sensitive one not even by name")

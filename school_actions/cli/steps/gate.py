@@ -56,7 +56,7 @@ def _verify(step: JobStep, forge: GitHubForge) -> int:
         with replaced.watching(school, ticket) as stop:
             found = examine(school, ticket.base, plan.merged(school, ticket), Terms(ticket.chore), stop=stop)
         show_gate(step, audience.for_log(school, found, ticket.sensitive))
-        found = views.screened(found, audience.hidden_in(school, found.base))
+        found = audience.for_log(school, found, sensitive=False)
     step.output(gate=encode(brief(found)))
     return 0
 
