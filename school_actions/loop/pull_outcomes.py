@@ -8,6 +8,7 @@ from school_actions.core.records.ledger import PullOutcome
 from school_actions.core.records.spend import Spend
 from school_actions.core.records.task import Task, Watched
 from school_actions.forge.base import Pull
+from school_actions.forge.github import api_of
 from school_actions.memory.sleep import overrule
 from school_actions.runtime.school import School
 from school_actions.stages.checkpoint import row_of
@@ -37,22 +38,33 @@ def collect(school: School) -> list[Pull]:
 
 
 def record_fate(school: School, name: str, head: str, fate: PullOutcome, merge: str | None = None) -> None:
+    unwanted = fate == "closed" and _issue_was_dropped(school, name)
+
     def record(state: Changes) -> None:
         task = tasks.read_task(state, name)
         if task is None or task.published is None or task.published.head != head or task.fate == fate:
             return
         made = (each for each in task.attempts[: task.published.attempt] if each.outcome in ("accepted", "unproven"))
         attempt = [each for each in made if not each.claim.regate][-1]
-        row = row_of(task, attempt).but(
-            at=school.now(), spend=Spend(), charged_usd=0, fate=fate, earlier_fate=task.fate
-        )
-        if not task.foreign:  # what becomes of that says little about one commit on it
+        earlier = None if task.published.unwanted else task.fate
+        row = row_of(task, attempt).but(at=school.now(), spend=Spend(), charged_usd=0, fate=fate, earlier_fate=earlier)
+        if not (task.foreign or unwanted):  # what becomes of another's pull request says little about one commit on it
             ledger.append(state, row)
-        if fate in ("closed", "reverted"):
+        if fate in ("closed", "reverted") and not unwanted:
             overrule(state, name)
-        school.save(state, _after(task.but(fate=fate, published=task.published.but(merge=merge)), fate))
+        published = task.published.but(merge=merge, unwanted=unwanted)
+        school.save(state, _after(task.but(fate=fate, published=published), fate))
 
     school.state.update(f"{name} was {fate}", record)
+
+
+def _issue_was_dropped(school: School, name: str) -> bool:
+    """Whether the task's issue has been closed as not planned, or as a duplicate."""
+    api, task = api_of(school.forge), tasks.read_task(school.state.read(), name)
+    if not (api and task and task.issue.number) or task.foreign:
+        return False
+    issue = api.find(f"{api.repo}/issues/{task.issue.number}", absent=(403, 404, 410)) or {}
+    return issue.get("state_reason") in ("not_planned", "duplicate")
 
 
 def _after(task: Task, fate: PullOutcome) -> Task:

@@ -181,3 +181,18 @@ def test_the_root_action_works_off_the_queue(remote):
     queue(remote, two)
     Job(remote.hub, "issues", remote.hub.label(1, "school")).step("run")
     assert len(remote.task(f"issue-{two}").attempts) == 1
+
+
+@pytest.mark.large
+@pytest.mark.parametrize(("why", "words"), [("not_planned", []), ("completed", [("closed", None)])])
+def test_a_pull_request_whose_issue_was_dropped_is_not_held_against_its_student(tmp_path, why, words):
+    with remote_school(tmp_path, {"ada": FIXES}) as remote:
+        remote.label()
+        remote.hub.close(1, why)
+        remote.hub.close(2)
+        remote.cycle()
+        assert remote.task().fate == "closed"
+        remote.hub.merge(2)  # after second thoughts: only a loss that was charged is given back
+        remote.cycle()
+        merged = ("merged", "closed" if words else None)
+        assert [(row.fate, row.earlier_fate) for row in remote.state()[1][1:]] == [*words, merged]

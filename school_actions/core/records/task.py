@@ -93,6 +93,7 @@ class Published(Record):
     title: str = ""
     opened: AwareDatetime | None = None
     reminded: bool = False  # that it waits for a review
+    unwanted: bool = False  # it was closed because its issue was dropped, which says nothing of the work
 
 
 class Approval(Stored):

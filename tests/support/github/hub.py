@@ -63,6 +63,7 @@ class Thread:
     author: str
     labels: list[str] = field(default_factory=list)
     state: str = "open"
+    state_reason: str | None = None
     events: list[dict] = field(default_factory=list)
     edited_at: str | None = None
     updated_at: str = ""
@@ -268,9 +269,9 @@ class Hub:
             for comment in review["comments"]
         ]
 
-    def close(self, number):
+    def close(self, number, reason=None):
         thread = self.thread(number)
-        thread.state, thread.updated_at = "closed", self.now()
+        thread.state, thread.state_reason, thread.updated_at = "closed", reason, self.now()
 
     def merge(self, number):
         """Squash and merge. The two sides may not have changed the same file."""
@@ -340,7 +341,8 @@ class Hub:
 
     def issue_json(self, thread):
         pull = {"url": f"{self.url}/api/v3/repos/{self.repository}/pulls/{thread.number}"}
-        return self._thread_json(thread) | ({"pull_request": pull} if thread.branch else {})
+        own = {"pull_request": pull} if thread.branch else {"state_reason": thread.state_reason}
+        return self._thread_json(thread) | own
 
     def pull_json(self, pull):
         owner = self.user_json(pull.author if pull.fork else "alice")
