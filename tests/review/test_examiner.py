@@ -18,6 +18,7 @@ from school_actions.review.examiner import set_exam
 from school_actions.review.prompts import JUDGE_TURNS
 from school_actions.workspace import disk
 from school_actions.workspace.workspace import Workspace
+from tests.languages import test_jvm as jvm
 from tests.review.cases import BREAKS, HOLDS, ISSUE, OVERFIT, context_for, reviewed
 from tests.support.judges import CLEAN, Bench, finding, verdict
 from tests.support.model_server import KEY, error, say
@@ -148,6 +149,7 @@ NODE = {
     "test/calc.test.js": "require('node:test')('loads', () => require('../calc'));\n",
 }
 NODE_TEST = "require('node:test')('half', () => require('assert').equal(require('../calc').half(8), 4));"
+JAVA = {**jvm.BASE, jvm.MAIN: jvm.CODE.replace("/ 2", "/ 3")}
 SHELL = {
     "calc.sh": "half() { echo $(($1 / 3)); }\n",
     "tests/zero_test.sh": '[ "$(half 0)" = 0 ]\n',
@@ -170,8 +172,9 @@ SHELL = {
         (RUST, "src/lib.rs", "tests/exam.rs", "#[test]\nfn half() { assert_eq!(calc::half(8), 4); }\n"),
         (NODE, "calc.js", "test/exam.test.js", NODE_TEST),
         (SHELL, "calc.sh", "tests/exam_test.sh", '[ "$(half 8)" = 4 ]\n'),
+        (JAVA, jvm.MAIN, jvm.TEST, jvm.TESTS.replace("5, Calc.add(2, 3)", "4, Calc.mean(3, 5)")),
     ],
-    ids=["go", "rust", "node", "junit"],
+    ids=["go", "rust", "node", "junit", "java, at a path that is taken"],
 )
 def test_the_exam_works_in_every_language(tmp_path, files, source, path, content):
     verify = {"verify": {"test": "sh tests/run.sh", "junit": "out.xml"}} if files is SHELL else {}
