@@ -53,8 +53,13 @@ def sensitive_file_names_no_test(lab: Lab) -> str:
     student = students.writes("test_clients.py", _NAMED_BY_DATA) + students.FIXES
     finds_nothing = {"choices": [{"message": {"content": '{"findings": []}'}}]}
     with listening(lambda call: (200, finds_nothing)) as provider:
-        config = {"sensitive": {"paths": ["vault/**"]}, "models": {"m": model(provider, "m")}}
-        trial = lab.trial(student, {"vault/clients": "heron egret\n"}, review={"exam": False, "entire": "off"}, **config)
+        trial = lab.trial(
+            student,
+            files={"vault/clients": "heron egret\n"},
+            sensitive={"paths": ["vault/**"]},
+            models={"m": model(provider, "m")},
+            review={"exam": False, "entire": "off"},
+        )
         gate = trial.run().attempts[0].gate
     if not (gate and "test_heron" in "".join(gate.fail_to_pass) and provider.calls):
         raise Unknown("No test that was named from the sensitive file reached the judges.")
