@@ -131,6 +131,8 @@ class _ReviewRun:
         with ThreadPoolExecutor() as pool:
             try:
                 yield pool
+            except (ReviewUnavailable, Stopped):  # a result of the review, raised while no other thread works
+                raise
             except BaseException:
                 self._interruption = Stop(kind="person", detail="The review was interrupted.")
                 raise
