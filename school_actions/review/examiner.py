@@ -46,8 +46,9 @@ the project, so it must pass the project's linters. Leave it out if the issue gi
 3. Behaviour nearby that works today and must not change, public names and parameters included. These pass today, \
 and stay hidden.
 
-Every correct solution must pass. So assert only what the issue, the docs or today's behaviour demand: no wording, \
-order, format or name that they leave open, and nothing private. Each file is new, lies beside the project's tests, \
+Every solution that a maintainer would merge must pass. So assert only what the issue, the docs or today's behaviour \
+demand: no wording, order, format or name that they leave open, and nothing private. Use inputs that the project's \
+users really give, and leave out other faults that you come across. Each file is new, lies beside the project's tests, \
 needs no network and stands alone. Keep tests of a name that does not exist yet apart from those of the third kind.
 
 Your final answer is one JSON object and nothing else:

@@ -30,8 +30,9 @@ Reply with one JSON object and nothing else. Leave the list empty if you find no
 
 {"findings": [{"severity": "CRITICAL|HIGH|MEDIUM|LOW", "path": "file", "line": 1, "summary": "what is wrong"}]}
 
-CRITICAL and HIGH stop the change: use them for wrong behaviour, a security hole, or a request of the issue that is \
-not met. MEDIUM and LOW are advice. `line` counts in the changed file. A finding may also have:
+CRITICAL and HIGH stop the change: use them for wrong behaviour in ordinary use, a security hole, lost data, or a \
+request of the issue that is not met. MEDIUM and LOW are advice, such as a corner for which a maintainer would not \
+hold a fix back. `line` counts in the changed file. A finding may also have:
 - `kind`: the kind of fault in two to four general words.
 - `test`: an object with `path` (a new file beside the project's tests) and `content` (a whole test file, in the \
 project's framework) that asserts the right behaviour. Attach one to every claim about behaviour. It is run on the \
@@ -49,9 +50,12 @@ _LOOK = (
 _CLOSING = "That was all the data. Your answer is one JSON object."
 _RULING = """\
 For now, judge only the failed exam. Its tests were written from the issue alone, by someone who has not seen the \
-change, and they can be wrong. A failure stands unless you strike the test. Strike one only if a correct solution \
-could fail it: it demands what neither the issue, the docs nor the behaviour before the change demands, it \
-contradicts the issue, or it is broken in itself. Add to your object
+change, and they can be wrong. A failure stands unless you strike the test. Strike one if it demands what neither \
+the issue, the docs nor the behaviour before the change demands, if it contradicts the issue, or if it is broken in \
+itself. Strike one, too, for which a maintainer would not hold this fix back, knowing of it: the change mends the \
+cause of what was reported, and the test is about a neighbouring fault that was there before, or about a rare corner \
+where nothing is lost or exposed. The maintainer reads your reason, so say in it what still goes wrong. Never strike \
+the reported fault itself with other ordinary inputs, nor a regression that ordinary use would meet. Add to your object
 
 "struck": [{"test": "its id", "why": "the reason, for a maintainer"}]
 
