@@ -107,7 +107,7 @@ jobs:
       github.event.sender.type != 'Bot' &&
       (startsWith(github.event.comment.body, '/') && !startsWith(github.event.comment.body, '/hold') ||
       github.event.action == 'labeled' &&
-      contains(fromJSON('["school", "school:scout", "school:chore"]'), github.event.label.name)))
+      contains(fromJSON('["school", "school:scout"]'), github.event.label.name)))
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 5
     permissions: {}
