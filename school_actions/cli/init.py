@@ -49,7 +49,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
         f"Switch on {github.PULL_SETTING}.",
         "See whom the gate would block, before its ruleset binds everybody: `school replay`.",
         *(failed if forge else [by_admin]),
-        "Check it all with `school doctor`, then label an issue `school`.",
+        "Check it all with `school doctor --live`, then label an issue `school`.",
     ]
     lines = [detected.words, ""]
     for name, result in results.items():
