@@ -36,6 +36,16 @@ def test_one_key_and_no_config_take_a_label_past_a_veto_to_a_pull_request(rig_wi
     assert first.jobs_given(KEY) == {"attempt", "review"}
 
 
+def test_a_clean_issue_makes_three_state_writes_with_an_examiner_and_judges_too(rig_with):
+    with Provider() as provider:
+        rig = rig_with({}, secrets={"ANTHROPIC_API_KEY": KEY}, env={"ANTHROPIC_BASE_URL": provider.url})
+        rig.hub.push("main", {".github/school.yml": None})
+        run, hub = label(rig), rig.hub
+    assert (run.jobs, outcomes(hub)) == (ALL_FIVE, ["accepted"]), run.log
+    assert {role_of(request) for request in provider.requests} >= {"examiner", "cto", "coo"}
+    assert len(hub.git("log", "--format=%s", "school-state").splitlines()) == 3
+
+
 def test_a_question_goes_out_by_mail_and_the_reply_starts_the_next_attempt(rig_with):
     student = f'if grep -q "Use floats" "$SCHOOL_BRIEF"; then\n{FIXES}\nelse\n{DECLINES}\nfi'
     settings = {"mail": {"inbox": "school", "to": "owner@example.org", "allowed": "owner@example.org"}}

@@ -182,6 +182,12 @@ def test_the_jobs_of_an_issue_and_of_a_push_restore_what_the_cycle_built(hub, tm
     assert hub.git("rev-list", "--count", "school-state") == "3"
     timer = rig.run("schedule", hub.event(), workflow=TIMER)
     assert timer.jobs == {"cycle": "success"}, timer.log
+    timer_runs = schedule._CI_TAKES // timedelta(hours=1) + 1  # the last one switches it off
+    billed = len(issue.jobs) + timer_runs * len(timer.jobs), len(wake.jobs) + len(push.jobs), 31 * len(idle.jobs)
+    said = school("init", cwd=hub.clone(tmp_path / "app")).stdout
+    assert tuple(map(int, re.findall(r"\d+", re.search(r"Billed minutes.*", said)[0]))) == billed
+    stated = dict(re.findall(r"(?m)^\| ([^|]+) \| (\d+)", places.shipped("docs/status.md").read_text()))
+    assert tuple(int(stated[row]) for row in ("An issue", "A push to a pull request", "An idle month")) == billed
 
     for job in (f"{push.id}.verify", f"{issue.id}.attempt", f"{issue.id}.verify"):
         installed = list((tmp_path / "runners" / job).glob("environments/**/pytest-*.dist-info"))
