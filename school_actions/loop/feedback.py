@@ -35,8 +35,7 @@ def gather(school: School, task: Task | None, number: int) -> Feedback:
     if (api := api_of(school.forge)) is None:
         return Feedback()
     everyones = reviews.submitted(api, number)
-    newest_first = list(dict.fromkeys(review.author for review in reversed(everyones)))
-    writers = set(filter(school.forge.may_write, newest_first[:_PEOPLE]))
+    writers = _writers(school, [review.author for review in reversed(everyones)])
     listed = [review for review in everyones if review.author in writers]
     verdicts = {review.author: review for review in listed if review.state != "COMMENTED"}.values()
     found = Feedback(reviewed=bool(everyones))
@@ -65,6 +64,10 @@ def foreign_request(school: School, pull: Pull) -> TaskRequest:
         raise InputError(f"The school never pushes to {pull.head_branch}. Open the pull request from another branch.")
     foreign = ForeignPull(number=pull.number, branch=pull.head_branch, base_branch=pull.base_branch)
     return TaskRequest("fix", f"pull-{pull.number}", shapes.as_issue(pull), foreign=foreign)
+
+
+def _writers(school: School, people: list[str]) -> set[str]:
+    return set(filter(school.forge.may_write, list(dict.fromkeys(people))[:_PEOPLE]))
 
 
 def _predates_the_work(review: PullReview, task: Task | None) -> bool:

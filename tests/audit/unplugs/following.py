@@ -16,5 +16,7 @@ UNPLUGS = {
     "duplicate-costs-nothing": wrapping(
         "runtime.conversation", "read", lambda real, *args: dataclasses.replace(real(*args), closers=[])
     ),
+    "strangers-review-does-nothing": wrapping("loop.feedback", "_writers", lambda real, school, people: set(people)),
+    "red-ci-ends-in-hold": lambda monkeypatch: monkeypatch.setattr("school_actions.loop.following.CHECK_ROUNDS", 9),
     "rebase-meets-the-gate": wrapping("stages.admit", "_pack_rebased", _keeping_the_old_verdict),
 }
