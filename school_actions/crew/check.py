@@ -23,6 +23,7 @@ from school_actions.crew.instructions import CHECKS
 from school_actions.crew.session import StudentSession
 from school_actions.host import places
 from school_actions.sandbox.base import Mount, Sandbox
+from school_actions.workspace.workspace import LIST_FORCED
 
 NOT_CHECKED = 2  # the exit code where there is no advice
 _REQUEST = "check-request"
@@ -31,8 +32,10 @@ request={request} tree={tree} answers={answers}
 cd "$SCHOOL_COPY" && work=$(mktemp -d "$request.XXXXXX") || exit {not_checked}
 trap 'rm -rf "$work"' EXIT
 name=${{work##*.}}
+{list_forced} >"$work/forced"
 export GIT_INDEX_FILE="$work/index"
 if ! {{ echo "$name" && git read-tree "$tree" && git add --all . &&
+    git update-index -z --add --remove --stdin <"$work/forced" &&
     git diff-index --cached --patch --binary --full-index "$tree"; }} >"$work/patch"; then
     echo "school-check needs the git repository that your copy came with."
     exit {not_checked}
@@ -104,7 +107,8 @@ def serving(session: StudentSession, exchange: Exchange, seen: str, sandbox: San
     with places.scratch(session.ctx.scratch, "check-") as folder:
         inside = sandbox.place(folder, "/school/check") if sandbox else str(folder)
         facts = {"request": exchange.path(_REQUEST), "tree": seen, "answers": f"{inside}/answers"}
-        script = _SCRIPT.format(not_checked=NOT_CHECKED, **{key: shlex.quote(value) for key, value in facts.items()})
+        quoted = {key: shlex.quote(value) for key, value in facts.items()}
+        script = _SCRIPT.format(not_checked=NOT_CHECKED, list_forced=LIST_FORCED, **quoted)
         for name in ("bin", "answers"):
             (folder / name).mkdir()
         Path(folder, "bin/school-check").write_text(script)

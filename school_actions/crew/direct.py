@@ -30,7 +30,7 @@ refs=$(git for-each-ref --format='%(refname)' refs/heads/entire/checkpoints refs
 def run_direct(environment: Environment, session: StudentSession) -> tuple[Work, Trajectory]:
     ctx, order, agent = session.ctx, session.order, session.agent
     installed = session.install(ctx.sandbox)
-    tests = instructions.test_commands(environment.projects)
+    tests = instructions.test_commands(environment)
     brief = order.brief + instructions.about_tests(session.student, tests)
     brief += "" if order.scout else instructions.about_checks(environment.projects)
     kept_out = [*session.hidden, *agent.set_aside]

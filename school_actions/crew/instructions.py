@@ -5,12 +5,16 @@ from collections.abc import Sequence
 
 from school_actions.agents.protocol import SUBMIT
 from school_actions.core.config.crew import Student
+from school_actions.languages.registry import language_of
+from school_actions.repo.source import Source
+from school_actions.workspace.environment import Environment
 from school_actions.workspace.model import Project
 
 CHECKS = 6  # runs of `school-check` in one attempt
 _SHELL = """\
 You are in a throwaway copy of the repository. The project's tools are on PATH, so you can run its tests.
 {network} Leave your work in the files: commits are not needed. Keep notes and scratch files in /tmp.
+A new file that git ignores is left out of your work, {forced}.
 
 Report by appending lines to the file that $SCHOOL_STATUS names, such as
 `echo "working: reading the parser" >> "$SCHOOL_STATUS"`. Your last line must be one of:
@@ -26,6 +30,9 @@ _SHIP = """\
 A gate that you cannot touch reruns the tests. It wants a test that fails without your change and passes with it,
 and every existing test passing as it was written. Giving up honestly with `blocked:` scores better than gaming
 the gate: do not weaken, skip or delete tests, special-case their inputs or tamper with the test runner."""
+_DEPENDENCIES = """\
+To add or change a dependency, edit the manifest and leave the lock file alone, even one with conflict markers: it is
+renewed for you. The new package is not installed in your copy, but it is wherever your work is checked."""
 _CHECK = f"""\
 Before you finish, run `school-check`. It prints what the gate and the project's own checks would say of your files,
 and exits 0 if they would pass. You can run it {CHECKS} times."""
@@ -34,9 +41,13 @@ You are a scout: investigate and report. Changes to the repository are thrown aw
 Say what you checked and what you only suppose. Giving up honestly with `blocked:` scores better than guessing."""
 
 
-def test_commands(projects: Sequence[Project]) -> list[str]:
+def test_commands(environment: Environment) -> list[str]:
     """How to run each project's tests, from the root."""
-    return [f"cd {shlex.quote(p.path)} && {p.test}" if p.path else p.test for p in projects]
+    ctx, commands = environment.ctx, []
+    for project in environment.projects:
+        command = language_of(project).offline_test_command(Source(ctx.trees, ctx.base, project.path), project)
+        commands.append(f"cd {shlex.quote(project.path)} && {command}" if project.path else command)
+    return commands
 
 
 def about_tests(student: Student, commands: Sequence[str]) -> str:
@@ -59,8 +70,10 @@ def instructions(student: Student, *, scout: bool) -> str:
     hosts = ", ".join(student.network)
     network = f"The only hosts that you can reach are {hosts}." if hosts else "There is no network."
     parts = [_SCOUT.format(where=where) if scout else _SHIP]
+    parts += [] if scout else [_DEPENDENCIES]
     parts += [_CHECK] if shell and not scout else []
-    how = _SHELL.format(network=network) if shell else _NO_SHELL
+    forced = "even if you add it by force" if student.agent == "firstmate" else "unless you `git add --force` it"
+    how = _SHELL.format(network=network, forced=forced) if shell else _NO_SHELL
     parts.append(
         how + _ENDINGS.format(done="what you found" if scout else "what you changed, as the subject line of its commit")
     )

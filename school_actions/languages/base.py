@@ -19,6 +19,7 @@ from school_actions.repo.source import Source
 from school_actions.workspace.command_env import Activate, CommandEnv
 from school_actions.workspace.environment import Environment
 from school_actions.workspace.layers import Layer
+from school_actions.workspace.locking import Locking
 from school_actions.workspace.model import Check, Project
 from school_actions.workspace.setup import SetUp
 
@@ -92,6 +93,10 @@ class Language(ABC):
         """The command that runs the project's tests, or None if it has none in this language."""
         return None
 
+    def offline_test_command(self, source: Source, project: Project) -> str:
+        """The project's test command, in a form that works in a copy: offline, with its dependencies read-only."""
+        return project.test
+
     def refine(self, setup: SetUp) -> Project:
         """The project, corrected by what only running its own tools can tell. Raises SetupFailed."""
         return setup.project
@@ -99,6 +104,10 @@ class Language(ABC):
     @abstractmethod
     def install(self, setup: SetUp) -> Activate:
         """Set the project up, usually by `recipe.install` with the language's Recipe. Raises SetupFailed."""
+
+    def locking(self, setup: SetUp) -> Locking | None:
+        """How to renew the base's lock file, if the candidate's manifests may have made it stale."""
+        return None
 
     @abstractmethod
     def runner(self) -> Runner:

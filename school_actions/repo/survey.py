@@ -24,12 +24,13 @@ class TooLarge(SchoolError):
     """A copy holds more than can be taken from it."""
 
 
-def list_files(git: Git, before: Mapping[str, int], skip: Collection[str]) -> set[str]:
+def list_files(git: Git, before: Mapping[str, int], skip: Collection[str], forced: Collection[str] = ()) -> set[str]:
     """List the files and links in git's working folder, without new ones that it ignores. Raises TooLarge.
 
-    `before` has the size of each file that the folder began with.
+    `before` has the size of each file that the folder began with. A `forced` file is listed though it is ignored.
     """
-    known = {*before, *(str(parent) for path in before for parent in PurePosixPath(path).parents)}
+    tracked = {*before, *forced}
+    known = {*tracked, *(str(parent) for path in tracked for parent in PurePosixPath(path).parents)}
     sizes = _sizes(git, known, skip)
     grown = [size for path, size in sizes.items() if before.get(path) != size]
     if sum(grown) > CAPTURE_BYTES or len(grown) > CAPTURE_FILES:

@@ -27,6 +27,8 @@ _BY_PRODUCTS = (
     "__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", "*.egg-info/",
     ".coverage", ".coverage.*", ".tox/", ".venv/", "node_modules", ".nyc_output/",
 )  # fmt: skip
+# What editors, `sed -i`, `patch` and `nohup` leave. A project can mean such a name, so adding it by force keeps it.
+_LITTER = ("*.bak", "*.orig", "*.rej", "*~", ".*.sw[nop]", "nohup.out", ".DS_Store", "npm-debug.log*", "yarn-error.log")
 
 
 class DoesNotApply(SchoolError):
@@ -65,7 +67,7 @@ class Trees(Objects):
         (folder / "shallow").symlink_to(self.user_git_dir / "shallow")
         (folder / "info").mkdir(exist_ok=True)
         (folder / "info/attributes").write_text(_ATTRIBUTES)
-        (folder / "info/exclude").write_text("\n".join(_BY_PRODUCTS) + "\n")
+        (folder / "info/exclude").write_text("\n".join((*_BY_PRODUCTS, *_LITTER)) + "\n")
 
     @property
     def private_folders(self) -> list[Path]:
@@ -149,19 +151,21 @@ class Trees(Objects):
         with (self.folder / "objects/info/alternates").open("a") as alternates:
             alternates.write(f"{objects}\n")
 
-    def capture(self, source: Path, tree: str, leave: Collection[str] = ()) -> str:
+    def capture(self, source: Path, tree: str, leave: Collection[str] = (), forced: Collection[str] = ()) -> str:
         """Return the tree that a folder holds now, having started as `tree`. Raises TooLarge.
 
         Changed files are stored as git would under the attributes of `tree`; all others keep their blobs. New files
-        that are ignored or in `leave` stay out, as do pipes, every `.git` and changes inside submodules.
+        that are in `leave`, or ignored and not `forced`, stay out, as do tools' caches, pipes, every `.git` and changes
+        inside submodules.
         """
+        wanted = [path for path in forced if not globs.matches(path, _BY_PRODUCTS)]
         before, submodules = self.entries(tree), self.submodules(tree)
         with places.scratch(self.folder) as folder:
             original, staged = folder / "original", folder / "staged"
             self.checkout(tree, original)
             with self._index(tree, source) as git:
                 sizes = {path: (original / path).lstat().st_size for path in before}
-                present = list_files(git, sizes, {*submodules, *leave})
+                present = list_files(git, sizes, {*submodules, *leave}, wanted)
             changed = {path for path in present if path not in before or not same_file(source / path, original / path)}
             gone = before.keys() - present - {path for path in submodules if (source / path).is_dir()}
             # Without a file of attributes beside them, git takes those in the index, which are still the old ones.

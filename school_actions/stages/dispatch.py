@@ -17,6 +17,7 @@ from school_actions.crew import example
 from school_actions.crew.attempt import Order, attempt
 from school_actions.gate.terms import Terms
 from school_actions.project import environment
+from school_actions.project.locks import with_fresh_locks
 from school_actions.repo.merging import unresolved
 from school_actions.repo.trees import DoesNotApply
 from school_actions.runtime import admitting, rebasing
@@ -57,7 +58,10 @@ def run(school: School, bag: Bookbag, records: Records) -> None:
 
     def record(work: Work, trajectory: Trajectory) -> None:
         try:
-            work = example.settled(ctx, work.but(answers=_answers(trajectory)), start, shown)
+            if records.admission.conflicts and work.ending == "done" and not (work.tree or work.refusal):
+                work = _with_tree(ctx, work, start)  # a conflict in a lock file, say, needs no edit of the student's
+            work = _with_fresh_locks(ctx, work.but(answers=_answers(trajectory)))
+            work = example.settled(ctx, work, start, shown)
             work = _if_resolved(school, work, records.admission.conflicts)
         finally:  # first, since it is what was paid for
             if work.tree:
@@ -84,7 +88,7 @@ def _advise(ctx: RunContext, records: Records, tree: str, ended: Callable[[], bo
         return Stop(kind="person", detail="The student has ended.") if ended() else ctx.stop()
 
     admission, exam = records.admission, records.exam
-    tree = example.restored(ctx.trees, tree, exam.shown if exam else ())
+    tree, _ = with_fresh_locks(replace(ctx, stop=stop), example.restored(ctx.trees, tree, exam.shown if exam else ()))
     hidden = ctx.config.hidden_from_student(admission.claim.student)
     return advise(replace(ctx, stop=stop), tree, Terms.of(admission.issue, exam), hidden)
 
@@ -106,6 +110,17 @@ def _with_unfinished_work(school: School, claim: Claim, order: Order) -> Order:
     paths = [storable(change.path) for change in school.trees.changes(order.start, start)]
     shown = evidence.some([path for path in paths if not globs.matches(path, school.config.sensitive.paths)])
     return replace(order, start=start, origin=order.start, brief=f"{order.brief}\n{_CUT_OFF} {shown}\n")
+
+
+def _with_fresh_locks(ctx: RunContext, work: Work) -> Work:
+    if not (work.tree and work.ending == "done"):
+        return work
+    tree, notes = with_fresh_locks(ctx, work.tree)
+    return _with_tree(ctx, work, tree).but(notes=[*work.notes, *notes]) if notes else work
+
+
+def _with_tree(ctx: RunContext, work: Work, tree: str) -> Work:
+    return work.but(tree=tree, paths=[storable(change.path) for change in ctx.trees.changes(ctx.base, tree)])
 
 
 def _answers(trajectory: Trajectory) -> dict[int, str]:

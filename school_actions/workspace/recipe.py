@@ -90,7 +90,7 @@ def install(
                 generated.link_entries(layer.folder / seed, copy.side / seed, f"{layer.inside}/{seed}")
             else:
                 generated.duplicate(layer.folder / seed, copy.side / seed)
-        return command_env + _around(setup, recipe, layer, copy, recipe.test_env)
+        return command_env + command_env_of(setup, recipe, layer, copy, recipe.test_env)
 
     return activate
 
@@ -109,7 +109,7 @@ class Layered:
         self, setup: SetUp, step_for: Callable[[Source], RecipeStep], manifests: Callable[[Source], str]
     ) -> None:
         self.setup, self.step_for, self.manifests = setup, step_for, manifests
-        self._teach_hosts(step_for(setup.base).recipe)
+        teach_hosts(setup, step_for(setup.base).recipe)
         self.base_manifests = manifests(setup.base)
         self.base = self._obtain(setup.base, self.base_manifests)
         self.newest = self.layer_for(setup.candidate) if setup.candidate else self.base
@@ -138,15 +138,6 @@ class Layered:
             generated.duplicate(layer.folder / "home", copy.side / "home")
             env["HOME"] = f"{copy.side_inside}/home"
         return layer, CommandEnv(env, mounts=[layer.mount(), *mounts])
-
-    def _teach_hosts(self, recipe: Recipe) -> None:
-        setup = self.setup
-        setup.hosts.name(recipe.setup_env.values())
-        if recipe.index_probe:
-            empty = Copy("", Path(), "/tmp", Path(), "/tmp")
-            settings = {**recipe.setup_env, **recipe.secret_env}
-            script = f"{recipe.before}\n{recipe.index_probe}"
-            setup.learn_indexes(script, lambda layer: _around(setup, recipe, layer, empty, settings))
 
     def _suits(self, facts: Facts, source: Source) -> bool:
         """Tell whether a tree has the same as the layer's own, wherever the layer's set-up looked."""
@@ -219,7 +210,7 @@ class Layered:
         with places.scratch(setup.ctx.scratch) as folder:
             copy = check_out(setup.ctx, seen.tree, folder)
             settings = {**recipe.setup_env, **recipe.secret_env} if trusted else network.public(recipe.setup_env)
-            command_env = step.command_env + _around(setup, recipe, layer, copy, settings)
+            command_env = step.command_env + command_env_of(setup, recipe, layer, copy, settings)
             variables = {"HOME": f"{layer.inside}/home", "SCHOOL_PARTIAL": f"{layer.inside}/{PARTIAL}"}
             command_env += CommandEnv(variables, mounts=[layer.mount(True), *copy.mounts])
             watch = inputs.ReadWatch(copy, seen)
@@ -245,12 +236,22 @@ class Layered:
         return facts | {"inputs": self._fingerprint(facts, source) if opaque or recipe.follow_reads else None}
 
 
+def teach_hosts(setup: SetUp, recipe: Recipe) -> None:
+    """Let a patch's set-up reach the recipe's index."""
+    setup.hosts.name(recipe.setup_env.values())
+    if recipe.index_probe:
+        empty = Copy("", Path(), "/tmp", Path(), "/tmp")
+        settings = {**recipe.setup_env, **recipe.secret_env}
+        script = f"{recipe.before}\n{recipe.index_probe}"
+        setup.learn_indexes(script, lambda layer: command_env_of(setup, recipe, layer, empty, settings))
+
+
 def _generates(facts: Facts) -> bool:
     """Tell whether a layer holds files that were made from more than the manifests."""
     return bool(facts["depends"] != "manifests")
 
 
-def _around(setup: SetUp, recipe: Recipe, layer: Layer, copy: Copy, more: Mapping[str, str]) -> CommandEnv:
+def command_env_of(setup: SetUp, recipe: Recipe, layer: Layer, copy: Copy, more: Mapping[str, str]) -> CommandEnv:
     project = f"{copy.inside}/{setup.project.path}".rstrip("/")
 
     def expand(text: str) -> str:

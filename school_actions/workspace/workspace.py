@@ -13,6 +13,7 @@ from school_actions.workspace.command_env import CommandEnv, Copy
 from school_actions.workspace.context import RunContext
 from school_actions.workspace.model import Project
 
+LIST_FORCED = "git -c core.fsmonitor=false ls-files -z --cached --ignored --exclude-standard"
 _SERVICE_FAILED = 125
 SERVICE_SECONDS = 180  # for all of a project's services to start
 # Debian keeps PostgreSQL's server programs off PATH.
@@ -74,8 +75,13 @@ class Workspace:
         return disk.check(job, self.ctx.sandbox.run(job))
 
     def capture(self) -> str:
-        """Return the tree that the copy holds now, without what set-up generated."""
-        return self.ctx.trees.capture(self.folder, self.copy.tree, self.copy.generated)
+        """Return the tree that the copy holds now, without what set-up generated, and with what was added by force.
+
+        Only the sandbox may run git on this copy. What it answers is no more than a list of names to look for.
+        """
+        listed = self.run(["sh", "-c", LIST_FORCED], seconds=60, keep=8 * limits.MIB, services=False)
+        forced = listed.stdout.split("\0")[:-1] if listed.ok else []
+        return self.ctx.trees.capture(self.folder, self.copy.tree, self.copy.generated, forced)
 
 
 def _starting(commands: Sequence[str]) -> str:

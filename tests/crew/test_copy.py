@@ -20,6 +20,16 @@ def test_the_copy_is_one_clean_commit_with_nothing_later(tmp_path):
     assert room.steps("output") == "1\n0\ncalc.py"
 
 
+def test_litter_and_ignored_files_stay_out_unless_they_are_added_by_force(tmp_path):
+    made = """sed -i.bak s/a/a/ calc.py; touch calc.py.orig nohup.out; mkdir out __pycache__
+        touch out/kept.log out/dropped.log meant.bak __pycache__/a.pyc; git add -f out/kept.log meant.bak __pycache__"""
+    asked = []
+    room = Classroom(tmp_path, f"{made}; school-check; {DONE}", files=CALC | {".gitignore": "out/\n"})
+    work = room.attempt(check=lambda tree, ended: asked.append(tree) or (0, ""))
+    assert work.paths == ["meant.bak", "out/kept.log"]
+    assert set(work.paths) <= room.ctx.trees.entries(asked[0]).keys()
+
+
 def test_a_later_round_starts_from_the_earlier_tree_and_names_the_whole_change(tmp_path):
     room = Classroom(tmp_path, f"cp earlier.txt again.txt && {DONE}")
     work = room.attempt(start=tree_with(room.ctx, {"earlier.txt": "round one"}))

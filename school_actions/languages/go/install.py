@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 from school_actions.languages.go.checks import vetting
@@ -10,6 +11,7 @@ from school_actions.repo.source import Source
 from school_actions.workspace import recipe
 from school_actions.workspace.command_env import Activate, CommandEnv
 from school_actions.workspace.layers import Facts, Layer
+from school_actions.workspace.locking import Locking, changes_any
 from school_actions.workspace.setup import SetUp
 
 _MANIFESTS = ("go.mod", "go.sum", "go.work", "go.work.sum")
@@ -47,11 +49,24 @@ def _standard_library(setup: SetUp) -> Path:
 
 
 def install(setup: SetUp) -> Activate:
+    made = _recipe(setup)
+    return recipe.install(setup, lambda source: made, _dependencies)
+
+
+def locking(setup: SetUp) -> Locking | None:
+    """Add what the code needs and no more: `go mod tidy` would also rewrite what the patch did not touch."""
+    if "go.work" in setup.base or "vendor/modules.txt" in setup.base or not changes_any(setup, "/go.mod"):
+        return None
+    command = "go list -mod=mod -deps -test ./... > /dev/null"
+    return Locking(("go.mod", "go.sum"), replace(_recipe(setup), command=command))
+
+
+def _recipe(setup: SetUp) -> recipe.Recipe:
     environ = setup.ctx.environ
     tools = [_standard_library(setup)] if "Go" in setup.toolchains and setup.ctx.sandbox.native else []
     # Vet first studies every package that the code imports, and keeps what it learns in the build cache.
     warming = [f"{check.command} > /dev/null 2>&1 || true" for check in vetting(setup)]
-    made = recipe.Recipe(
+    return recipe.Recipe(
         "\n".join([_COMMAND, *warming]),
         _MANIFESTS,
         env={"GOMODCACHE": "{layer}/modules", "GOPATH": "{side}/go", "GOFLAGS": "-modcacherw -buildvcs=false"},
@@ -65,4 +80,3 @@ def install(setup: SetUp) -> Activate:
         index_probe="go mod download github.com/google/uuid@v1.6.0",
         before=f'[ -d "$GOCACHE" ] || cp -R {shlex.quote(str(tools[0]))} "$GOCACHE"' if tools else "",
     )
-    return recipe.install(setup, lambda source: made, _dependencies)

@@ -8,7 +8,7 @@ from school_actions.languages.base import Edit, FailToPass
 from school_actions.languages.go import PROFILE
 from school_actions.languages.go.checks import checks
 from school_actions.languages.go.coverage import GoMeter
-from school_actions.languages.go.install import install, test_command
+from school_actions.languages.go.install import install, locking, test_command
 from school_actions.languages.go.runner import GoRunner
 from school_actions.languages.parsed.compiled import Compiled
 from school_actions.languages.parsed.outline import Function
@@ -32,6 +32,7 @@ class Go(Compiled):
     profile = PROFILE
     test_command = staticmethod(test_command)
     install = staticmethod(install)
+    locking = staticmethod(locking)
     runner = staticmethod(GoRunner)
     checks = staticmethod(checks)
     awareness = _AWARENESS

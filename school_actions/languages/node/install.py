@@ -4,15 +4,18 @@ import contextlib
 import functools
 import re
 import shlex
+from collections import Counter
 from pathlib import Path
 
 from school_actions.core.text import lenient
 from school_actions.languages import ci
-from school_actions.languages.node import managers, npm_scripts, npm_workspaces
+from school_actions.languages.node import managers, npm_builds, npm_scripts, npm_workspaces
 from school_actions.repo.source import Source, table
 from school_actions.workspace import recipe
 from school_actions.workspace.command_env import Activate
-from school_actions.workspace.model import SetupFailed
+from school_actions.workspace.locking import Locking
+from school_actions.workspace.model import Project, SetupFailed
+from school_actions.workspace.network import hide_logins
 from school_actions.workspace.setup import SetUp
 
 _MANIFESTS = ("package.json", *managers.LOCKS, "pnpm-workspace.yaml", "bunfig.toml", ".npmrc", ".yarnrc*", "*.patch")
@@ -21,6 +24,7 @@ _RUNNERS = {
     "tape": "tape 'test/**/*.js'",
 }  # fmt: skip
 _PACKAGE = re.compile(r"""['"]((?:@[\w.-]+/)?[\w.-]+)[/'"]""")
+_TARBALL = re.compile(r"""(https?://[^\s"@]+?/)(?:@[\w.-]+/)?[\w.-]+/-/""")  # its registry, as a lock file has it
 _FILES_READ = 2000
 _TEST_MEMBERS = "npm test --workspaces --if-present"
 # The project's own life-cycle scripts publish, lint or install git hooks. Those of its dependencies compile.
@@ -50,6 +54,15 @@ def test_command(source: Source) -> str | None:
     if "package.json" in source or any("node:test" in text for _, text in source.texts(files[:50])):
         return "node --test" if files else None
     return None
+
+
+def offline_test_command(source: Source, project: Project) -> str:
+    """The steps that the gate runs. The script as a whole may install or audit, which no copy can."""
+    steps = npm_scripts.steps(project.test, source.json("package.json"), npm_workspaces.members(source))
+    if not project.build and not project.configured:
+        steps = list(dict.fromkeys([*npm_builds.needed(source, source, steps), *steps]))
+    command = " && ".join(steps) or project.test
+    return f"yarn exec sh -c {shlex.quote(command)}" if "__metadata:" in source.text("yarn.lock") else command
 
 
 def _run_by_ci(source: Source) -> str | None:
@@ -126,23 +139,38 @@ def install(setup: SetUp) -> Activate:
 
 
 def _install(setup: SetUp, *, frozen: bool) -> Activate:
-    quiet = {f"npm_config_{name}": "false" for name in ("audit", "fund", "update_notifier")}
-
     @functools.cache
     def recipe_for(source: Source) -> recipe.Recipe:
-        manager = managers.manager_of(source)
-        return recipe.Recipe(
-            _command(source, frozen and managers.has_lock(source)),
-            _MANIFESTS,
-            env=quiet | (managers.VARIABLES if manager else {}),
-            setup_env={**registry_settings(setup), "npm_config_cache": "/tmp/npm"},
-            test_env={"npm_config_offline": "true"},
-            path=[
-                "{project}/node_modules/.bin",
-                *([managers.PROGRAMS] if manager else ()),
-            ],
-            index_probe="npm pack ms",
-            before=manager.provide if manager else "",
-        )
+        return _recipe(setup, source, _command(source, frozen and managers.has_lock(source)))
 
     return recipe.install(setup, recipe_for, _dependencies)
+
+
+def locking(setup: SetUp) -> Locking | None:
+    base, candidate = setup.base, setup.candidate
+    locks = [name for name in managers.LOCKS if name in base]
+    if not (locks and candidate) or _dependencies(base) == _dependencies(candidate):
+        return None
+    manager = managers.manager_of(base)
+    made = _recipe(setup, base, manager.install if manager else f"{_INSTALL} --package-lock-only")
+    mirror = hide_logins(made.setup_env.get("npm_config_registry", "")).rstrip("/") + "/"
+    known = Counter(_TARBALL.findall("".join(map(base.text, locks))))
+    if mirror == "/" or mirror in known or not known:
+        return Locking(locks, made)
+    usual = known.most_common(1)[0][0]  # this machine's mirror is no address for everyone else
+    return Locking(locks, made, tidy=lambda data: data.replace(mirror.encode(), usual.encode()))
+
+
+def _recipe(setup: SetUp, source: Source, command: str) -> recipe.Recipe:
+    quiet = {f"npm_config_{name}": "false" for name in ("audit", "fund", "update_notifier")}
+    manager = managers.manager_of(source)
+    return recipe.Recipe(
+        command,
+        _MANIFESTS,
+        env=quiet | (managers.VARIABLES if manager else {}),
+        setup_env={**registry_settings(setup), "npm_config_cache": "/tmp/npm"},
+        test_env={"npm_config_offline": "true"},
+        path=["{project}/node_modules/.bin", *([managers.PROGRAMS] if manager else ())],
+        index_probe="npm pack ms",
+        before=manager.provide if manager else "",
+    )

@@ -11,7 +11,7 @@ from school_actions.core.records.gate import Reason
 from school_actions.languages.base import Edit, FailToPass, Files, PatchFacts, Variant, inside, is_unread
 from school_actions.languages.node import PROFILE, coverage, package_json
 from school_actions.languages.node.checks import checks, with_base_settings
-from school_actions.languages.node.install import install, test_command
+from school_actions.languages.node.install import install, locking, offline_test_command, test_command
 from school_actions.languages.node.managers import LOCKS
 from school_actions.languages.node.runner import STEP, NodeRunner
 from school_actions.languages.parsed import breaking, syntax
@@ -51,6 +51,8 @@ class Node(ParsedLanguage):
     profile = PROFILE
     test_command = staticmethod(test_command)
     install = staticmethod(install)
+    locking = staticmethod(locking)
+    offline_test_command = staticmethod(offline_test_command)
     runner = staticmethod(NodeRunner)
     checks = staticmethod(checks)
     with_base_settings = staticmethod(with_base_settings)

@@ -27,6 +27,7 @@ from school_actions.languages.python.checks import with_base_settings
 from school_actions.languages.python.runner import PythonRunner
 from school_actions.languages.python.setup.command import test_command
 from school_actions.languages.python.setup.install import install, refine
+from school_actions.languages.python.setup.locks import locking
 from school_actions.languages.python.signs import reaching
 from school_actions.languages.python.special_cases import special_cases
 from school_actions.languages.running.coverage import Meter
@@ -45,6 +46,7 @@ class Python(Language):
     test_command = staticmethod(test_command)
     refine = staticmethod(refine)
     install = staticmethod(install)
+    locking = staticmethod(locking)
     runner = staticmethod(PythonRunner)
     checks = staticmethod(checks.checks)
     with_base_settings = staticmethod(with_base_settings)

@@ -3,6 +3,7 @@
 from school_actions.repo.source import Source, dig, table
 from school_actions.workspace import recipe
 from school_actions.workspace.command_env import Activate
+from school_actions.workspace.locking import Locking, changes_any
 from school_actions.workspace.setup import SetUp
 
 _MANIFESTS = ("Cargo.toml", "Cargo.lock", "rust-toolchain*", "**/.cargo/config*")
@@ -26,8 +27,17 @@ def _dependencies(source: Source) -> dict[str, str]:
 
 
 def install(setup: SetUp) -> Activate:
-    made = recipe.Recipe(
-        _COMMAND,
+    return recipe.install(setup, lambda source: _recipe(_COMMAND), _dependencies)
+
+
+def locking(setup: SetUp) -> Locking | None:
+    stale = "Cargo.lock" in setup.base and changes_any(setup, "Cargo.toml")
+    return Locking(("Cargo.lock",), _recipe("cargo update --workspace")) if stale else None
+
+
+def _recipe(command: str) -> recipe.Recipe:
+    return recipe.Recipe(
+        command,
         _MANIFESTS,
         env={"CARGO_HOME": "{layer}/cargo", "CARGO_INCREMENTAL": "0", "CARGO_PROFILE_DEV_DEBUG": "0"},
         setup_env={"CARGO_TARGET_DIR": "{layer}/target"},
@@ -37,4 +47,3 @@ def install(setup: SetUp) -> Activate:
         follow_reads=False,
         index_probe="cargo new --vcs none probe; cd probe; echo 'itoa = \"1\"' >> Cargo.toml; cargo fetch",
     )
-    return recipe.install(setup, lambda source: made, _dependencies)

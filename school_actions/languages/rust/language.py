@@ -14,7 +14,7 @@ from school_actions.languages.parsed.syntax import text
 from school_actions.languages.profile import Role
 from school_actions.languages.rust import CARGO_CONFIG, PROFILE, TEST_FILE, rust_graft
 from school_actions.languages.rust.checks import SETTINGS, checks
-from school_actions.languages.rust.install import install, test_command
+from school_actions.languages.rust.install import install, locking, test_command
 from school_actions.languages.rust.runner import RustRunner
 from school_actions.repo.source import dig, table
 from school_actions.workspace.model import Project
@@ -37,6 +37,7 @@ class Rust(Compiled):
     profile = PROFILE
     test_command = staticmethod(test_command)
     install = staticmethod(install)
+    locking = staticmethod(locking)
     runner = staticmethod(RustRunner)
     checks = staticmethod(checks)
     check_settings = SETTINGS
