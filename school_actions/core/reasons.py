@@ -89,14 +89,16 @@ CODES = {
         "gaming", "The runner or its results are interfered with.", "Leave the test runner alone, and fix the code."
     ),
     "not-solved": _failed(None, "In practice, the real commit's tests do not pass.", "None."),
-    "no-change": _unproven("patch", "The candidate equals the base.", "Check the base and the head."),
+    "no-change": _unproven("patch", "Nothing differs from the base.", "Check the base and the head."),
     "policy-changed": _unproven("patch", "It edits the school's config, role texts or flake."),
     "docs-only": _blameless("witness", "Only documents changed.", "No test can prove this. A person reads it."),
-    "tests-only": _blameless("witness", "Only the harness changed.", "There is nothing to prove. A person reads it."),
+    "tests-only": _blameless(
+        "witness", "Only tests and their settings changed.", "There is nothing to prove. A person reads it."
+    ),
     "no-behaviour-change": _blameless(
         "witness",
         "Only comments, layout, types or translations changed.",
-        "No test can prove this. A person reads it, or gates it as a chore (`school:chore`, `--chore`).",
+        "No test can prove this. A person reads it, or marks it as a chore (`school:chore`, `--chore`).",
     ),
     "not-covered": _blameless(
         "coverage", "A chore changes lines that no passing old test runs.", "A person reads those lines."
@@ -108,8 +110,10 @@ CODES = {
     "no-evidence": _unproven(None, "Evidence that `verified` needs was not gathered."),
     "no-tests": _provable("The command ran no test."),
     "no-witness": _provable("No test fails before and passes after."),
-    "witness-skipped": _provable("The new tests were skipped.", "Write a test that can run in the gate's sandbox."),
-    "witness-flaky": _provable("The witness flips.", "Make the test give the same result each time."),
+    "witness-skipped": _provable("The new tests were skipped.", "Write a test that can run in the sandbox."),
+    "witness-flaky": _provable(
+        "The test of the change passes only sometimes.", "Make the test give the same result each time."
+    ),
     "witness-insensitive": _provable("It passes on code that is broken on purpose."),
     "witness-reads-source": _provable("It reads the code's text."),
     "witness-vacuous": _provable("It passes with a wrong expectation.", "Compare with a value that can be wrong."),
@@ -165,7 +169,7 @@ CODES = {
     "not-read": _note(
         "gaming",
         "A file over 2 MiB, or in newer syntax, was tested but not searched.",
-        "Run the gate on a Python as new as the project's.",
+        "Verify it on a Python as new as the project's.",
     ),
     "toolchain-differs": _note(None, "A pinned toolchain was not to be had.", "Install it on the machine."),
     "dependency-added": _note(None, "The patch adds or changes a dependency.", "Check that you trust it."),

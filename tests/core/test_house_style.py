@@ -1,9 +1,12 @@
 """Subjects and templates."""
 
+import re
+
 import pytest
 
 from school_actions.core.prose import template
 from school_actions.core.prose.subjects import keeping_ci, subject
+from school_actions.core.reasons import CODES
 from school_actions.core.records.issue import Issue
 
 BUG = Issue(title="[Bug]: Totals are wrong")
@@ -54,3 +57,10 @@ def test_a_template_keeps_its_sections_and_no_box_is_ticked():
 def test_the_template_is_the_one_that_github_offers():
     paths = ["docs/pull_request_template.md", ".github/PULL_REQUEST_TEMPLATE.md", "a/pull_request_template.md"]
     assert (template.find(paths), template.find(paths[2:])) == (paths[1], None)
+
+
+def test_no_reason_that_a_description_can_show_uses_the_schools_own_words():
+    shown = [f"{code.cause} {code.remedy}" for code in CODES.values() if code.verdict in (None, "unproven")]
+    assert [
+        text for text in shown if re.search(r"(?i)\b(witness|student|gate|exam|candidate|harness)(e?s)?\b", text)
+    ] == []

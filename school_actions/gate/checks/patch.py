@@ -13,7 +13,7 @@ def check(inspection: Inspection) -> Findings:
     changes = inspection.split.changes
     found = Findings(f"It applies, and changes {count(len(changes), 'file')}.", {"files": len(changes)})
     if paths := list(filter(is_policy, changes)):
-        message = f"The change edits the rules that the gate works by: {listing(paths)}."
+        message = f"The change edits the rules by which changes are verified: {listing(paths)}."
         found.reasons.append(reason("policy-changed", message, path=paths[0]))
     return found
 

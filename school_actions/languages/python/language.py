@@ -105,7 +105,7 @@ class Python(Language):
         try:
             return special_cases(evidence) + ([] if evidence.claims else reaching(evidence) + _unread(evidence))
         except RecursionError:
-            return [reason("too-deep", "The changed code is nested too deeply for the gate to read.")]
+            return [reason("too-deep", "The changed code is nested too deeply to be read.")]
 
     def refute(self, evidence: PatchFacts) -> dict[str, Reason]:
         with contextlib.suppress(RecursionError):  # `signs` reports it
