@@ -1,6 +1,7 @@
 import json
 import os
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -8,7 +9,10 @@ from hypothesis import strategies as st
 
 from school_actions.audit import students
 from school_actions.core import beads
-from school_actions.core.errors import InputError
+from school_actions.core.errors import InputError, SchoolError
+from school_actions.runtime import sources
+from school_actions.runtime.school import open_school
+from scripts import tools
 from tests.support.loop import local_school
 from tests.support.repos import git, write
 
@@ -121,3 +125,17 @@ def test_bd_is_asked_for_ready_work_which_is_claimed_and_closed(tmp_path):
         ["close", "a"],
     ]
     assert "canary" not in log
+
+
+@pytest.mark.large
+def test_the_real_bd_takes_each_of_our_command_lines_and_its_failure_is_quoted(tmp_path):
+    """It checks the flags before it looks for its database, which needs Dolt, and conda-forge has no Dolt."""
+    repo = school_with(tmp_path).repo
+    path = f"{tools.conda('beads=0.62.0')}/bin:{os.environ['PATH']}"
+    issue = beads.Bead(id="a", title="A").as_issue()
+    with open_school(repo, {"PATH": path, "HOME": str(tmp_path), "BEADS_DOLT_AUTO_START": "0"}) as school:
+        with pytest.raises(SchoolError, match=r"`bd ready` failed.*no beads database"):
+            sources.ready(school)
+        assert "no beads database" in sources.claim(school, issue)
+        with pytest.raises(SchoolError, match=r"`bd close` failed.*no beads database"):
+            sources.close(school, SimpleNamespace(issue=issue, reason="Done."))
