@@ -25,6 +25,7 @@ _RUNNERS = {
 }  # fmt: skip
 _PACKAGE = re.compile(r"""['"]((?:@[\w.-]+/)?[\w.-]+)[/'"]""")
 _TARBALL = re.compile(r"""(https?://[^\s"@]+?/)(?:@[\w.-]+/)?[\w.-]+/-/""")  # its registry, as a lock file has it
+_YARNS_INDEX = "; echo '{}' > package.json; yarn add ms"  # by default, it has another name than npm's
 _FILES_READ = 2000
 _TEST_MEMBERS = "npm test --workspaces --if-present"
 # The project's own life-cycle scripts publish, lint or install git hooks. Those of its dependencies compile.
@@ -171,6 +172,6 @@ def _recipe(setup: SetUp, source: Source, command: str) -> recipe.Recipe:
         setup_env={**registry_settings(setup), "npm_config_cache": "/tmp/npm"},
         test_env={"npm_config_offline": "true"},
         path=["{project}/node_modules/.bin", *([managers.PROGRAMS] if manager else ())],
-        index_probe="npm pack ms",
+        index_probe="npm pack ms" + (_YARNS_INDEX if manager and manager.program == "yarn" else ""),
         before=manager.provide if manager else "",
     )
