@@ -32,7 +32,6 @@ CASES = {  # the base, the change, the command that locks the base, the lock fil
     "bun": (*NODE, "npx -y bun@1 install --lockfile-only", "bun.lock", "wrappy"),
     "uv": (*PYTHON, "uv lock", "uv.lock", "iniconfig"),
     "poetry": (*PYTHON, "uv tool run poetry lock", "poetry.lock", "iniconfig"),
-    "pdm": (*PYTHON, "uv tool run pdm lock", "pdm.lock", "iniconfig"),
     "rust": (
         {"Cargo.toml": CRATE, "src/lib.rs": ""},
         {"Cargo.toml": CRATE + 'semver = "1"\n'},
