@@ -88,7 +88,9 @@ def set_exam(ctx: RunContext, case: Case, question: str = "") -> Exam:
         exam = exam.but(outage=Outage(kind="refusal", model=case.student_model, detail=detail))
     if exam.problem and not exam.outage and not case.sensitive:
         ctx.say(f"warning: there is no exam. {exam.problem}")
-    return asker.sanitiser.record(exam.but(spend=asker.spend, refused_by=asker.refused_by), personal=False)
+    clean = asker.sanitiser.record(exam.but(spend=asker.spend, refused_by=asker.refused_by), personal=False)
+    # The examiner saw no secret, and with its made-up passwords blanked a test would test something else.
+    return clean.but(files=exam.files)
 
 
 class _Setting:

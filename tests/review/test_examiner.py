@@ -45,6 +45,14 @@ def marked(ctx, content, change, issue=ISSUE, path="tests/test_exam.py"):
     return {each.test.rpartition("::")[2]: (each.passed_before, each.passed) for each in marks.tests}
 
 
+def test_a_made_up_password_stays_in_a_test_and_the_runs_key_does_not(tmp_path):
+    made_up = f'{HOLDS}\nURL = "redis://:hunter2hunter2@cache.example:6379/0"\n'
+    tests = [{"path": "tests/test_a.py", "content": made_up}, {"path": "tests/test_b.py", "content": f"{HOLDS}# {KEY}"}]
+    with Bench(examiner=[json.dumps({"tests": tests})]) as bench:
+        exam = setting(context_for(tmp_path, bench))
+    assert [file.content for file in exam.files] == [made_up, f"{HOLDS}# [redacted]"]
+
+
 def test_the_examiner_reads_runs_and_mends_in_a_copy_of_the_base(tmp_path):
     write = f"cat calc.py; env; ls vault; cat > tests/test_exam.py <<'END'\n{HOLDS}END"
     from_the_copy = json.dumps({"tests": [{"path": "tests/test_exam.py"}], "obsolete": ["test_old"]})
