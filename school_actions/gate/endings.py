@@ -31,8 +31,8 @@ def settle(runs: Runs, tree: str, started: Future[TestRun]) -> TestRun:
     if run.ending == "stalled" and _is_slow(runs, base):
         if runs.patience >= runs.project.seconds:
             raise Decided(base_reason(base if base.problem else run))
-        runs.patience = runs.project.seconds
-        return settle(runs, tree, runs.whole(tree, again=True))
+        runs.be_patient()
+        return settle(runs, tree, runs.whole(tree))
     if run.ending == "unreadable" and not base.problem:
         raise Decided(reason("no-evidence", f"With this change {run.problem}.", detail=run.output))
     if run.ending == "unreadable":

@@ -116,11 +116,15 @@ class Runs:
         complete = replace(plan, changed=self._code_files, patience=patience or self.patience, stop=self.stop)
         return self._pool.submit(run)
 
-    def whole(self, tree: str, *, again: bool = False) -> Future[TestRun]:
-        """The one full run of a tree. `again` replaces it with a new one."""
-        if tree == self.split.base and not again:
+    def be_patient(self) -> None:
+        """Give each test the whole time limit, and forget the full runs that gave it less."""
+        self.patience, self._whole, self._listing = self.project.seconds, {}, None
+
+    def whole(self, tree: str) -> Future[TestRun]:
+        """The one full run of a tree."""
+        if tree == self.split.base:
             self._adopt_listing()
-        if again or tree not in self._whole:
+        if tree not in self._whole:
             self._whole[tree] = self.start(tree, Plan())
         return self._whole[tree]
 

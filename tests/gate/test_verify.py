@@ -197,7 +197,8 @@ def test_an_old_test_that_only_the_patch_makes_flip_is_a_regression(tmp_path, mo
 
     def run_tests(environment, project, tree, *, plan):
         run = real(environment, project, tree, plan=plan)
-        if test in run.results and b"import random" in environment.ctx.trees.read(tree, "calc.py"):
+        has_dice = b"import random" in environment.ctx.trees.read(tree, "calc.py")
+        if test in run.results and has_dice and not plan.measured:
             run.results[test] = replace(run.results[test], status=next(throws))
         return run
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from school_actions.core.text import count
 from school_actions.gate.failures import Results, about, paths_of, report, symptom
-from school_actions.gate.flips import confirmed
+from school_actions.gate.flips import confirmed, confirmed_on_base
 from school_actions.gate.inspection import Findings, Inspection
 from school_actions.gate.runs import Runs, passed
 from school_actions.gate.suite import Suite
@@ -36,9 +36,10 @@ def _check_project(runs: Suite, found: Findings) -> None:
     old = {test: now for test, now in failing.items() if test in base.results and base.results[test].bad}
     old |= _renamed_failures(runs, {t: now for t, now in failing.items() if t not in old}, written, base)
     runs.excused |= old
-    fresh = confirmed(runs, runs.split.written, {test: now for test, now in failing.items() if test not in old})
-    report(runs, found, "regression", {t: now for t, now in fresh.items() if passed(base, t)})
-    new = {test: now for test, now in fresh.items() if not passed(base, test)}
+    lost = {test: now for test, now in failing.items() if test not in old and passed(base, test)}
+    broken = confirmed(runs, runs.split.written, lost, once_more=runs.adds_chance)
+    report(runs, found, "regression", confirmed_on_base(runs, broken, lost))
+    new = confirmed(runs, runs.split.written, {t: now for t, now in failing.items() if t not in old and t not in lost})
     if lacking := _lacking(runs, new, base):
         cause = next(iter(lacking.values())).headline[:160]
         clause = f"The set-up lacks what {count(len(lacking), 'new test')} would need, as on the base ({cause})"
