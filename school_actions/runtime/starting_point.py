@@ -59,6 +59,8 @@ def find(school: School, request: TaskRequest, task: Task | None) -> StartingPoi
     if foreign and parent is None:
         return replace(start, problem=f"The branch of #{foreign.number} is gone.")
     branch, tip = _base(school, foreign, task if parent or request.action == "rebase" else None)
+    if task and task.rebase and school.forge.remote:  # this process may have read its policy before the base moved
+        tip = school.tip_of(branch)
     if (base := request.base or tip) is None:
         return replace(start, problem=f"The base branch `{branch}` does not exist. Check publish.base_branch.")
     start = replace(start, base=base, base_branch=branch, parent=parent)

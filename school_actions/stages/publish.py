@@ -39,7 +39,7 @@ def publish(school: School, task: Task, whole: Attempt | None = None) -> Task:
             since = shipped.opened if shipped.pull == opened.number else school.now()
             shipped = shipped.but(pull=opened.number, url=opened.url, opened=since)
     except Refused as error:
-        if isinstance(error, WorkflowsRefused) and _base_has_moved(school, attempt):
+        if isinstance(error, WorkflowsRefused) and _workflows_have_moved(school, attempt):
             why = "A workflow changed on the base branch meanwhile, so the work is brought onto its tip."
             return _record(school, task, lambda t: progress.rebase(t, Rebase(attempt=attempt.number), why))
         reason = f"It could not be published. {error}"
@@ -74,6 +74,12 @@ def _needs_approval(attempt: Attempt) -> bool:
 
 def _base_has_moved(school: School, attempt: Attempt) -> bool:
     return school.tip_of(attempt.claim.base_branch) not in (None, attempt.claim.base)
+
+
+def _workflows_have_moved(school: School, attempt: Attempt) -> bool:
+    base = attempt.claim.base
+    changes = school.trees.changes(base, school.tip_of(attempt.claim.base_branch) or base)
+    return any(change.path.startswith(".github/workflows/") for change in changes)
 
 
 def _push(school: School, task: Task, attempt: Attempt, tree: str) -> Published:
