@@ -145,12 +145,12 @@ def test_entire_absent_under_required_is_unavailable(tmp_path):
     with Bench() as bench:
         local = school_with(tmp_path, bench, {"ada": FIXES}, review={"entire": "required"})
         ran = local.run(env=bench.environ)
-    assert (ran.data["state"], set(ran.outcomes), bench.requests) == ("held", {"unavailable"}, [])
+    assert (ran.data["state"], set(ran.outcomes), bench.requests) == ("held", {"unavailable"}, bench.asked("examiner"))
     assert "`entire` is not on PATH" in ran.data["reason"]
 
 
 @pytest.mark.large
-def test_and_14_a_binary_file_arrives_intact_and_a_large_diff_is_read_in_parts(tmp_path):
+def test_a_binary_file_arrives_intact_and_a_large_diff_is_read_in_parts(tmp_path):
     more = r"printf '\211PNG\0\0\0\377\376' > logo.png; printf 'caf\351\n' > latin.txt; seq 50000 > numbers.txt"
     with Bench() as bench:
         local = school_with(tmp_path, bench, {"ada": script(CALC_FIX, before=more)}, review={"exam": False})
@@ -169,5 +169,5 @@ def test_a_diff_past_the_limit_is_refused_and_the_patch_is_kept(tmp_path):
             tmp_path, bench, {"ada": script(CALC_FIX, before="yes 'a line of prose' | head -n 100000 > long.txt")}
         )
         ran = local.run(env=bench.environ)
-    assert (ran.data["state"], bench.requests, local.branches()) == ("held", [], [])
+    assert (ran.data["state"], bench.requests, local.branches()) == ("held", bench.asked("examiner"), [])
     assert "too large" in ran.data["reason"] and local.task(ran.data["task"])["patches"]
