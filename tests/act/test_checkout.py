@@ -78,6 +78,7 @@ def on_all_branches(*rules):
     return {"name": "all", "enforcement": "active", "conditions": {"ref_name": {"include": ["~ALL"]}}, "rules": rules}
 
 
+@pytest.mark.large
 def test_a_run_that_cannot_write_its_state_says_so_on_the_issue(hub):
     hub.rulesets.append(on_all_branches({"type": "required_signatures"}))
     ran = Job(hub, "issues", hub.label(hub.open_issue("mean() rounds down"), "school", "bob")).step("admit")

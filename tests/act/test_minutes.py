@@ -90,6 +90,7 @@ def test_a_wait_that_starts_while_the_timer_is_switched_off_is_not_missed(hub):
     assert TIMER not in hub.disabled
 
 
+@pytest.mark.large
 def test_a_release_from_a_clone_switches_the_timer_on(hub, tmp_path):
     app = hub.clone(tmp_path / "app")
     assert school("hold", cwd=app, env=hub.environ()).code == 0
@@ -115,6 +116,7 @@ def test_a_clean_issue_makes_three_state_writes_and_none_starts_a_build(hub, mon
     assert [(comment.edits, "/pull/2" in comment.body) for comment in hub.comments(1)] == [(1, True)]
 
 
+@pytest.mark.large
 def test_the_cycle_gates_a_pull_request_that_has_no_status_but_leaves_a_strangers_fork_to_a_maintainer(hub):
     skipped = propose(hub, CALC_FIX)
     fork = propose(hub, {"README.md": "Hello\n"}, "theirs", by="stranger", fork=True)

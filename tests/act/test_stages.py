@@ -22,12 +22,14 @@ def admitted(hub):
     return event, Job(hub, "issues", event).steps("admit")
 
 
+@pytest.mark.large
 def test_nix_is_installed_for_a_shell_that_the_flake_imports(rig_with):
     hub = rig_with({"ada": FIXES}).hub
     hub.push("main", {"flake.nix": "{ outputs = import ./nix/all.nix; }", "nix/all.nix": "_: { verifyShell = 1; }"})
     assert admitted(hub)[1].outputs["nix"] == "true"
 
 
+@pytest.mark.large
 def test_a_job_that_is_run_again_spends_nothing(rig_with):
     hub = rig_with({"ada": FIXES}).hub
     event, admit = admitted(hub)
@@ -37,6 +39,7 @@ def test_a_job_that_is_run_again_spends_nothing(rig_with):
     assert not (again.bookbag / "work.json").exists()
 
 
+@pytest.mark.large
 def test_no_order_of_steps_publishes_without_the_gate_and_a_lost_bookbag_keeps_its_patch(rig_with, tmp_path):
     hub = rig_with({"ada": FIXES}).hub
     event, job = admitted(hub)
@@ -61,6 +64,7 @@ def test_a_patch_to_a_workflow_stops_before_the_gate(rig_with):
     assert all(part in hub.comments(1)[-1].body for part in ("@bob", "ci.yml", "git "))
 
 
+@pytest.mark.large
 def test_a_typo_in_the_config_reaches_whoever_asked_and_does_not_block_the_hold(rig_with):
     hub = rig_with({"ada": FIXES}, limts={}).hub
     for who in ("trish", "bob"):

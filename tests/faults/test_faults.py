@@ -97,6 +97,7 @@ def test_a_github_that_fails_limits_and_loses_replies(harness, state, seed):
     harness.check(state)
 
 
+@pytest.mark.large
 def test_a_really_full_disk_is_one_message_and_loses_nothing(tmp_path):
     school = loop.local_school(tmp_path, {"ada": loop.FIXES}, {"big.bin": random.Random(0).randbytes(2_000_000)})
     (tmp_path / "small").mkdir()

@@ -35,6 +35,7 @@ def test_a_huge_change_is_named_too_large(tmp_path):
         assert answer(gate) == ("failed", ["too-large"])
 
 
+@pytest.mark.large
 def test_a_test_that_hangs_is_named_long_before_the_time_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "HANG_SECONDS", 6)
     gate = gate_for(tmp_path, in_add("__import__('time').sleep(999)"), config={"minutes": 2})
@@ -70,6 +71,7 @@ def test_a_test_that_prints_past_the_limit(tmp_path, monkeypatch, command):
     assert len(gate.model_dump_json()) < 20_000
 
 
+@pytest.mark.large
 def test_deeply_nested_code_is_not_passed_unread(tmp_path):
     deep = "if a == 2 and b == 3:\n        return 5\n    return a + b" + " + 0" * 1500
     gate = gate_for(tmp_path, in_add(deep), use=["fix", "witness"])

@@ -63,6 +63,7 @@ def test_a_new_test_that_lacks_what_the_old_ones_lack_is_left_to_a_person(tmp_pa
     assert codes(verify(ctx, tree)) == ("unproven", ["tests-cannot-run"])
 
 
+@pytest.mark.large
 def test_a_second_attempt_does_not_run_the_base_again_and_still_misses_no_test(tmp_path, monkeypatch):
     ctx = make_context(tmp_path, {"package.json": manifest("one", {"test": "node --test"}), **OLD})
     trees, real = [], run._run

@@ -12,6 +12,7 @@ COMMAND = {"ada": {"agent": "command", "command": "true"}}
 REPLIES = {"misnamed": error(404, "No such model."), "wordy": say("ok"), "unscoped": error(400, "No workspace-id.")}
 
 
+@pytest.mark.large
 def test_each_model_is_called_once_with_a_tool_and_only_when_asked(tmp_path):
     with ModelServer(lambda request: REPLIES.get(request.model, tool("echo", {"word": "ok"}))) as server:
         models = {name: server.model(name=name) for name in ("sound", *REPLIES)}

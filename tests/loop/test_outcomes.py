@@ -40,6 +40,7 @@ def test_no_work_skips_gate_and_judges_and_two_each_end_in_a_hold(tmp_path):
     assert len(school.rows()) == 4
 
 
+@pytest.mark.large
 def test_a_held_task_run_again_is_a_persons_retry(tmp_path):
     school = local_school(tmp_path, {"ada": script(status="failed: no idea")})
     assert school.run().outcomes == ["crashed", "crashed"]
@@ -123,6 +124,7 @@ def test_a_patch_with_a_secret_of_the_run_is_never_published(tmp_path):
     assert "canary-42" not in school.history() + ran.stdout + ran.stderr
 
 
+@pytest.mark.large
 def test_direct_pr_waits_for_a_person_in_the_judges_place(tmp_path):
     veto = judge({"severity": "HIGH", "summary": "Never asked."})
     school = local_school(tmp_path, {"ada": FIXES}, publish={"mode": "direct-PR"}, judges={"cto": veto})
@@ -153,6 +155,7 @@ def test_what_a_student_said_of_a_sensitive_task_stays_out_of_a_jobs_log(tmp_pat
     assert (ran.outcomes, "mean of nothing" in ran.stderr) == (["declined"], False)
 
 
+@pytest.mark.large
 def test_what_a_trusted_student_said_of_a_sensitive_path_stays_out_of_anothers_brief(tmp_path):
     quotes = 'echo "failed: $(cat vault/plans.txt)" >> "$SCHOOL_STATUS"'
     looks = 'echo "failed: saw $(cat "$SCHOOL_BRIEF" vault/* | grep -c egret)" >> "$SCHOOL_STATUS"'

@@ -3,6 +3,8 @@
 import json
 from dataclasses import replace
 
+import pytest
+
 from school_actions.audit.students import DECLINES
 from school_actions.core.commands import TaskRequest
 from school_actions.loop.cycle import reconcile
@@ -44,6 +46,7 @@ def test_in_a_burst_a_run_does_not_ask_github_about_the_others(tmp_path):
             assert len(remote.hub.api_calls) == before
 
 
+@pytest.mark.large
 def test_local_runs_wait_for_their_turn(tmp_path):
     first = local_school(tmp_path, {"ada": script(status="working: busy") + "\nsleep 300"}, limits={"parallel": 1})
     second = replace(first, issue=tmp_path / "second.md")

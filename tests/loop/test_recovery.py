@@ -21,6 +21,7 @@ def edit_state(school, files):
     git(school.repo, "worktree", "remove", folder)
 
 
+@pytest.mark.large
 def test_a_hold_refuses_a_start_and_release_queues_it_for_the_cycle(tmp_path):
     school = local_school(tmp_path, {"ada": FIXES})
     assert school("hold", "--reason", "Audit week").code == 0
@@ -35,7 +36,7 @@ def test_a_hold_refuses_a_start_and_release_queues_it_for_the_cycle(tmp_path):
     assert school.task(ran.data["task"])["state"] == "done"
 
 
-@pytest.mark.parametrize("one_task", [False, True])
+@pytest.mark.parametrize("one_task", [False, pytest.param(True, marks=pytest.mark.large)])
 def test_a_hold_stops_a_student_at_work(tmp_path, one_task):
     school = local_school(tmp_path, {"ada": script(status="working: busy now") + "\nsleep 300"})
     with school.start() as running:
@@ -91,6 +92,7 @@ def test_a_damaged_control_file_stays_and_blocks_admission(tmp_path, path):
     assert path in ran.data["reason"]
 
 
+@pytest.mark.large
 def test_work_is_published_on_the_commit_that_it_was_tested_on(tmp_path):
     school = local_school(tmp_path, {"ada": FIXES})
     base = git(school.repo, "rev-parse", "HEAD")
@@ -147,6 +149,7 @@ def test_a_merge_and_then_a_revert_correct_the_ledger(tmp_path):
     ]
 
 
+@pytest.mark.large
 def test_policy_comes_from_the_commit_and_a_differing_working_copy_is_named(tmp_path):
     school = local_school(tmp_path, {"ada": DECLINES})
     write(school.repo, config_file({"eve": FIXES}))
@@ -155,6 +158,7 @@ def test_policy_comes_from_the_commit_and_a_differing_working_copy_is_named(tmp_
     assert "working copy of .github/school.yml differs" in ran.stderr
 
 
+@pytest.mark.large
 def test_a_hold_reaches_the_remote_and_every_clone_or_says_that_it_did_not(tmp_path):
     school = local_school(tmp_path, {"ada": DECLINES})
     school.run()

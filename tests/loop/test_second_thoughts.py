@@ -46,6 +46,7 @@ def test_a_deleted_issue_is_not_paid_for_and_leaves_nothing_owed(remote):
     assert (task.state, task.attempts, task.owed) == ("held", [], [])
 
 
+@pytest.mark.large
 def test_a_task_that_no_run_takes_up_tells_a_person_and_frees_its_place(remote, monkeypatch):
     queue(remote, 1, remote.hub.open_issue("Another"))
     for hour in range(6):
@@ -99,6 +100,7 @@ def test_what_a_review_has_only_reserved_does_not_put_a_task_off_until_tomorrow(
         assert ("a review" in task.reason, task.not_before - school.now() < timedelta(hours=1)) == (True, True)
 
 
+@pytest.mark.large
 def test_a_clone_neither_takes_the_remotes_tasks_nor_waits_for_its_claims(remote, tmp_path):
     with remote.run() as school:
         admitted(school, 1)
@@ -127,6 +129,7 @@ def failing(*_, **__):
     raise SchoolError("The run dies here.")
 
 
+@pytest.mark.large
 def test_a_pull_request_that_a_person_has_answered_is_not_opened_again(tmp_path, monkeypatch):
     with remote_school(tmp_path, {"ada": FIXES}) as remote:
         with monkeypatch.context() as patched:
@@ -176,6 +179,7 @@ def test_a_report_leaves_a_repository_alone_that_the_environment_is_not_about(re
     assert other("report", env=remote.hub.environ()).data["tasks"] == []
 
 
+@pytest.mark.large
 def test_the_root_action_works_off_the_queue(remote):
     two = remote.hub.open_issue("Another")
     queue(remote, two)

@@ -58,6 +58,7 @@ def test_approve_is_tied_to_the_head_and_never_says_verified(tmp_path):
         assert len([comment for comment in hub.comments(2) if "/approve" in comment.body]) == 3  # not the outsider's
 
 
+@pytest.mark.large
 def test_fix_continues_the_pull_request_with_its_writers_review_comments(tmp_path):
     hears = " && ".join(f'{test} "$SCHOOL_BRIEF"' for test in ("grep -q Add.top", "grep -q largest", "! grep -q coins"))
     with remote_school(

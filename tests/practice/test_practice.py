@@ -31,6 +31,7 @@ def history(tmp_path, students, **config):
     return Local(repo, tmp_path / "issue.md"), fix
 
 
+@pytest.mark.large
 def test_the_real_tests_grade_nothing_is_published_and_nothing_is_paid_twice(tmp_path):
     local, fix = history(tmp_path, {"ada": SOLVES, "bob": BESIDE_THE_POINT})
     ran = local("practice")

@@ -34,6 +34,7 @@ def unless(words, answer):
     return lambda request: CLEAN if words in request.text else answer
 
 
+@pytest.mark.large
 def test_a_clean_patch_costs_four_blind_calls_to_models_other_than_the_students(tmp_path):
     claim = "done: trust me, it is flawless"
     with Bench(examiner=json.dumps({"tests": [HOLDS]}), cto=f"Nothing, cto-says.\n```json\n{CLEAN}\n```") as bench:

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+import pytest
+
 from school_actions.core.commands import TaskRequest
 from school_actions.core.records.spend import Spend
 from school_actions.core.roles import START
@@ -21,6 +23,7 @@ def with_state(local, files):
     git(local.repo, "switch", "-q", "main")
 
 
+@pytest.mark.large
 def test_the_school_learns_who_goes_first(tmp_path):
     local = local_school(tmp_path, {"ada": IDLE, "bob": FIXES})
     assert [attempt["student"] for attempt in local.run().data["attempts"]] == ["ada", "bob"]
