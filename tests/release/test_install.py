@@ -47,11 +47,13 @@ python - <<'END'
 path = "sqlparse/filters/others.py"
 text = open(path).read()
 old = "        def get_next_comment():\\n"
-new = old + '''            found = (pair for pair in enumerate(tlist.tokens) if is_plain_comment(pair[1]))
+new = old + '''            pairs = enumerate(tlist.tokens)
+            found = (pair for pair in pairs if is_plain_comment(pair[1]))
             return next(found, (None, None))
 
         def is_plain_comment(token):
-            comment = isinstance(token, sql.Comment) or token.ttype in T.Comment
+            group = isinstance(token, sql.Comment)
+            comment = group or token.ttype in T.Comment
             return comment and not token.value.startswith(("/*+", "--+"))
 
 '''
@@ -64,7 +66,8 @@ import sqlparse
 
 def test_hints_survive_and_comments_do_not():
     sql = "select /*+ index(t) */ a /* why */ from t"
-    assert sqlparse.format(sql, strip_comments=True).split() == "select /*+ index(t) */ a from t".split()
+    stripped = sqlparse.format(sql, strip_comments=True)
+    assert stripped.split() == "select /*+ index(t) */ a from t".split()
 END
 python -m pytest -q tests/test_hints.py
 """

@@ -32,7 +32,7 @@ class Llama:
         self.url, self.environ = url, {}
 
     def model(self):
-        return {"name": "smol", "base_url": f"{self.url}/v1", "price": {"input": 1, "output": 2}}
+        return {"name": "smol", "base_url": f"{self.url}/v1", "price": {"input": 1, "cache_read": 1, "output": 2}}
 
     def generated(self):
         """The server's own count of the tokens that it has written."""
