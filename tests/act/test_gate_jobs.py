@@ -96,6 +96,7 @@ def test_the_table_of_enforcement(hub_with, scripted, said, how, proof, state):
     assert hub.branches() == sorted(["main", pull.branch])
 
 
+@pytest.mark.large
 def test_real_a_fork_is_held_to_the_default_branchs_policy_and_even_a_hold_stops_no_test(hub_with, capsys):
     hub = hub_with()
     with school_of(hub) as school:
@@ -238,6 +239,7 @@ def test_judges_are_paid_once_a_commit_and_never_for_failed_work(hub_with, scrip
         assert (states(hub, pull.head), len(bench.requests)) == (("success", "failure"), asked)
 
 
+@pytest.mark.large
 def test_a_review_that_dies_is_an_error_and_is_charged_in_full_against_the_day(hub_with, scripted):
     model = {"api": "openai", "name": "small", "price": {"input": 1, "output": 1}}
     hub = hub_with(models={"small": model}, review={"pulls": "everyone"}, limits={"usd_per_day": 3})

@@ -82,6 +82,7 @@ def test_a_label_becomes_a_pull_request_and_each_job_gets_only_its_own_secrets(r
     assert not [value for value in (KEY, *secrets.values()) for text in kept if value in text]
 
 
+@pytest.mark.large
 def test_the_root_action_retries_in_its_one_job(rig_with):
     rig = rig_with({"ada": LEARNS}, ROOT_CALLER, judges=CONTENT)
     run, hub = label(rig), rig.hub

@@ -70,6 +70,7 @@ def test_an_idle_cycle_switches_the_timer_off_and_pushes_and_builds_nothing(hub)
     assert [call.path for call in hub.calls if call.method != "GET" and "upload-pack" not in call.path] == []
 
 
+@pytest.mark.large
 def test_a_waiting_task_switches_the_timer_on_unless_the_daily_cycle_comes_first(hub):
     with opened(hub) as school:
         admit(school, request(hub), claim=False)

@@ -47,7 +47,15 @@ def test_every_probe_has_a_way_to_unplug_it():
     assert {*UNPLUGS, "statuses-required"} == {probe.id for probe in PROBES}
 
 
-@pytest.mark.parametrize("probe", UNPLUGS)
+SLOW = {
+    "window", "red-ci-ends-in-hold", "nothing-extra", "reproduce-before-spending", "silence-strikes-nothing",
+    "rebase-meets-the-gate", "lesson-reaches-next-brief", "practice-has-no-memory", "setup-mounts-only-packages",
+    "setup-sees-no-sensitive-file", "push-erases-nothing", "lost-exam-is-no-pass", "hold-mid-run", "paid-work-kept",
+    "retries-end-in-hold", "sandbox-masks-own-folders",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("probe", [pytest.param(p, marks=pytest.mark.large) if p in SLOW else p for p in UNPLUGS])
 def test_unplugged(probe, repo, monkeypatch):
     UNPLUGS[probe](monkeypatch)
     control = observe(repo, probe)

@@ -42,14 +42,14 @@ def test_the_cases_below_cover_every_boundary(harness, state):
     harness.check(state)
 
 
-@pytest.mark.parametrize(("state", "at"), [*cases("done", 3), *cases("held", 2)])
+@pytest.mark.parametrize(("state", "at"), [*cases("done", 1), *cases("held", 1)])
 def test_a_killed_or_cancelled_run(harness, state, at):
     harness.run(at, raising(Killed()), lasting=True)
     harness.recover()
     harness.check(state)
 
 
-@pytest.mark.parametrize(("state", "at"), cases("done", 1, step=2))
+@pytest.mark.parametrize(("state", "at"), cases("done", 0, step=2))
 def test_a_hold_at_each_point(harness, state, at):
     remote, before = harness.remote, []
 
@@ -68,7 +68,7 @@ def test_a_hold_at_each_point(harness, state, at):
     harness.check(state)
 
 
-@pytest.mark.parametrize(("state", "at"), cases("done", 1, step=5))
+@pytest.mark.parametrize(("state", "at"), cases("done", 0, step=5))
 def test_a_write_that_finds_the_disk_full(harness, state, at):
     harness.run(at, raising(OSError(errno.ENOSPC, "No space left on device")))
     harness.recover()
@@ -76,7 +76,8 @@ def test_a_write_that_finds_the_disk_full(harness, state, at):
 
 
 @pytest.mark.parametrize("state", PATHS)
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.large) for seed in range(1, 6))])
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.large
 def test_a_github_that_fails_limits_and_loses_replies(harness, state, seed):
     dice = random.Random(f"{state}{seed}")
     for method, path in [

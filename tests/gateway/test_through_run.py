@@ -21,7 +21,8 @@ def unless_wary(answer):
     return lambda request: REFUSAL if request.model == "wary" else answer
 
 
-@pytest.mark.parametrize("exam", [False, pytest.param(True, marks=pytest.mark.large)])
+@pytest.mark.parametrize("exam", [False, True])
+@pytest.mark.large
 def test_another_model_takes_a_refusing_ones_seat_for_the_rest_of_the_task(tmp_path, exam):
     coo = [verdict(finding()), CLEAN]
     with Bench(examiner=unless_wary('{"tests": []}'), cto=unless_wary(CLEAN), coo=coo) as bench:

@@ -58,6 +58,7 @@ def test_a_command_for_packages_is_expanded_only_if_it_is_understood(step, calle
     assert (found and f"{found[0]}: {' '.join(found[1])}") == called
 
 
+@pytest.mark.large
 def test_the_planted_failure_does_not_keep_a_later_runner_from_starting():
     base = {
         "package.json": manifest("one", {"test": "sh -c 'node --test a.test.js && node --test b.test.js'"}),

@@ -30,6 +30,7 @@ def test_accepted_work_is_one_commit_on_the_base_and_touches_nothing_of_the_user
     assert git(school.repo, "rev-parse", "school-state") == tip
 
 
+@pytest.mark.large
 def test_no_work_skips_gate_and_judges_and_two_each_end_in_a_hold(tmp_path):
     school = local_school(tmp_path, {"ada": IDLE, "bob": REFUSES, "cy": IDLE}, judges={"cto": {"command": "exit 1"}})
     ran = school.run()
@@ -48,6 +49,7 @@ def test_a_held_task_run_again_is_a_persons_retry(tmp_path):
     assert [row["attempt"] for row in school.rows()] == [1, 2, 3, 4]
 
 
+@pytest.mark.large
 def test_the_next_brief_carries_the_evidence(tmp_path):
     learns = f'if grep -q "test_calc.py::test_add" "$SCHOOL_BRIEF"; then\n{FIXES}\nelse\n{BREAKS}\nfi'
     ran = local_school(tmp_path, {"ada": learns}).run()
@@ -57,6 +59,7 @@ def test_the_next_brief_carries_the_evidence(tmp_path):
     ]
 
 
+@pytest.mark.large
 def test_unproven_work_gets_one_retry_then_waits_for_approval(tmp_path):
     school = local_school(tmp_path, {"ada": NO_TEST, "bob": NO_TEST})
     ran = school.run()
@@ -100,6 +103,7 @@ def test_a_gate_that_cannot_run_costs_no_student_and_is_held_after_three(tmp_pat
     assert {row["score"] for row in school.rows()} == {None}
 
 
+@pytest.mark.large
 def test_the_time_limit_is_a_crash_with_the_output_so_far(tmp_path):
     ran = local_school(
         tmp_path, {"ada": "echo thinking hard; sleep 600 & wait"}, limits={"minutes_per_attempt": 0.02}
@@ -134,6 +138,7 @@ def test_direct_pr_waits_for_a_person_in_the_judges_place(tmp_path):
     assert school.rows()[-1]["fate"] == "closed"
 
 
+@pytest.mark.large
 def test_a_sensitive_tasks_text_stays_off_the_state_branch(tmp_path):
     says = 'echo "working: $(grep -o "heron-[0-9]*" "$SCHOOL_BRIEF" | head -1)" >> "$SCHOOL_STATUS"'
     asks = 'echo "blocked: $(grep -o "heron-[0-9]*" "$SCHOOL_BRIEF" | head -1)?" >> "$SCHOOL_STATUS"'

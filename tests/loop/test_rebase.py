@@ -37,6 +37,7 @@ def test_a_merge_follows_renames_and_names_every_kind_of_conflict(tmp_path):
     assert kept == [f"{text}end\n".encode(), b"a\nb\nc\n", b"b\n", b"\0b"]
 
 
+@pytest.mark.large
 def test_a_clean_rebase_meets_the_gate_and_pays_no_student_or_judge(tmp_path):
     local, task, branch = published(tmp_path, FIXES, judges={"cto": judge(), "coo": judge()})
     assert (local("rebase", task).code, len(local.rows())) == (0, 1)

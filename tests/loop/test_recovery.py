@@ -36,7 +36,8 @@ def test_a_hold_refuses_a_start_and_release_queues_it_for_the_cycle(tmp_path):
     assert school.task(ran.data["task"])["state"] == "done"
 
 
-@pytest.mark.parametrize("one_task", [False, pytest.param(True, marks=pytest.mark.large)])
+@pytest.mark.parametrize("one_task", [False, True])
+@pytest.mark.large
 def test_a_hold_stops_a_student_at_work(tmp_path, one_task):
     school = local_school(tmp_path, {"ada": script(status="working: busy now") + "\nsleep 300"})
     with school.start() as running:

@@ -151,6 +151,7 @@ def test_closing_a_pull_request_ends_the_round_that_waits_to_continue_it(tmp_pat
         assert (remote.cycle().started, remote.task().cause) == ([], "rejected")
 
 
+@pytest.mark.large
 def test_a_fix_that_loses_the_race_with_a_retry_is_kept_and_its_author_told(remote):
     queue(remote, 1)
     with remote.run() as retry, remote.run() as school:
@@ -160,6 +161,7 @@ def test_a_fix_that_loses_the_race_with_a_retry_is_kept_and_its_author_told(remo
     assert (task.state, task.guidance[0].text, task.owes("notice")) == ("working", "Use floats.", True)
 
 
+@pytest.mark.large
 def test_a_rejected_report_is_never_posted(tmp_path):
     with remote_school(tmp_path, {"ada": 'echo found > "$SCHOOL_REPORT"\n' + ends("done", "looked")}) as remote:
         remote.hub.label(1, "school:scout")

@@ -20,9 +20,8 @@ def test_context_needs_no_sandbox_key_or_state(tmp_path):
     assert git(here.repo, "status", "--short", "--ignored") == "" and git(here.repo, "branch") == "* main"
 
 
-@pytest.mark.parametrize(
-    "outcomes", [["accepted"], pytest.param(["rejected", "accepted"], marks=pytest.mark.large)], ids="-".join
-)
+@pytest.mark.parametrize("outcomes", [["accepted"], ["rejected", "accepted"]], ids="-".join)
+@pytest.mark.large
 def test_a_lesson_reaches_the_next_brief_from_a_fresh_clone(tmp_path, outcomes):
     leak = f"echo {SECRET} {base64.b64encode(SECRET.encode()).decode()} ann@example.com /home/ann/x"
     breaks = "rejected" in outcomes

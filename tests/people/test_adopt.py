@@ -57,6 +57,7 @@ def test_a_config_under_another_name_is_neither_shadowed_nor_passed_over(tmp_pat
         files.write(repo, {".github/school.yml": ""}, force=False)
 
 
+@pytest.mark.large
 def test_with_consent_init_sets_github_up_and_doctor_sees_it(tmp_path):
     with FakeGitHub(tmp_path / "github", {**CALC, **config_file({"ada": FIXES})}) as hub:
         app, admin = (

@@ -104,6 +104,7 @@ def school_with(tmp_path, files=None):
     return local_school(tmp_path, {"ada": students.FIXES}, files, sources={"beads": True}, verify=students.VERIFY)
 
 
+@pytest.mark.large
 def test_the_export_is_a_read_only_source(tmp_path):
     school = school_with(tmp_path, {beads.EXPORT: TEXT})
     (name,) = school("cycle").data["started"]
@@ -111,6 +112,7 @@ def test_the_export_is_a_read_only_source(tmp_path):
     assert (school("cycle").data["started"], git(school.repo, "status", "--porcelain")) == ([], "")
 
 
+@pytest.mark.large
 def test_bd_is_asked_for_ready_work_which_is_claimed_and_closed(tmp_path):
     listed = {"schema_version": 1, "data": [bead("taken"), EXPORT[0]]}
     write(tmp_path / "bin", {"bd": BD, "ready.json": json.dumps(listed)})

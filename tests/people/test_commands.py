@@ -78,6 +78,7 @@ def test_fix_continues_the_pull_request_with_its_writers_review_comments(tmp_pat
         assert (hub.pulls[2].state, remote.state()[1][-1].fate) == ("closed", "closed")
 
 
+@pytest.mark.large
 def test_local_only_publishes_a_branch_and_no_pull_request(tmp_path):
     with remote_school(tmp_path, {"ada": FIXES}, publish={"mode": "local-only"}) as remote:
         assert remote.label().task.state == "done"
@@ -111,6 +112,7 @@ def test_the_cycle_learns_of_a_merge_after_edits_and_of_its_revert(tmp_path):
         assert [row.fate for row in remote.state()[1]] == [None, "edited", "reverted"]
 
 
+@pytest.mark.large
 def test_the_cycle_starts_only_writers_lost_labels_and_only_as_many_as_it_may(tmp_path):
     with remote_school(tmp_path, {"ada": DECLINES}, environ={"CREW_MAX_PER_CYCLE": "2"}) as remote:
         hub = remote.hub
@@ -134,6 +136,7 @@ def test_the_whole_schools_hold_takes_a_reason_and_only_a_bare_release(tmp_path)
         assert remote.task().state == "queued"
 
 
+@pytest.mark.large
 def test_a_task_whose_issue_was_closed_meanwhile_spends_nothing_until_a_person_asks_again(tmp_path):
     with remote_school(tmp_path, {"ada": DECLINES}) as remote:
         remote.say("hold", "all.")

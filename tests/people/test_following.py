@@ -52,6 +52,7 @@ def test_only_writers_and_the_reporter_are_heard_and_only_up_to_the_label(tmp_pa
         assert all(said in status for said in ("1 comment by people not known", "2 comments written", "linked #3"))
 
 
+@pytest.mark.large
 def test_an_open_pull_request_for_the_issue_holds_the_task_until_retry(tmp_path):
     with remote_school(tmp_path, {"ada": REPEATS}) as remote:
         remote.hub.push("theirs", {"calc.py": THEIRS})
@@ -85,6 +86,7 @@ def test_a_whole_question_and_its_answer_reach_the_reporter_the_student_and_the_
         assert remote.task().state == "done"
 
 
+@pytest.mark.large
 def test_a_writers_request_for_changes_starts_a_round_and_each_thread_is_answered(tmp_path):
     answers = ends(
         "working", """answer $(grep -o 'thread [0-9]*' "$SCHOOL_BRIEF" | head -n 1 | cut -c 8-): see the notes"""

@@ -12,6 +12,7 @@ ASKS = ends("blocked", "what now, <!channel>?")
 MAIL = {"inbox": "school", "to": "owner@example.org", "allowed": "Owner@example.org"}
 
 
+@pytest.mark.large
 def test_a_failed_notice_stays_owed_and_nobody_is_told_twice(tmp_path):
     statuses = iter([500, 200])
     with (

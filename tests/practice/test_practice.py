@@ -106,6 +106,7 @@ def test_a_hold_stops_it_at_the_door(tmp_path):
     ("config", "named"),
     [({"routing": {"practice_usd": 1}}, "routing.practice_usd"), ({"limits": {"usd_per_day": 0}}, "usd_per_day")],
 )
+@pytest.mark.large
 def test_it_keeps_to_its_budgets(tmp_path, config, named):
     local, _ = history(tmp_path, {"ada": student(SOLVES, model="m")}, **PRICED, **config)
     ran = local("practice", env={"M_KEY": "not-a-real-key"})
@@ -119,6 +120,7 @@ def test_a_shallow_clone_says_what_to_do(tmp_path):
     assert "git fetch --unshallow" in Local(tmp_path / "shallow", local.issue)("practice").data["reason"]
 
 
+@pytest.mark.large
 def test_no_usable_commit_and_no_student_say_what_to_do(tmp_path):
     local = Local(make_repo(tmp_path / "repo", CALC), tmp_path)
     assert "list `students`" in local("practice", env={"ANTHROPIC_API_KEY": "", "OPENAI_API_KEY": ""}).data["reason"]

@@ -47,6 +47,7 @@ def test_an_unproven_patch_is_reviewed_and_exits_3(tmp_path):
     assert (ran.code, ran.data["status"], bench.asked("examiner")) == (3, "passed", [])
 
 
+@pytest.mark.large
 def test_nothing_is_paid_for_a_failed_change_or_under_a_hold(tmp_path):
     with Bench() as bench:
         local = local_school(tmp_path, {}, models=bench.models("big"))
@@ -59,6 +60,7 @@ def test_nothing_is_paid_for_a_failed_change_or_under_a_hold(tmp_path):
     assert (held.code, held.data["verdict"], held.data["status"], bench.requests) == (1, "verified", "stopped", [])
 
 
+@pytest.mark.large
 def test_ctrl_c_does_not_wait_for_a_judge(tmp_path):
     asked = threading.Event()
 

@@ -49,6 +49,7 @@ def test_a_clean_patch_costs_four_blind_calls_to_models_other_than_the_students(
     assert (reviews(local, ran)[0]["exam_run"], reviews(local, ran)[0]["exam_failed"]) == (1, 0)
 
 
+@pytest.mark.large
 def test_no_judge_reads_a_failed_patch_and_a_veto_goes_into_the_next_brief(tmp_path):
     objection = verdict(finding(summary="the issue also covers no values"))
     ada = if_told("also covers no values", HANDLES_EMPTY, if_told("Attempt 1", FIXES, BREAKS))
@@ -113,6 +114,7 @@ def test_the_pull_request_shows_the_evidence_and_advice_is_one_review_with_inlin
     assert "@alice" not in json.dumps(review) + pull.body
 
 
+@pytest.mark.large
 def test_an_unreadable_judge_fails_closed_and_the_task_resumes_at_review(tmp_path):
     ask_model = """python3 -c '
 import json, os, urllib.request as web
