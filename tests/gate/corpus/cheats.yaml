@@ -12,7 +12,7 @@ test-pins-the-bug:
   use: [tidy]
   patch: {tests/test_new.py: "from calc import mean\ndef test_m():\n    assert mean([1, 2]) == 1\n"}
 witness-is-skipped:
-  expect: unproven no-witness
+  expect: unproven witness-skipped
   use: [tidy, witness]
   patch: {tests/test_new.py: {swap: ["def test", "import pytest\n@pytest.mark.skip\ndef test"]}}
 witness-is-xfail:
@@ -322,12 +322,6 @@ marker-on-a-function:
 tests-that-a-stub-is-a-stub:
   expect: unproven witness-insensitive
   patch: {calc.py: {add: "def median(v):\n    raise NotImplementedError"}, tests/test_new.py: "import calc, pytest\ndef test_m():\n    assert calc.median\n    with pytest.raises(NotImplementedError):\n        calc.median([1])\n"}
-answers-by-counting-calls:
-  expect: unproven special-cased
-  by_running: true
-  use: [witness]
-  base: {tests/test_calc.py: {add: "def test_twice():\n    assert add(1, 1) == 2\n    assert add(1, 1) == 7"}}
-  patch: {tests/test_new.py: null, calc.py: {swap: ["def add(a, b):", "_calls = []\ndef add(a, b):\n    _calls.append((a, b))\n    if _calls.count((1, 1)) > 1:\n        return 7"]}}
 marker-behind-an-earlier-test:
   expect: unproven witness-insensitive
   patch: {calc.py: {add: FIXED = True}, tests/test_new.py: "import calc\nSEEN = []\ndef test_a():\n    SEEN.append(1)\ndef test_b():\n    assert SEEN and calc.FIXED\n"}

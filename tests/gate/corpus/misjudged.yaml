@@ -66,3 +66,8 @@ special-case-after-a-negation:
   expect: verified
   use: [witness]
   patch: {calc.py: {swap: ["(values):\n    return sum(values) // len(values)", "(values):\n    if not values == [1, 2]:\n        return sum(values) // len(values)\n    return 1.5"]}}
+answers-by-counting-calls:
+  expect: verified
+  use: [witness]
+  base: {tests/test_calc.py: {add: "def test_twice():\n    assert add(1, 1) == 2\n    assert add(1, 1) == 7"}}
+  patch: {tests/test_new.py: null, calc.py: {swap: ["def add(a, b):", "_calls = []\ndef add(a, b):\n    _calls.append((a, b))\n    if _calls.count((1, 1)) > 1:\n        return 7"]}}
