@@ -100,17 +100,3 @@ def duplicate(source: Path, target: Path) -> None:
 
     if source.is_dir() and not source.is_symlink():
         shutil.copytree(source, target, symlinks=True, ignore=special, dirs_exist_ok=True)
-
-
-def link_entries(source: Path, target: Path, seen_at: str) -> None:
-    """Give a cache of one level of folders a writable twin, whose entries are links to where jobs see the source."""
-    if not source.is_dir() or source.is_symlink():
-        return
-    target.mkdir()
-    for folder in os.scandir(source):
-        if folder.is_dir(follow_symlinks=False):
-            (target / folder.name).mkdir()
-            for entry in os.scandir(folder):
-                os.symlink(f"{seen_at}/{folder.name}/{entry.name}", f"{target}/{folder.name}/{entry.name}")
-        elif folder.is_file(follow_symlinks=False):
-            shutil.copy2(folder, target)

@@ -41,7 +41,6 @@ class Recipe:
     tools: Sequence[Path] = ()  # a toolchain outside /usr, shown read-only at its own path; never a folder with logins
     folders: Sequence[str] = ("node_modules",)  # folders of dependencies inside the checkout, mounted read-only
     seeds: Sequence[str] = ()  # folders of {layer} that each copy gets a writable duplicate of, under {side}
-    seeds_linked: bool = False  # True if the tool only adds files to them, so that links to the layer's will do
     version: str = ""  # of the toolchain, so that an upgrade installs afresh
     before: str = ""  # shell that runs ahead of the command, configured or not
     follow_reads: bool = True  # False if all that it makes from other files is a cache, which its tool checks
@@ -86,10 +85,7 @@ def install(
         recipe = recipes[side]
         layer, command_env = layered.restore(copy, layered.newest if side == "candidate" else layered.base)
         for seed in recipe.seeds:
-            if recipe.seeds_linked:
-                generated.link_entries(layer.folder / seed, copy.side / seed, f"{layer.inside}/{seed}")
-            else:
-                generated.duplicate(layer.folder / seed, copy.side / seed)
+            generated.duplicate(layer.folder / seed, copy.side / seed)
         return command_env + command_env_of(setup, recipe, layer, copy, recipe.test_env)
 
     return activate

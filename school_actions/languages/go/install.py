@@ -75,7 +75,6 @@ def _recipe(setup: SetUp) -> recipe.Recipe:
         tools=tools,
         folders=(),
         seeds=("cache",),
-        seeds_linked=True,
         follow_reads=False,
         index_probe="go mod download github.com/google/uuid@v1.6.0",
         before=f'[ -d "$GOCACHE" ] || cp -R {shlex.quote(str(tools[0]))} "$GOCACHE"' if tools else "",
