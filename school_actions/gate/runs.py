@@ -44,14 +44,13 @@ class Runs:
 
     def __init__(self, environment: Environment, project: Project, split: Split) -> None:
         self.environment, self.project, self.split = environment, project, split
-        self.language = language_of(project)
+        self.language, self.picks = language_of(project), runner_for(project).picks
         self.flaky: set[str] = set()  # the tests that were seen to flip
         self.abandoned = False
         self.changed_code = split.before != split.written
         self._code_files = [edit.path for edit in split.edits("code") if edit.new is not None]
         # One test may take a twentieth of the time limit before the gate asks whether it hangs.
         self.patience = max(HANG_SECONDS, project.seconds / 20)
-        self.targets = self._targets()
         self.shared = self._changes_shared_harness()
         # Whether the candidate as it is written gets a full run, and not only its `targets`.
         self.runs_all = self.shared or self._may_disturb()
@@ -79,12 +78,13 @@ class Runs:
         folder = self.project.path if len(self.environment.projects) > 1 else ""
         return printable(test if not folder or test.startswith(f"{folder}/") else f"{folder}/{test}")
 
-    def _targets(self) -> Plan:
+    @cached_property
+    def targets(self) -> Plan:
         """The tests that the patch changed."""
         mine = [part for part in self.split.parts if part.project == self.project]
         files = [p.edit.path for p in mine if p.edit.new is not None and (p.role == "test" or p.holds_tests)]
         tests = self.split.edits("test", project=self.project)
-        names = {e.path: changed for e in tests if e.old and e.new and (changed := self.language.changed_tests(e))}
+        names = {e.path: changed for e in tests if e.new and (changed := self.language.changed_tests(e))}
         return Plan(files=files, names=names)
 
     def _changes_shared_harness(self) -> bool:
@@ -108,7 +108,7 @@ class Runs:
             if done.ending == "stalled" and done.running is None and (patience or self.patience) < self.patience:
                 # A short patience is for a test of known length. Loading on a busy machine has none.
                 done = run_tests(self.environment, self.project, tree, plan=replace(complete, patience=self.patience))
-            if done.problem is None and not plan.measured:
+            if done.problem is None:
                 idle = time.monotonic() - began - sum(result.seconds for result in done.results.values())
                 self._overhead = max(self._overhead, idle)
             return done
@@ -127,6 +127,9 @@ class Runs:
         if tree not in self._whole:
             self._whole[tree] = self.start(tree, Plan())
         return self._whole[tree]
+
+    def is_whole(self, run: TestRun) -> bool:
+        return any(each.done() and self.wait(each) is run for each in self._whole.values())
 
     def list_base(self) -> Future[TestRun]:
         """Start a run that names the base's tests."""

@@ -1,22 +1,26 @@
 """The runs of one project that the checks share, each made when it is first asked for."""
 
+import threading
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import cached_property
 
 from school_actions.gate import endings
-from school_actions.gate.runs import Decided, Runs, outcome
+from school_actions.gate.runs import Decided, Runs, Tests, outcome
 from school_actions.gate.split import Split
 from school_actions.languages.base import Edit, FailToPass, PatchFacts
 from school_actions.languages.running.base import Lines, Plan, Result, TestRun
 from school_actions.workspace.environment import Environment
 from school_actions.workspace.model import Project
 
+MOST_MEASURED = 300  # files
+
 
 class Suite(Runs):
     """Reading a run may raise Decided."""
 
-    def __init__(self, environment: Environment, project: Project, split: Split) -> None:
+    def __init__(self, environment: Environment, project: Project, split: Split, *, measures: bool = False) -> None:
+        """`measures`: the changed tests are going to be asked which lines they run."""
         super().__init__(environment, project, split)
         self.claims: list[list[FailToPass]] = []  # each set that was put forward as witnesses
         self.broken: set[str] = set()  # old tests that have been reported
@@ -26,6 +30,20 @@ class Suite(Runs):
         self.ran: set[str] = set()
         # If only test files changed of the harness, the candidate as it is holds all other old tests as they were.
         self._written_first = not (self.runs_all or any(part.holds_tests for part in split.parts))
+        code = split.edits("code", project=project)
+        sources = [edit.path for edit in code if edit.new and edit.path.endswith(self.language.endings)]
+        self._measured = sources if len(sources) <= MOST_MEASURED and self.language.meter(project) else []
+        # The full run shows how the changed tests fare with no tracer, so a run of their own can carry one.
+        self._shares_measurement = measures and self._written_first and bool(self._measured)
+        self._measurement: Future[TestRun] | None = None
+        self._lock = threading.Lock()
+
+    def measured_targets(self) -> TestRun:
+        """The one run of the changed tests that counts the lines which they miss."""
+        with self._lock:
+            if self._measurement is None:
+                self._measurement = self.start(self.split.written, replace(self.targets, measured=self._measured))
+        return self.wait(self._measurement)
 
     @cached_property
     def _listed(self) -> Future[TestRun]:
@@ -46,12 +64,32 @@ class Suite(Runs):
         if not self.runs_all:
             if not self.targets.files:
                 return None
-            run = endings.settle(self, written, self.start(written, self.targets))
+            run = self._targeted_run()
             if not any(now.bad and not now.whole for now in run.results.values()):
                 return run
             # A test may rely on what earlier tests do, so a failure counts only in the company of them all.
             self.runs_all, self.targets = True, Plan(files=self.targets.files)
         return endings.settle(self, written, self.whole(written))
+
+    def _targeted_run(self) -> TestRun:
+        """Run the changed tests. A measured run stands for that only if all pass, which a tracer can keep them from."""
+        written = self.split.written
+        if self._shares_measurement:
+            run = self.measured_targets()
+            if run.problem or run.tampered or run.complaint or any(now.bad for now in run.results.values()):
+                return endings.settle(self, written, self.whole(written))
+            if all(now.status == "passed" for now in run.results.values()):
+                return run
+        return endings.settle(self, written, self.start(written, self.targets))
+
+    def ran_apart(self, tests: Tests) -> bool:
+        """Whether the targeted run was a run of just these tests, and the full run is a repeat of it."""
+        run, family = self.own_run, self.language.family
+        if not self._written_first or self.runs_all or not run or self.is_whole(run):
+            return False
+        if "tests" in self.picks:
+            return set(map(family, run.results)) == set(map(family, tests))
+        return set(self.targets.files or ()) == set(tests.values())
 
     @cached_property
     def old_run(self) -> TestRun:

@@ -61,7 +61,10 @@ def _verify(ctx: RunContext, tree: str, terms: Terms) -> Gate:
     if split.before != split.written:
         environment = replace(environment, base_code=split.before)
     with ThreadPoolExecutor() as pool, ExitStack() as stack:
-        suites = [stack.enter_context(Suite(environment, project, split)) for project in environment.projects]
+        measures = not (terms.chore or terms.advice)
+        suites = [
+            stack.enter_context(Suite(environment, one, split, measures=measures)) for one in environment.projects
+        ]
         inspection = Inspection(environment, split, suites, terms)
         return _record(inspection, _gather(inspection, pool))
 

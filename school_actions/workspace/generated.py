@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from school_actions.repo.source import Source
@@ -91,7 +91,20 @@ def _vacant(copy: Copy, name: str) -> Path | None:
     return target
 
 
-def duplicate(source: Path, target: Path) -> None:
+def sow(layer: Layer, seed: str, target: Path, immutable: str) -> None:
+    """Duplicate a folder of a layer. Files whose names end in `immutable` become links to where jobs see them."""
+    start = len(str(layer.folder))
+
+    def link_or_copy(file: str, to: str) -> None:
+        if file.endswith(immutable):
+            os.symlink(layer.inside + file[start:], to)
+        else:
+            shutil.copy(file, to)
+
+    duplicate(layer.folder / seed, target, link_or_copy if immutable else shutil.copy2)
+
+
+def duplicate(source: Path, target: Path, copy: Callable[[str, str], object] = shutil.copy2) -> None:
     """Copy a folder that a job filled: links stay links, and pipes and sockets are left out."""
 
     def special(folder: str, names: list[str]) -> list[str]:
@@ -99,4 +112,4 @@ def duplicate(source: Path, target: Path) -> None:
         return [name for name in names if stat.S_IFMT(os.lstat(Path(folder, name)).st_mode) not in ordinary]
 
     if source.is_dir() and not source.is_symlink():
-        shutil.copytree(source, target, symlinks=True, ignore=special, dirs_exist_ok=True)
+        shutil.copytree(source, target, symlinks=True, ignore=special, copy_function=copy, dirs_exist_ok=True)

@@ -41,6 +41,7 @@ class Recipe:
     tools: Sequence[Path] = ()  # a toolchain outside /usr, shown read-only at its own path; never a folder with logins
     folders: Sequence[str] = ("node_modules",)  # folders of dependencies inside the checkout, mounted read-only
     seeds: Sequence[str] = ()  # folders of {layer} that each copy gets a writable duplicate of, under {side}
+    immutable: str = ""  # how the names of the seeds' files end that are never rewritten, and so can be links
     version: str = ""  # of the toolchain, so that an upgrade installs afresh
     before: str = ""  # shell that runs ahead of the command, configured or not
     follow_reads: bool = True  # False if all that it makes from other files is a cache, which its tool checks
@@ -85,7 +86,7 @@ def install(
         recipe = recipes[side]
         layer, command_env = layered.restore(copy, layered.newest if side == "candidate" else layered.base)
         for seed in recipe.seeds:
-            generated.duplicate(layer.folder / seed, copy.side / seed)
+            generated.sow(layer, seed, copy.side / seed, recipe.immutable)
         return command_env + command_env_of(setup, recipe, layer, copy, recipe.test_env)
 
     return activate

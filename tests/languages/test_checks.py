@@ -95,3 +95,9 @@ CRATE_FIX = {
 def test_rust_runs_rustfmt_and_clippy_and_checks_its_lock(files, failing):
     gate = verify(CRATE, CRATE_FIX | files)
     assert [each["message"].split("`")[1] for each in gate["reasons"]] == failing, gate["reasons"]
+
+
+def test_rust_names_the_changed_lines_that_no_test_runs_or_compiles():
+    code = "pub fn half(a: f64) -> f64 {\n    if a < 0.0 {\n        return 0.0;\n    }\n    a / 2.0\n}\n"
+    code += "\n#[cfg(windows)]\npub fn other() {}\n"
+    assert unrun(verify(CRATE, CRATE_FIX | {"src/lib.rs": code})) == ("verified", ["src/lib.rs:3,9"])

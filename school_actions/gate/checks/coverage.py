@@ -1,6 +1,6 @@
 """Which changed lines no passing test ran. A note, except for a chore, where the old tests must run them all.
 
-It has runs of its own, so that no tracer is attached to a run that decides whether a test passes.
+A measured run never decides alone whether a test passes, since a tracer can change that.
 """
 
 from school_actions.core.reasons import listing, reason
@@ -8,11 +8,10 @@ from school_actions.core.text import count
 from school_actions.gate.inspection import Findings, Inspection
 from school_actions.gate.lines import changed_lines, ranges
 from school_actions.gate.runs import plan_for
-from school_actions.gate.suite import Suite
+from school_actions.gate.suite import MOST_MEASURED, Suite
 from school_actions.languages.registry import profile_of
 from school_actions.languages.running.base import Lines, Plan, TestRun
 
-_MOST_FILES = 300
 _PROGRAMS = (".sh", ".bash", ".c", ".cc", ".cpp", ".h", ".pyx", ".sql", ".rb", ".php", ".cs", ".swift", ".vue")
 
 
@@ -30,13 +29,13 @@ def _check_project(suite: Suite, found: Findings, *, chore: bool) -> None:
     split, language = suite.split, suite.language
     tree = split.under_old_tests if chore else split.written
     edits = [edit for edit in split.edits("code", project=suite.project) if edit.new and _is_program(edit.path)]
-    if len(edits) > _MOST_FILES:
+    if len(edits) > MOST_MEASURED:
         changed = {edit.path: {1} for edit in edits}
     else:
         paths = [edit.path for edit in edits if not language.is_cosmetic(edit)]
         changed = {path: lines for path in paths if (lines := changed_lines(split.trees, split.base, tree, path))}
     own = {path: lines for path, lines in changed.items() if path.endswith(language.endings)}
-    measurable = own and len(edits) <= _MOST_FILES and language.meter(suite.project)
+    measurable = own and len(edits) <= MOST_MEASURED and language.meter(suite.project)
     unrun = _unrun(suite, tree, own, changed_tests_first=not chore) if measurable else None
     unmeasured = sorted(changed if unrun is None else changed.keys() - own.keys())
     suite.changed = changed
@@ -63,16 +62,18 @@ def _size(lines: Lines) -> int:
 
 def _unrun(suite: Suite, tree: str, changed: Lines, *, changed_tests_first: bool) -> Lines | None:
     """Return the lines that no passing test runs, or None if they cannot be measured. It runs no more than it must."""
-    left = changed
+    left, whole = changed, None
     if changed_tests_first and suite.targets.files:
-        run = suite.measure(tree, suite.targets, left)
+        run = suite.measured_targets()
         if run.missed is None and not run.problem:
             return None
         if _all_passed(run):
             left = _without(left, _ran(left, run))
+        if "files" not in suite.picks and not run.problem:
+            whole = run
     if not left:
         return left
-    whole = suite.measure(tree, Plan(), left)
+    whole = whole or suite.measure(tree, Plan(), left)
     if whole.missed is None or whole.problem:
         return None
     passing = {test: now.path for test, now in whole.results.items() if now.status == "passed"}

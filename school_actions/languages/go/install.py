@@ -75,6 +75,7 @@ def _recipe(setup: SetUp) -> recipe.Recipe:
         tools=tools,
         folders=(),
         seeds=("cache",),
+        immutable="-d",  # named by their content. Go rewrites the other entries
         follow_reads=False,
         index_probe="go mod download github.com/google/uuid@v1.6.0",
         before=f'[ -d "$GOCACHE" ] || cp -R {shlex.quote(str(tools[0]))} "$GOCACHE"' if tools else "",

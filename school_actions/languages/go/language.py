@@ -10,6 +10,7 @@ from school_actions.languages.go.checks import checks
 from school_actions.languages.go.coverage import GoMeter
 from school_actions.languages.go.install import install, locking, test_command
 from school_actions.languages.go.runner import GoRunner
+from school_actions.languages.go.selection import changed_tests
 from school_actions.languages.parsed.compiled import Compiled
 from school_actions.languages.parsed.outline import Function
 from school_actions.languages.parsed.syntax import field, text
@@ -35,6 +36,7 @@ class Go(Compiled):
     locking = staticmethod(locking)
     runner = staticmethod(GoRunner)
     checks = staticmethod(checks)
+    changed_tests = staticmethod(changed_tests)
     awareness = _AWARENESS
     panic = 'panic("broken on purpose");'
     abort = 'go func() { panic("broken on purpose") }(); select {};'

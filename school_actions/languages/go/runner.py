@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from school_actions.core.text import lenient
 from school_actions.languages.parsed import syntax
 from school_actions.languages.running import base, compiled, edits, recorded
-from school_actions.languages.running.base import MESSAGE_CHARACTERS, Plan, Result, RunFault, Status, TestRun
+from school_actions.languages.running.base import MESSAGE_CHARACTERS, Picks, Plan, Result, RunFault, Status, TestRun
 from school_actions.workspace.model import Project
 from school_actions.workspace.workspace import Workspace
 
@@ -31,6 +31,7 @@ go test -json -vet=off -count=1 -gcflags=-e "$@" {selection}"""
 
 class GoRunner:
     can_list = False
+    picks: Picks = ("files", "tests")
 
     def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun:
         suite = _Suite(workspace, project, "Test" + base.planted_name().removeprefix("test"))
@@ -94,6 +95,8 @@ class _Suite:
         nested = tuple(f"{folder}/" for folder in self.modules.values() if folder != self.project.path)
         folders = {folder for folder in folders if not f"{folder}/".startswith(nested)}
         names = {test.partition("::")[2].partition("/")[0] for test in plan.tests or ()}
+        if not names and all(path in plan.names for path in plan.files):
+            names = {name for named in plan.names.values() for name in named}
         return (names if names and "" not in names else None), folders or None
 
     def command(self, names: Collection[str] | None, folders: Collection[str] | None) -> str:

@@ -12,7 +12,7 @@ from school_actions.host import places
 from school_actions.languages.jvm import PROFILE, install, reports
 from school_actions.languages.jvm.sources import TestSources
 from school_actions.languages.running import base, compiled, edits, recorded
-from school_actions.languages.running.base import Plan, Result, RunFault, TestRun
+from school_actions.languages.running.base import Picks, Plan, Result, RunFault, TestRun
 from school_actions.languages.running.recorded import RecordedCommand
 from school_actions.languages.running.watch import RESULT_BYTES
 from school_actions.workspace.model import Project
@@ -30,6 +30,7 @@ _OWN_SELECTION = re.compile(r"(?s)maven-surefire-plugin(?:(?!</plugin>).)*?<(?:e
 
 class JvmRunner:
     can_list = False
+    picks: Picks = ("files",)
 
     def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun:
         sources = TestSources(workspace, project)

@@ -22,6 +22,7 @@ from school_actions.languages.running import edits, recorded
 from school_actions.languages.running.base import (
     DOES_NOT_COMPILE,
     MESSAGE_CHARACTERS,
+    Picks,
     Plan,
     Result,
     TestRun,
@@ -46,6 +47,7 @@ STEP = "step::"  # starts the id of a step that is judged by its exit code alone
 
 class NodeRunner:
     can_list = False
+    picks: Picks = ("files",)
 
     def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun:
         planted, files = planted_name(), edits.tracked(workspace, project)

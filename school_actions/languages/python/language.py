@@ -71,7 +71,7 @@ class Python(Language):
         return doctests.tests_only(data)
 
     def changed_tests(self, edit: Edit) -> frozenset[str] | None:
-        return selection.changed_tests(edit.old or b"", edit.new or b"") if self.is_source(edit.path) else None
+        return selection.changed_tests(edit.old, edit.new or b"") if edit.old and self.is_source(edit.path) else None
 
     def disturbs(self, edit: Edit, paths: Sequence[str]) -> bool:
         if not self.is_source(edit.path) or edit.new is None:

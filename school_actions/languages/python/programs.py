@@ -11,10 +11,8 @@ from school_actions.workspace.setup import SetUp
 
 # It runs on the project's Python, so that a type checker sees the project's packages.
 _LAUNCHER = '#!/bin/sh\nPYTHONPATH="${{0%/*/*}}${{PYTHONPATH:+:$PYTHONPATH}}" exec python -m {} "$@"\n'
-_BINARIES = (
-    "ruff",
-    "uv",
-)  # the Python module of an older release cannot find its program outside a virtual environment
+# The Python module of an older release cannot find its program outside a virtual environment.
+_BINARIES = ("ruff", "uv")
 _BINARY = '#!/bin/sh\nexec "${{0%/*/*}}/bin/{}" "$@"\n'
 _DECLARATIONS = r"^(pyproject\.toml|setup\.(cfg|py)|tox\.ini|(.*[/_-])?(requirements|constraints)[^/]*(/[^/]*)?\.txt)$"
 _COMPANIONS = {"mypy": r"types-[\w-]+|[\w-]+-stubs", "flake8": r"flake8-[\w-]+|pep8-naming"}

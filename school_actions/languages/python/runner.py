@@ -14,7 +14,7 @@ from typing import Any
 
 from school_actions.core import limits
 from school_actions.languages.running import recorded
-from school_actions.languages.running.base import Plan, TestRun, planted_name
+from school_actions.languages.running.base import Picks, Plan, TestRun, planted_name
 from school_actions.languages.running.journal import read_journals
 from school_actions.workspace.model import Project
 from school_actions.workspace.workspace import Workspace
@@ -37,6 +37,7 @@ exec sh -c {test}
 
 class PythonRunner:
     can_list = True
+    picks: Picks = ("files", "tests")
 
     def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun:
         planted = planted_name()

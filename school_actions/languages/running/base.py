@@ -20,6 +20,7 @@ Ending = Literal[
     "complete", "build", "unstarted", "crash", "unreadable", "timeout", "stalled", "memory", "flood", "stopped"
 ]
 Lines = Mapping[str, set[int]]  # line numbers, by the file's path from the repository's root
+Picks = tuple[Literal["files", "tests"], ...]  # the parts of a Plan by which a runner can run less than all
 MESSAGE_CHARACTERS = 1500  # kept of one test's failure
 
 
@@ -113,6 +114,7 @@ class Runner(Protocol):
     """
 
     can_list: bool  # if not, the gate runs the whole base to learn which tests it has
+    picks: Picks
 
     def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun: ...
 

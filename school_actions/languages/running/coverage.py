@@ -46,8 +46,8 @@ def merged(measurements: Iterable[tuple[str, set[int]]]) -> Lines:
     return found
 
 
-def read_lcov(workspace: Workspace, project: Project, texts: Iterable[str]) -> Lines:
-    """Read reports in the LCOV format, whose paths are absolute or from the project's folder."""
+def read_lcov(workspace: Workspace, project: Project, texts: Iterable[str], *, ran: bool = False) -> Lines:
+    """Return the missed lines, and with `ran` the others too, of LCOV reports. Their paths may be relative."""
     measurements: list[tuple[str, set[int]]] = []
     for row in (row for text in texts for row in text.splitlines()):
         key, _, value = row.partition(":")
@@ -55,6 +55,6 @@ def read_lcov(workspace: Workspace, project: Project, texts: Iterable[str]) -> L
         if key == "SF":
             path = posixpath.join(workspace.inside, project.path, value)
             measurements.append((posixpath.relpath(path, workspace.inside), set()))
-        elif key == "DA" and measurements and hits == "0" and line.isdecimal() and len(line) < 10:
+        elif key == "DA" and measurements and (ran or hits == "0") and line.isdecimal() and len(line) < 10:
             measurements[-1][1].add(int(line))
     return merged(measurements)

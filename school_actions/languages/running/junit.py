@@ -13,6 +13,7 @@ from typing import NamedTuple
 from school_actions.core import globs, limits
 from school_actions.languages.running import edits, junit_xml
 from school_actions.languages.running.base import (
+    Picks,
     Plan,
     Result,
     TestRun,
@@ -34,6 +35,7 @@ class _Case(NamedTuple):
 
 class JUnitRunner:
     can_list = False
+    picks: Picks = ()
 
     def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun:
         for stale in list(_reports(workspace, project)):  # a report that came with the tree proves nothing

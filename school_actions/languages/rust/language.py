@@ -12,8 +12,10 @@ from school_actions.languages.parsed.compiled import Compiled
 from school_actions.languages.parsed.outline import Function
 from school_actions.languages.parsed.syntax import text
 from school_actions.languages.profile import Role
+from school_actions.languages.running.coverage import Meter
 from school_actions.languages.rust import CARGO_CONFIG, PROFILE, TEST_FILE, rust_graft
 from school_actions.languages.rust.checks import SETTINGS, checks
+from school_actions.languages.rust.coverage import RustMeter, llvm_tools
 from school_actions.languages.rust.install import install, locking, test_command
 from school_actions.languages.rust.runner import RustRunner
 from school_actions.repo.source import dig, table
@@ -40,10 +42,14 @@ class Rust(Compiled):
     locking = staticmethod(locking)
     runner = staticmethod(RustRunner)
     checks = staticmethod(checks)
+    coverage_tool = staticmethod(llvm_tools)
     check_settings = SETTINGS
     awareness = _AWARENESS
     panic = 'if true { panic!("broken on purpose"); }'
     abort = "if true { ::std::process::abort(); }"
+
+    def meter(self, project: Project) -> Meter | None:
+        return RustMeter() if project.coverage_tool and not project.junit else None
 
     def role(self, edit: Edit, project: Project, paths: Collection[str]) -> Role:
         if edit.path.endswith("Cargo.toml") and edit.old and edit.new:

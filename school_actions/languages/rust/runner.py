@@ -13,7 +13,7 @@ from tree_sitter import Node
 from school_actions.core.text import lenient
 from school_actions.languages.parsed import syntax
 from school_actions.languages.running import base, compiled, edits, recorded
-from school_actions.languages.running.base import MESSAGE_CHARACTERS, Plan, Result, Status, TestRun
+from school_actions.languages.running.base import MESSAGE_CHARACTERS, Picks, Plan, Result, Status, TestRun
 from school_actions.languages.rust import TEST_FILE, rust_items
 from school_actions.repo.source import dig
 from school_actions.workspace.model import Project
@@ -33,6 +33,7 @@ CARGO_TERM_COLOR=never CARGO_TERM_QUIET=false cargo test --no-fail-fast --messag
 
 class RustRunner:
     can_list = False
+    picks: Picks = ("tests",)
 
     def run(self, workspace: Workspace, project: Project, plan: Plan) -> TestRun:
         planted, files = base.planted_name(), set(edits.tracked(workspace, project))
