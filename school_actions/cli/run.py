@@ -28,6 +28,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
     issue = issue.but(labels=[*issue.labels, *args.label])
     with open_school(args.repo, os.environ, out.say, forge=forge) as school:
         request = TaskRequest("start", task_id(issue) if forge else name_local_task(school, issue), issue)
+        school.sanitiser.task_ids.add(request.task)
         try:
             result = run_task(school, request)
         except Unreadable as error:

@@ -26,6 +26,7 @@ def run(args: argparse.Namespace, out: Output) -> int:
     forge = github(args.repo, f"The task {name}") if on_github else None
     text = getattr(args, "text", None) or getattr(args, "reason", "")
     with open_school(args.repo, os.environ, out.say, forge=forge, configured=args.command != "hold") as school:
+        school.sanitiser.task_ids.add(name)
         obeyed = obey(school, Command(args.command, text, task=name, by=whoami(school.user)))
         if not obeyed.ok:
             raise InputError(obeyed.message)

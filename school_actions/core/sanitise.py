@@ -16,7 +16,6 @@ R = TypeVar("R", bound=BaseModel)
 REDACTED, EMAIL, HOME = "[redacted]", "[email]", "~"
 NOT_SECRET = "If that is no secret, run the school without it in the environment."
 _PASSES = 8
-_REST_OF_ID = re.compile(r"[a-z0-9-]{1,50}-[0-9a-f]{8}(?![\w-])")
 
 
 def _nothing(value: str) -> bool:
@@ -36,6 +35,7 @@ class Sanitiser:
         self._home, self._is_public = home.rstrip("/"), cache(is_public)
         self._keys = {part for secret in secrets for part in secret_values.parts(secret)}  # redacted even if public
         self._sources = dict.fromkeys(self._keys, "a key of this run")  # of each value, for a person
+        self.task_ids: set[str] = set()  # left whole, since a person copies them into the next command
 
     @classmethod
     def from_environment(
@@ -54,6 +54,7 @@ class Sanitiser:
     def knowing(self, secrets: Iterable[str]) -> Self:
         made = type(self)(secrets, self._home)
         made._is_public = self._is_public
+        made.task_ids = self.task_ids
         made._keys |= self._keys
         made._sources |= self._sources
         return made
@@ -80,7 +81,8 @@ class Sanitiser:
             if secret in self._keys or secret_values.looks_generated(secret):
                 yield from spans
             elif not self._is_public(secret):
-                yield from (span for span in spans if not _in_task_id(text, span))
+                ids = [found.span() for task in self.task_ids for found in re.finditer(re.escape(task), text)]
+                yield from (span for span in spans if not any(a <= span[0] and span[1] <= b for a, b in ids))
 
     def _homes(self, text: str) -> list[Span]:
         spans = list(secret_shapes.homes(text))
@@ -144,11 +146,6 @@ def _holds_text(annotation: Any) -> bool:
     if origin is None:
         return annotation not in (int, float, bool, type(None))
     return any(map(_holds_text, parts))
-
-
-def _in_task_id(text: str, span: Span) -> bool:
-    """Whether the span is part of a task's id, which a person must be able to copy from any message."""
-    return bool(_REST_OF_ID.match(text, span[0])) and bool(re.fullmatch(r"[a-z0-9-]+", text[span[0] : span[1]]))
 
 
 def _blank(text: str, spans: Iterable[Span], mark: str) -> str:

@@ -72,15 +72,16 @@ class Suite(Runs):
         return endings.settle(self, written, self.whole(written))
 
     def _targeted_run(self) -> TestRun:
-        """Run the changed tests. A measured run stands for that only if all pass, which a tracer can keep them from."""
+        """Run the changed tests. If a tracer may be why one did not pass, the full run speaks for them."""
         written = self.split.written
-        if self._shares_measurement:
-            run = self.measured_targets()
-            if run.problem or run.tampered or run.complaint or any(now.bad for now in run.results.values()):
-                return endings.settle(self, written, self.whole(written))
-            if all(now.status == "passed" for now in run.results.values()):
-                return run
-        return endings.settle(self, written, self.start(written, self.targets))
+        if not self._shares_measurement:
+            return endings.settle(self, written, self.start(written, self.targets))
+        run = self.measured_targets()
+        others = {test: now for test, now in run.results.items() if now.status != "passed"}
+        doubtful = (now.bad or test not in self.inventory.results for test, now in others.items())
+        if run.problem or run.tampered or run.complaint or any(doubtful):
+            return endings.settle(self, written, self.whole(written))
+        return run
 
     def ran_apart(self, tests: Tests) -> bool:
         """Whether the targeted run was a run of just these tests, and the full run is a repeat of it."""

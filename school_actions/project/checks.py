@@ -10,10 +10,7 @@ from school_actions.workspace.setup import SetUp
 
 def with_checks(setup: SetUp) -> tuple[Project, CommandEnv]:
     """Return the project with its checks, and what its copies need to run them. A tool that is missing is a note."""
-    project, verify, language = setup.project, setup.ctx.config.verify, language_of(setup.project)
-    own = verify.projects[project.path].checks if project.path in verify.projects else None
-    if own is None and (not project.path or verify.checks == {}):
-        own = verify.checks
+    project, language, own = setup.project, language_of(setup.project), setup.configured_checks
     configured = None if own is None else [Check(name, command) for name, command in own.items()]
     checks, around = language.checks(setup, configured) if own != {} else ([], CommandEnv())
     project = replace(project, checks=tuple(checks))

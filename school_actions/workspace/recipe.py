@@ -33,6 +33,7 @@ class Recipe:
 
     command: str  # run by `sh -ec` in the project's folder, unless verify.setup replaces it
     manifests: Sequence[str] = ()  # patterns of the files that decide what it installs
+    shown: str = ""  # what a message calls the command, if not by its first line
     env: Mapping[str, str] = field(default_factory=dict)  # for set-up and tests
     setup_env: Mapping[str, str] = field(default_factory=dict)  # the machine's registry; logins in URLs are dropped
     secret_env: Mapping[str, str] = field(default_factory=dict, repr=False)  # for set-up of the base alone
@@ -220,7 +221,7 @@ class Layered:
                 owners=setup.trusts(source),
             )
             if not done.ok:
-                shown = setup.project.setup or recipe.command
+                shown = setup.project.setup or recipe.shown or recipe.command.partition("\n")[0]
                 raise setup.failure(f"running `{one_line(shown, 120)}`", done, source)
             read, read_with_git = watch.paths(through_git=False), watch.paths(through_git=True)
             learned = step.inspect(layer, command_env, copy.inside)

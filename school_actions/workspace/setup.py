@@ -61,6 +61,13 @@ class SetUp:
         return found
 
     @property
+    def configured_checks(self) -> Mapping[str, str] | None:
+        """The project's checks in the config, or None if they are to be detected."""
+        verify, path = self.ctx.config.verify, self.project.path
+        own = verify.projects[path].checks if path in verify.projects else None
+        return verify.checks if own is None and (not path or verify.checks == {}) else own
+
+    @property
     def has_credentials(self) -> bool:
         return network.public(self.settings) != self.settings
 

@@ -128,6 +128,12 @@ def test_a_declared_linter_runs_under_the_bases_settings_and_points_at_the_line(
     assert (gate.reasons[0].path, gate.reasons[0].line, "F401" in gate.reasons[0].detail) == ("calc.py", 2, True)
 
 
+TYPING = {
+    "pyproject.toml": {"add": '[dependency-groups]\ntyping = ["mypy", "idna"]\n'},
+    "shim.py": "def host() -> bytes:\n    import idna\n\n    return idna.encode('a')\n",
+}
+
+
 def hook(entry, repo="local"):
     listed = {"id": "own", "name": "own", "language": "pygrep", "entry": entry, "types": ["python"]}
     return {".pre-commit-config.yaml": json.dumps({"repos": [{"repo": repo, "hooks": [listed]}]})}
@@ -156,6 +162,12 @@ def workflow(script):
         (RUFF, {}, {"checks": {}, "test": "pytest && ruff check"}, ("verified", [], [])),
         ({}, UNUSED, {"checks": {"lint": "flake8 --select F"}}, ("failed", ["check-failed"], [])),
         (workflow("uv run mypy calc.py"), {"calc.py": {"add": "X: int = ''\n"}}, {}, ("failed", ["check-failed"], [])),
+        (
+            TYPING | workflow("mypy shim.py"),
+            {"shim.py": {"swap": ["bytes", "int"]}},
+            {},
+            ("failed", ["check-failed"], ["lines-not-run"]),
+        ),
         (workflow("black --check calc.py"), {"calc.py": {"add": "X=1\n"}}, {}, ("failed", ["check-failed"], [])),
         (workflow("pip install mypy"), {"calc.py": {"add": "X: int = ''\n"}}, {}, ("verified", [], [])),
         (hook("import os"), UNUSED, {}, ("failed", ["check-failed"], [])),
@@ -171,3 +183,17 @@ def workflow(script):
 def test_what_passes_on_the_base_must_pass_with_the_patch(tmp_path, base, patch, config, expected):
     gate = gate_for(tmp_path, patch, use=HONEST, base=base, config=config)
     assert said(gate) == expected, [*gate.reasons, *gate.notes]
+
+
+@pytest.mark.parametrize(
+    ("first", "verdict"),
+    [
+        ("assert not TRACED", "verified"),
+        pytest.param("TRACED and pytest.skip('traced')", "verified", marks=large),
+        pytest.param("assert TRACED", "failed", marks=large),
+    ],
+)
+def test_the_tracer_decides_no_test(tmp_path, first, verdict):
+    test = "import os\nimport pytest\nfrom calc import mean\nTRACED = 'SCHOOL_LINES' in os.environ\n"
+    test += f"def test_half():\n    {first}\n    assert mean([1, 2]) == 1.5\n"
+    assert gate_for(tmp_path, {"tests/test_half.py": test}, use=["fix"]).verdict == verdict

@@ -8,7 +8,7 @@ from school_actions.core.records.review import WrittenTest
 from school_actions.languages.base import Edit
 from school_actions.languages.jvm import reports
 from school_actions.languages.jvm.language import LANGUAGE
-from school_actions.languages.jvm.toolchain import GRADLE, JAVA
+from school_actions.languages.jvm.toolchain import GRADLE, JAVA, MAVEN
 from school_actions.languages.parsed.breaking import only_functions_change, opened
 from school_actions.languages.roles import role_of_path
 from school_actions.memory.structure.outline import Outliner
@@ -108,6 +108,9 @@ def test_the_release_and_the_wrapper_are_pins(tmp_path):
         "gradle/wrapper/gradle-wrapper.properties": "distributionUrl=https\\://example.invalid/gradle-8.5-bin.zip"
     }
     assert GRADLE.pin(source(wrapper)).version == (8, 5)
+    workflow = "on: push\njobs:\n  build:\n    steps:\n      - run: mvn -B verify\n"
+    assert MAVEN.pin(source({"pom.xml": POM})) is None
+    assert MAVEN.pin(source({"pom.xml": POM, ".github/workflows/ci.yml": workflow})).version == (3, 9)
 
 
 def test_an_exam_file_whose_path_is_taken_gets_a_class_of_its_new_name():

@@ -56,3 +56,9 @@ def test_a_school_whose_ids_were_stored_redacted_heals(tmp_path, saved_again):
         state = opened.state.read()
         assert (controls.read_claims(state), healing.damaged_ids(state), tasks.task_ids(state)) == ([], set(), {name})
     assert Task.model_validate(school.task(name)).id == name
+
+
+def test_a_secret_in_text_that_only_looks_like_an_id_is_redacted():
+    sanitiser = Sanitiser.from_environment({"DB_PASSWORD": "shop-mean"})
+    sanitiser.task_ids.add("shop-mean-00c0ffee")
+    assert sanitiser.text("shop-mean-00c0ffee shop-mean-1a2b3c4d") == "shop-mean-00c0ffee [redacted]-1a2b3c4d"

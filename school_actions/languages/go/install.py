@@ -65,7 +65,8 @@ def _recipe(setup: SetUp) -> recipe.Recipe:
     environ = setup.ctx.environ
     tools = [_standard_library(setup)] if "Go" in setup.toolchains and setup.ctx.sandbox.native else []
     # Vet first studies every package that the code imports, and keeps what it learns in the build cache.
-    warming = [f"{check.command} > /dev/null 2>&1 || true" for check in vetting(setup)]
+    vets = vetting(setup) if setup.configured_checks != {} else []
+    warming = [f"{check.command} > /dev/null 2>&1 || true" for check in vets]
     return recipe.Recipe(
         "\n".join([_COMMAND, *warming]),
         _MANIFESTS,
@@ -74,6 +75,7 @@ def _recipe(setup: SetUp) -> recipe.Recipe:
         test_env={"GOCACHE": "{side}/cache", "GOPROXY": "off"},
         tools=tools,
         folders=(),
+        shown="go mod download",
         seeds=("cache",),
         immutable="-d",  # named by their content. Go rewrites the other entries
         follow_reads=False,

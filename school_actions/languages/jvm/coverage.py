@@ -20,7 +20,14 @@ from school_actions.workspace.workspace import Workspace
 
 _VERSION = "0.8.14"
 _JARS = {"org.jacoco.agent": "runtime", "org.jacoco.cli": "nodeps"}  # each artifact, and its classifier
-_MAVEN = "mvn -B -ntp org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy -DoutputDirectory=jars"
+# The jars come as dependencies of a small plugin: the dependency plugin would first download fifty of its own.
+_POM = """<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>a</artifactId><version>1</version>
+<build><plugins><plugin><artifactId>maven-clean-plugin</artifactId><version>3.4.0</version>
+<dependencies>{}</dependencies></plugin></plugins></build></project>"""
+_DEPENDENCY = """<dependency><groupId>org.jacoco</groupId><artifactId>{}</artifactId><version>{}</version>
+<classifier>{}</classifier>
+<exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions></dependency>"""
+_MAVEN = "mvn -B -ntp -Dmaven.repo.local=all clean; mkdir jars; cp all/org/jacoco/*/*/*.jar jars"
 _GRADLE = """repositories { mavenCentral() }
 configurations { jars { transitive = false } }
 dependencies { System.getenv('ARTIFACTS').split().each { jars it } }
@@ -32,9 +39,8 @@ _SECONDS = 300
 def jacoco(setup: SetUp) -> Layer:
     """Fetch the agent and the reporter with the project's build tool, once for all repositories."""
     if uses_maven(setup.base):
-        fetch = "\n".join(
-            f"{_MAVEN} -Dartifact=org.jacoco:{name}:{_VERSION}:jar:{kind}" for name, kind in _JARS.items()
-        )
+        pom = _POM.format("".join(_DEPENDENCY.format(name, _VERSION, kind) for name, kind in _JARS.items()))
+        fetch = f"printf %s {shlex.quote(pom)} > pom.xml\n{_MAVEN}"
     else:
         artifacts = " ".join(f"org.jacoco:{name}:{_VERSION}:{kind}" for name, kind in _JARS.items())
         fetch = f"touch settings.gradle; printf %s {shlex.quote(_GRADLE)} > build.gradle\n"

@@ -21,8 +21,8 @@ _MANIFESTS = (
     "pom.xml", "**/.mvn/**", "*.gradle", "*.gradle.kts", "gradle.properties", "*.versions.toml", "*.lockfile",
     "**/gradle/wrapper/**", "**/buildSrc/**", "**/build-logic/**",
 )  # fmt: skip
-# A short build gains nothing from the optimising compiler.
-_QUICK_START = "-XX:TieredStopAtLevel=1"
+# A short build gains nothing from the optimising compiler. Without it, javac's frames need a larger stack.
+_QUICK_START = "-XX:TieredStopAtLevel=1 -Xss16m"
 # Plugins that judge the sources are checks. Run with the tests, they would object to the gate's edits of the copy.
 _CHECKERS = (
     "rat", "checkstyle", "pmd", "cpd", "spotbugs", "spotless.check", "spotless.apply", "license", "enforcer", "fmt",
@@ -90,6 +90,7 @@ def _maven(setup: SetUp) -> recipe.Recipe:
         test_env={"MAVEN_ARGS": "--offline"},
         folders=(),
         before=reach_registry(setup),
+        shown="mvn test, with no test selected",
         follow_reads=bool(setup.project.setup),
     )
 
@@ -117,6 +118,7 @@ printf %s {shlex.quote(properties)} > "$GRADLE_USER_HOME/gradle.properties"
         before=reach_registry(setup) + configure,
         follow_reads=bool(setup.project.setup),
         index_probe=_GRADLE_PROBE,
+        shown="gradle test, with no test selected",
     )
 
 
@@ -130,9 +132,7 @@ def reach_registry(setup: SetUp) -> str:
 
 def _rehearsal(setup: SetUp) -> str:
     """Return shell that runs the checks and a configured test command once, for the plugins that they download."""
-    verify, project = setup.ctx.config.verify, setup.project
-    own = verify.projects[project.path].checks if project.path in verify.projects else None
-    named = verify.checks if own is None else own
+    project, named = setup.project, setup.configured_checks
     commands = [each.command for each in checks.declared(setup.base)] if named is None else list(named.values())
     commands += [project.test] if project.configured else []
     options = f"-Dtest=*#{_NO_TEST} -Dit.test={_NO_TEST} -Dfailsafe.failIfNoSpecifiedTests=false {ANY_SELECTION}"

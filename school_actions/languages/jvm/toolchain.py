@@ -7,10 +7,11 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 
+from school_actions.languages import ci
 from school_actions.repo.source import Source
 from school_actions.workspace.toolchains import pin_files
 from school_actions.workspace.toolchains.installed import on_path
-from school_actions.workspace.toolchains.model import Pin, Range, Tool, Toolchain, Version, at_least, version_in
+from school_actions.workspace.toolchains.model import Pin, Range, Tool, Toolchain, Version, at_least, dotted, version_in
 
 _RELEASE = re.compile(
     r"<(?:maven\.compiler\.(?:release|source|target)|java\.version|release|source|target)>\s*([\d.]+)\s*<"
@@ -21,6 +22,7 @@ _OPTIONAL = re.compile(r"(?s)<!--.*?-->|<profiles>.*?</profiles>")
 _LAST_TO_COMPILE = {5: 8, 6: 11, 7: 19}  # the newest JDK that still compiles for an old release
 _COMMON = 17  # releases below this are built by a newer JDK as a rule
 _FILES = 200
+_RUNNERS_MAVEN = (3, 9)
 
 
 def uses_maven(source: Source) -> bool:
@@ -92,6 +94,14 @@ def _wrapper(source: Source, name: str) -> Pin | None:
     return Pin(source.from_root(name), found[1], version_in(found[1]), binding=False) if found else None
 
 
+def _maven_pin(source: Source) -> Pin | None:
+    """Return the wrapper's version, or else that of GitHub's runners if CI calls theirs: plugins may insist on it."""
+    if pin := _wrapper(source, ".mvn/wrapper/maven-wrapper.properties"):
+        return pin
+    called = any(command.words[0] == "mvn" for job in ci.jobs(source) for command in job)
+    return Pin("the runner of its CI", dotted(_RUNNERS_MAVEN), _RUNNERS_MAVEN, binding=False) if called else None
+
+
 def _maven_label(home: Path) -> str:
     """Debian names its links `3.x`, and the files that they lead to by the version."""
     return max((jar.resolve().name for jar in home.glob("lib/maven-core*.jar")), default="")
@@ -128,7 +138,7 @@ MAVEN = Tool(
     parts=("bin", "boot", "lib", "conf/logging"),
     line=2,
     usual=(3,),
-    pin=lambda source: _wrapper(source, ".mvn/wrapper/maven-wrapper.properties"),
+    pin=_maven_pin,
     label=_maven_label,
     fetched_program="opt/maven/bin/mvn",
     standalone=True,

@@ -174,4 +174,5 @@ def _recipe(setup: SetUp, source: Source, command: str) -> recipe.Recipe:
         path=["{project}/node_modules/.bin", *([managers.PROGRAMS] if manager else ())],
         index_probe="npm pack ms" + (_YARNS_INDEX if manager and manager.program == "yarn" else ""),
         before=manager.provide if manager else "",
+        shown=f"{manager.program} install" if manager else "npm ci" if command.startswith("npm ci") else "npm install",
     )

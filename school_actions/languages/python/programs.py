@@ -1,12 +1,14 @@
 """Installing a tool from the package index, apart from the project's own environment, at the project's version."""
 
+import contextlib
 import re
 
 from school_actions.languages.invocations import Invocations
 from school_actions.languages.python.setup.tools import find_tools
-from school_actions.repo.source import Source, dig
+from school_actions.repo.source import Source, dig, strings, table
 from school_actions.workspace.command_env import CommandEnv
 from school_actions.workspace.layers import Facts, Layer
+from school_actions.workspace.model import SetupFailed
 from school_actions.workspace.setup import SetUp
 
 # It runs on the project's Python, so that a type checker sees the project's packages.
@@ -14,7 +16,9 @@ _LAUNCHER = '#!/bin/sh\nPYTHONPATH="${{0%/*/*}}${{PYTHONPATH:+:$PYTHONPATH}}" ex
 # The Python module of an older release cannot find its program outside a virtual environment.
 _BINARIES = ("ruff", "uv")
 _BINARY = '#!/bin/sh\nexec "${{0%/*/*}}/bin/{}" "$@"\n'
-_DECLARATIONS = r"^(pyproject\.toml|setup\.(cfg|py)|tox\.ini|(.*[/_-])?(requirements|constraints)[^/]*(/[^/]*)?\.txt)$"
+_REQUIREMENTS = r"^(.*[/_-])?(requirements|constraints)[^/]*(/[^/]*)?\.txt$"
+_DECLARATIONS = rf"^(pyproject\.toml|setup\.(cfg|py)|tox\.ini)$|{_REQUIREMENTS}"
+_NAME = re.compile(r"[A-Za-z0-9][\w.-]*(?=[\[ <>=~!]|$)")
 _COMPANIONS = {"mypy": r"types-[\w-]+|[\w-]+-stubs", "flake8": r"flake8-[\w-]+|pep8-naming"}
 _VERSIONS = r"(?:\[[\w,]+\])? *((?:[=<>~!]=|[<>]) *\d[\w.*]*(?: *, *(?:[=<>~!]=|[<>]) *\d[\w.*]*)*)"
 
@@ -27,6 +31,20 @@ def requirement(source: Source, program: str, calls: Invocations) -> list[str]:
     if program in _COMPANIONS:
         names += sorted(set(re.findall(rf"""(?m)(?:^\s*|["'])({_COMPANIONS[program]})(?=["'=<>~\s]|$)""", text)))
     return [name.replace("pyright", "pyright[nodejs]") + _version(source, name, text) for name in names]
+
+
+def typing_group(source: Source, program: str) -> list[str]:
+    """Return what the project installs beside a type checker, which fails on an import that it cannot find."""
+    manifest = source.toml("pyproject.toml")
+    groups = table(manifest, "project", "optional-dependencies") | table(manifest, "dependency-groups")
+    lists = {name: strings(lines) for name, lines in groups.items()}
+    lists |= {name: text.splitlines() for name, text in source.texts(source.named(_REQUIREMENTS))}
+    others = {"mypy", "pyright", dig(manifest, "project", "name")}
+    for lines in (lines for name, lines in lists.items() if re.search(r"typ(?:e|ing)|mypy|pyright", name)):
+        names = [found[0].lower() for line in lines if ";" not in line and (found := _NAME.match(line))]
+        if program in names:
+            return [name + _version(source, name, "\n".join(lines)) for name in names if name not in others]
+    return []
 
 
 def _version(source: Source, name: str, declared: str) -> str:
@@ -65,5 +83,9 @@ def install_packages(setup: SetUp, program: str, requirements: list[str]) -> Lay
 
 
 def install_programs(setup: SetUp, program: str, requirements: list[str]) -> CommandEnv:
-    layer = install_packages(setup, program, requirements)
+    layer = None
+    if program in ("mypy", "pyright") and (group := typing_group(setup.base, program)):
+        with contextlib.suppress(SetupFailed):  # one of them has no wheel, and the checker may do without
+            layer = install_packages(setup, program, list(dict.fromkeys([*requirements, *group])))
+    layer = layer or install_packages(setup, program, requirements)
     return CommandEnv(path=[f"{layer.inside}/programs"], mounts=[layer.mount()])
