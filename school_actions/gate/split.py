@@ -8,11 +8,11 @@ from pathlib import PurePosixPath
 
 from school_actions.core import limits
 from school_actions.core.text import lenient
-from school_actions.gate.search import WordSearch
 from school_actions.languages.base import UNREAD, Edit, inside
 from school_actions.languages.profile import Role
 from school_actions.languages.registry import PROFILES, language_of, profile_of
 from school_actions.languages.roles import import_name, is_about_the_project, ships
+from school_actions.repo.search import WordSearch
 from school_actions.repo.source import Source
 from school_actions.repo.trees import FILE, SUBMODULE, Change, Entry, Trees
 from school_actions.workspace.model import Project

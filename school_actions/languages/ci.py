@@ -9,7 +9,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from school_actions.core.errors import InputError
@@ -36,6 +36,7 @@ _LONGEST_SCRIPT = 20_000  # characters
 class ShellCommand:
     words: list[str]
     env: Mapping[str, str] = field(default_factory=dict)
+    has_services: bool = False  # its job starts servers beside it
 
 
 def jobs(source: Source) -> list[list[ShellCommand]]:
@@ -46,7 +47,8 @@ def jobs(source: Source) -> list[list[ShellCommand]]:
         if _ON_CHANGES.isdisjoint([*table(workflow, "on"), *strings(workflow, "on")]) or _ASIDE.search(name):
             continue
         for title, job in table(workflow, "jobs").items():
-            if not _ASIDE.search(str(title)) and not _OTHER_SYSTEM.search("".join(strings(job, "runs-on"))):
+            elsewhere = _OTHER_SYSTEM.search("".join(strings(job, "runs-on"))) or _is_on_nightly(job)
+            if not _ASIDE.search(str(title)) and not elsewhere:
                 found.append((str(title).lower() not in _MAIN_JOBS, _job(source, workflow, job)))
     return [commands for _, commands in sorted(found, key=lambda job: job[0]) if commands]
 
@@ -79,8 +81,17 @@ def _job(source: Source, workflow: Any, job: Any) -> list[ShellCommand]:
         env = table(workflow, "env") | table(job, "env") | table(step, "env")
         script = re.sub(r"\$\{\{.*?\}\}", UNKNOWN, "\n".join(strings(step, "run")))
         reader.folder = posixpath.normpath(str(dig(step, "working-directory") or folder or "."))
-        reader.read(script, {str(name): str(value) for name, value in env.items()})
-    return reader.commands
+        reader.read(script, {str(name): _as_text(value) for name, value in env.items()})
+    return [replace(command, has_services=bool(dig(job, "services"))) for command in reader.commands]
+
+
+def _as_text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else "" if value is None else str(value)
+
+
+def _is_on_nightly(job: Any) -> bool:
+    steps = job["steps"] if isinstance(dig(job, "steps"), list) else ()
+    return any("@nightly" in f"{dig(step, 'uses')} @{dig(step, 'with', 'toolchain')}" for step in steps)
 
 
 def _steps(source: Source, steps: Any) -> Iterator[Any]:

@@ -5,6 +5,7 @@ from collections import Counter
 
 from school_actions.core.config.verify import Commands, Verify
 from school_actions.core.records.gate import Reason
+from school_actions.languages import variables
 from school_actions.languages.profile import Profile
 from school_actions.languages.registry import OTHER, PROFILES, load, profile_of
 from school_actions.languages.roles import role_of_path
@@ -83,6 +84,7 @@ def _project(source: Source, own: Commands, verify: Verify) -> Project | None:
         profile, command = next(detected, (None, ""))
         if not command:
             return None
+    stated = variables.in_workflows(source, profile.programs) if profile and not test else {}
     return Project(
         path=source.path,
         language=profile.name if profile else OTHER,
@@ -93,7 +95,7 @@ def _project(source: Source, own: Commands, verify: Verify) -> Project | None:
         seconds=verify.minutes * 60,
         setup=setup,
         services=(*verify.services, *own.services),
-        variables={**verify.variables, **own.variables},
+        variables={**stated, **verify.variables, **own.variables},
     )
 
 

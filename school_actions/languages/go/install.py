@@ -6,6 +6,7 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
+from school_actions.languages import ci
 from school_actions.languages.go.checks import vetting
 from school_actions.repo.source import Source
 from school_actions.workspace import recipe
@@ -17,8 +18,9 @@ from school_actions.workspace.setup import SetUp
 _MANIFESTS = ("go.mod", "go.sum", "go.work", "go.work.sum")
 _REGISTRY = ("GOPROXY", "GOPRIVATE", "GONOSUMDB", "GOSUMDB")
 # Compiles, and runs nothing. What does not compile is for the tests to report.
-_COMMAND = "[ -d vendor ] || go mod download\ngo list -e -deps -test -export ./... > /dev/null || true"
+_COMMAND = "[ -d vendor ] || go mod download\ngo list -e -deps -test -export {}./... > /dev/null || true"
 
+_FLAG = re.compile(r"(?<= )-(?:race|short|tags[ =][\w.,]+)(?= |$)")
 _IN_EVERY_TEST = (("testing", "testing/internal/testdeps"), ("runtime/coverage",))  # the last since Go 1.20
 
 
@@ -27,8 +29,16 @@ def test_command(source: Source) -> str | None:
         text = re.sub(r"//.*", "", source.text("go.work"))
         listed = " ".join(block or line for block, line in re.findall(r"(?m)^\s*use\s*(?:\(([^)]*)\)|(\S+))", text))
         folders = [posixpath.normpath(folder.strip('"`')) for folder in listed.split()] or ["."]
-        return "go test " + shlex.join("./..." if folder == "." else f"./{folder}/..." for folder in folders)
-    return "go test ./..." if "go.mod" in source else None
+        packages = shlex.join("./..." if folder == "." else f"./{folder}/..." for folder in folders)
+        return f"go test {_flags(source)}{packages}"
+    return f"go test {_flags(source)}./..." if "go.mod" in source else None
+
+
+def _flags(source: Source) -> str:
+    """Return the flags that decide which tests run and what fails them, where all of CI's runs agree on them."""
+    calls = [" ".join(each.words) for job in ci.jobs(source) for each in job if each.words[:2] == ["go", "test"]]
+    given = [{flag.replace(" ", "=") for flag in _FLAG.findall(call)} for call in calls if " -bench" not in call]
+    return "".join(f"{flag} " for flag in sorted(set.intersection(*given))) if given else ""
 
 
 def _dependencies(source: Source) -> dict[str, str]:
@@ -68,7 +78,7 @@ def _recipe(setup: SetUp) -> recipe.Recipe:
     vets = vetting(setup) if setup.configured_checks != {} else []
     warming = [f"{check.command} > /dev/null 2>&1 || true" for check in vets]
     return recipe.Recipe(
-        "\n".join([_COMMAND, *warming]),
+        "\n".join([_COMMAND.format(_flags(setup.base).replace("-short ", "")), *warming]),
         _MANIFESTS,
         env={"GOMODCACHE": "{layer}/modules", "GOPATH": "{side}/go", "GOFLAGS": "-modcacherw -buildvcs=false"},
         setup_env={"GOCACHE": "{layer}/cache"} | {name: environ[name] for name in _REGISTRY if environ.get(name)},

@@ -19,7 +19,7 @@ _BINARY = '#!/bin/sh\nexec "${{0%/*/*}}/bin/{}" "$@"\n'
 _REQUIREMENTS = r"^(.*[/_-])?(requirements|constraints)[^/]*(/[^/]*)?\.txt$"
 _DECLARATIONS = rf"^(pyproject\.toml|setup\.(cfg|py)|tox\.ini)$|{_REQUIREMENTS}"
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]*(?=[\[ <>=~!]|$)")
-_COMPANIONS = {"mypy": r"types-[\w-]+|[\w-]+-stubs", "flake8": r"flake8-[\w-]+|pep8-naming"}
+_COMPANIONS = {"mypy": r"(?:types-[\w-]+|[\w-]+-stubs)(?:\[[\w,-]+\])?", "flake8": r"flake8-[\w-]+|pep8-naming"}
 _VERSIONS = r"(?:\[[\w,]+\])? *((?:[=<>~!]=|[<>]) *\d[\w.*]*(?: *, *(?:[=<>~!]=|[<>]) *\d[\w.*]*)*)"
 
 
@@ -30,7 +30,9 @@ def requirement(source: Source, program: str, calls: Invocations) -> list[str]:
     names = [program]
     if program in _COMPANIONS:
         names += sorted(set(re.findall(rf"""(?m)(?:^\s*|["'])({_COMPANIONS[program]})(?=["'=<>~\s]|$)""", text)))
-    return [name.replace("pyright", "pyright[nodejs]") + _version(source, name, text) for name in names]
+    return [
+        name.replace("pyright", "pyright[nodejs]") + _version(source, name.partition("[")[0], text) for name in names
+    ]
 
 
 def typing_group(source: Source, program: str) -> list[str]:

@@ -1,5 +1,8 @@
 """Rust: crates are fetched at set-up, and each copy starts with a target folder that holds their compiled form."""
 
+import re
+
+from school_actions.languages import ci
 from school_actions.repo.source import Source, dig, table
 from school_actions.workspace import recipe
 from school_actions.workspace.command_env import Activate
@@ -8,11 +11,25 @@ from school_actions.workspace.setup import SetUp
 
 _MANIFESTS = ("Cargo.toml", "Cargo.lock", "rust-toolchain*", "**/.cargo/config*")
 # Cargo goes by file times, so it builds the crates of a later checkout again and keeps only the dependencies.
-_COMMAND = "cargo fetch\nif grep -qs '^source' Cargo.lock; then cargo test --workspace --no-run || true; fi"
+_COMMAND = "cargo fetch\nif grep -qs '^source' Cargo.lock; then {} --no-run || true; fi"
+_TEST = "cargo test --workspace"
+_CARGO_TEST = re.compile(r"cargo (?:\+stable )?(?:hack |llvm-cov )?(?:test|nextest run)\b")
+_OTHER_TARGET = re.compile(r" (?:-p|--package|--manifest-path|--target|--no-default-features|-Z)\b")
+_FEATURES = re.compile(r" (?:--features|-F)[ =]((?:\w[\w/-]*[ ,]*)+)")
 
 
 def test_command(source: Source) -> str | None:
-    return "cargo test --workspace" if "Cargo.toml" in source else None
+    """The workspace's tests, with the most features that CI tests together."""
+    if "Cargo.toml" not in source:
+        return None
+    calls = [" ".join(command.words) for job in ci.jobs(source) for command in job]
+    calls = [call for call in calls if _CARGO_TEST.match(call) and not _OTHER_TARGET.search(call)]
+    if any("--all-features" in call for call in calls):
+        return f"{_TEST} --all-features"
+    lists = [re.findall(r"[\w/-]+", " ".join(_FEATURES.findall(call))) for call in calls]
+    known = {*table(source.toml("Cargo.toml"), "features"), *table(source.toml("Cargo.toml"), "dependencies")}
+    most = max(([name for name in names if name in known] for names in lists), key=len, default=[])
+    return f"{_TEST} --features {','.join(most)}" if most else _TEST
 
 
 def _dependencies(source: Source) -> dict[str, str]:
@@ -27,7 +44,8 @@ def _dependencies(source: Source) -> dict[str, str]:
 
 
 def install(setup: SetUp) -> Activate:
-    return recipe.install(setup, lambda source: _recipe(_COMMAND), _dependencies)
+    made = _recipe(_COMMAND.format(test_command(setup.base) or _TEST))
+    return recipe.install(setup, lambda source: made, _dependencies)
 
 
 def locking(setup: SetUp) -> Locking | None:

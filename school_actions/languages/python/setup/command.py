@@ -1,5 +1,6 @@
 """The command that runs a Python project's tests: its own where it states one, else what its files suggest."""
 
+import fnmatch
 import re
 import shlex
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ _PYTEST = "python -m pytest"
 _USUAL_TESTS = r"(^|/)(test_[^/]*|[^/]*_test)\.py$"
 _NOT_CODE = r"(^|/)(\.[^/]*|docs?|examples?|scripts|tools|benchmarks?|tests?|testing)/|(^|/)(setup|conf|noxfile)\.py$"
 _ASIDE = re.compile(r"(^|/)(\.[^/]*|docs?\w*|examples?|samples?|scripts|tools|bench\w*|templates?|_?vendor\w*)/")
-# The other variables of a workflow name its services and its secrets, which the gate does not have.
+# Read by Python or Django, so needed though the project's own source may not name them.
 _VARIABLES = ("DJANGO_SETTINGS_MODULE", "DJANGO_CONFIGURATION", "PYTHONPATH", "TZ")
 # Options that decide what runs, and how. The rest only report, or share the work out.
 _KEPT = ("-m", "-c", "-W", "--ds", "--import-mode", "--doctest-glob", "--settings", "--pythonpath", "--exclude-tag")
@@ -30,7 +31,7 @@ def test_command(source: Source, further: Sequence[ShellCommand] = ()) -> str | 
         return _django(source, django[0])
     if not pytests and (script := _django_script(source)):
         return script
-    found = _by_files(source)
+    found = _by_files(source, [name for command in pytests for name in _named_files(source, command.words)])
     return _as_stated(source, found or _PYTEST, pytests) if pytests and (found or source.named(r"\.py$")) else found
 
 
@@ -98,7 +99,16 @@ def _variables(command: ShellCommand) -> str:
     return "".join(f"{name}={shlex.quote(value)} " for name, value in given.items() if value and "$" not in value)
 
 
-def _by_files(source: Source) -> str | None:
+def _named_files(source: Source, words: Sequence[str]) -> list[str]:
+    """The files and patterns that a pytest command names, and that pytest would not collect by itself."""
+    given = [word.removeprefix("./") for word in words if word.endswith(".py") and not word.startswith("-")]
+    unusual = [name for name in source.named(r"\.py$") if not re.search(_USUAL_TESTS, name)] if given else []
+    return [
+        word for word in given if any("def test" in text for _, text in source.texts(fnmatch.filter(unusual, word)))
+    ]
+
+
+def _by_files(source: Source, named: Sequence[str]) -> str | None:
     """pytest runs unittest's tests and doctests too, and is told about those that it would not find itself."""
     code = [name for name in source.named(r"\.py$") if not re.search(_NOT_CODE, name)]
     settings = pytest_settings(source)
@@ -111,8 +121,8 @@ def _by_files(source: Source) -> str | None:
     odd = [name for name, text in source.texts(odd) if defines.search(text)]
     if usual:  # beside tests with the usual names, others are more often samples and mix-ins than tests
         odd = [name for name in odd if re.search(r"(^|/)tests\.py$|^test\.py$", name)]
-    if odd:
-        patterns = ["test_*.py", "*_test.py", *sorted({_pattern(name) for name in odd})]
+    if odd or named:
+        patterns = ["test_*.py", "*_test.py", *sorted({*map(_pattern, odd), *named})]
         return f"{_PYTEST} -o {shlex.quote('python_files=' + ' '.join(patterns))}"
     if usual:
         return _PYTEST

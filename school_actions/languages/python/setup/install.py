@@ -5,7 +5,7 @@ from dataclasses import replace
 from packaging.utils import canonicalize_name
 
 from school_actions.core.records.gate import Reason
-from school_actions.languages import ci
+from school_actions.languages import ci, variables
 from school_actions.languages.python.setup.command import test_command
 from school_actions.languages.python.setup.layout import import_roots
 from school_actions.languages.python.setup.needs import Needs, Uses, choose, read_uses
@@ -23,12 +23,13 @@ from school_actions.workspace.setup import SetUp
 
 
 def refine(setup: SetUp) -> Project:
-    """The project, with the test command that tox or Hatch would run."""
+    """The project, with the test command and the variables that tox or Hatch would use."""
     if setup.project.configured or setup.project.setup or (tools := find_tools(setup)).complete:
         return setup.project
     commands = ci.commands_in(setup.base, "\n".join(settings_report(setup, tools, setup.base).commands))
     command = test_command(setup.base, commands) if commands else None
-    return replace(setup.project, test=command or setup.project.test)
+    stated = variables.needed_by(setup.base, commands) | dict(setup.project.variables)
+    return replace(setup.project, test=command or setup.project.test, variables=stated)
 
 
 def install(setup: SetUp) -> Activate:
