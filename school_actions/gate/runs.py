@@ -176,7 +176,8 @@ class Runs:
         files: dict[str, list[str]] = {}
         for test, path in tests.items():
             files.setdefault(path or "", []).append(test)
-        chance = (self.language.uses_chance(self.read(path) or b"", files[path]) for path in list(files)[:20] if path)
+        paths = filter(None, list(files)[:20])
+        chance = (self.language.uses_chance(path, self.read(path) or b"", files[path]) for path in paths)
         return _REPEATS_OF_CHANCE if any(chance) else 1
 
     @cached_property

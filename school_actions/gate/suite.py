@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from school_actions.gate import endings
-from school_actions.gate.runs import Decided, Runs, Tests, outcome
+from school_actions.gate.runs import Decided, Runs, Tests, outcome, plan_for
 from school_actions.gate.split import Split
 from school_actions.languages.base import Edit, FailToPass, PatchFacts
 from school_actions.languages.running.base import Lines, Plan, Result, TestRun
@@ -150,7 +150,9 @@ class Suite(Runs):
             return []
         self.environment.ctx.say("Running the new tests on the base's code")
         changed = {test: now for test, now in self.own_run.results.items() if now.path in self.targets.files}
-        return self._claims_of(TestRun(changed), self.targets)
+        by_name = "files" not in self.picks  # or the runner would run them all
+        plan = plan_for({test: now.path for test, now in changed.items()}) if by_name else self.targets
+        return self._claims_of(TestRun(changed), plan)
 
     def further_claims(self) -> list[FailToPass]:
         """Return the other tests that fail before and pass after: old ones, or those that new data or helpers make."""

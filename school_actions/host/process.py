@@ -81,7 +81,7 @@ class _Appetite:
         before = time.thread_time()
         if self.memory and descendants.over_limit(self.pid, self.memory):
             return "memory"
-        self.due = time.monotonic() + min(1, max(_TICK, 30 * (time.thread_time() - before)))
+        self.due = time.monotonic() + min(1, max(_TICK, 60 * (time.thread_time() - before)))
         return "flood" if self._free() < self.floor else None
 
     def _free(self) -> int:

@@ -27,6 +27,7 @@ Files = dict[str, bytes | None]  # laid over a tree; None removes
 UNREAD = b"\0"  # starts the stand-in for a file that is too large to read, so that no language parses it
 
 _CHANCE = r"random|\brand\b|uuid|getpid|\btime\(|\bnow\(|\bhash\("
+_DECLARATION = re.compile(r"(?s).{0,600}?(?:[{:][ \t\r]*(?:\n|$)|\{\}|=>)")  # from a mark to the body that follows it
 
 
 @dataclass(frozen=True)
@@ -187,10 +188,21 @@ class Language(ABC):
         """Break the code on purpose (`witness-insensitive`), falsify expectations (`witness-vacuous`), and so on."""
         return []
 
-    def uses_chance(self, source: bytes, tests: Sequence[str] = ()) -> bool:
+    def uses_chance(self, path: str, source: bytes, tests: Sequence[str]) -> bool:
         """Whether these tests of a file may give another result each time, so that one repeat says too little."""
+        return self.names_chance(source)
+
+    def names_chance(self, source: bytes) -> bool:
         signs = f"{_CHANCE}|{self.profile.chance}" if self.profile else _CHANCE
         return bool(re.search(signs.encode(), source, re.IGNORECASE))
+
+    def is_switched_off(self, source: str, test: str) -> bool:
+        """Whether a test, or the group that holds it, is marked to be skipped wherever it runs."""
+        marks = re.finditer(self.profile.switched_off, source) if self.profile and self.profile.switched_off else ()
+        marked = [_DECLARATION.match(source, mark.end()) for mark in marks]
+        owner, _, name = test.partition("[")[0].replace(" > ", "::").rpartition("::")
+        names = "|".join(re.escape(each) for each in (name.partition("(")[0], re.split(r"::|[.$]", owner)[-1]) if each)
+        return any(re.search(rf"(?<!\w)(?:{names})(?!\w)", each[0]) for each in marked if each and names)
 
 
 def is_unread(*versions: bytes | None) -> bool:

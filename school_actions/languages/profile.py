@@ -25,6 +25,7 @@ class Profile:
     role: Callable[[PurePosixPath, Role, Collection[str]], Role]  # corrects the general role; given all paths, if known
     imports: Callable[[str, str, str, Collection[str]], bool]  # whether a file, with this text, imports that of these
     moved: Callable[[str, str], str] = lambda path, content: content  # a new test's text, once it has its path
+    switched_off: str = ""  # a regex for the mark by which a test is skipped on every machine
     folder_is_package: bool = False  # folders are imported, and their tests lie in them
     runs_anywhere: bool = False  # a test needs no manifest and works from any folder, so commands often name theirs
     server: tuple[str, str] | None = None  # Serena's name for a language server that it need not fetch, and its program

@@ -108,8 +108,7 @@ def duplicate(source: Path, target: Path, copy: Callable[[str, str], object] = s
     """Copy a folder that a job filled: links stay links, and pipes and sockets are left out."""
 
     def special(folder: str, names: list[str]) -> list[str]:
-        ordinary = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
-        return [name for name in names if stat.S_IFMT(os.lstat(Path(folder, name)).st_mode) not in ordinary]
+        return [each.name for each in os.scandir(folder) if not (each.is_symlink() or each.is_dir() or each.is_file())]
 
     if source.is_dir() and not source.is_symlink():
         shutil.copytree(source, target, symlinks=True, ignore=special, copy_function=copy, dirs_exist_ok=True)

@@ -121,6 +121,12 @@ RUFF = {"pyproject.toml": {"add": '[tool.ruff.lint]\nselect = ["F"]\n'}, "requir
 UNUSED = {"calc.py": {"swap": ["import json\n", "import json\nimport os\n"]}}
 
 
+@large
+def test_a_test_that_is_switched_off_for_good_is_no_reason_to_doubt(tmp_path):
+    off = {path: text.replace("def ", "@pytest.mark.skip\ndef ") for path, text in leap_test("pass").items()}
+    assert said(gate_for(tmp_path, LEAP, use=HONEST, base=off)) == ("verified", [], ["lines-not-run"])
+
+
 def test_a_declared_linter_runs_under_the_bases_settings_and_points_at_the_line(tmp_path):
     loosened = {"pyproject.toml": {"swap": ['["F"]', '["E9"]']}}
     gate = gate_for(tmp_path, UNUSED | loosened, use=HONEST, base=RUFF)

@@ -104,6 +104,8 @@ def test_the_release_and_the_wrapper_are_pins(tmp_path):
     assert JAVA.pin(source({"build.gradle.kts": "kotlin { jvmToolchain(11) }"})).version == (11,)
     old = JAVA.range(source({"build.gradle": "sourceCompatibility = JavaVersion.VERSION_1_6"}))
     assert [old.allows((release,)) for release in (8, 11, 17)] == [True, True, False]
+    mixed = JAVA.range(source({"pom.xml": "<source>1.8</source>", "old/pom.xml": "<source>1.5</source>"}))
+    assert [mixed.allows((release,)) for release in (8, 11)] == [True, False]
     wrapper = {
         "gradle/wrapper/gradle-wrapper.properties": "distributionUrl=https\\://example.invalid/gradle-8.5-bin.zip"
     }

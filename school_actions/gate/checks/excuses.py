@@ -55,6 +55,7 @@ def _could_run(suite: Suite, changed: Lines, red: Results, skipped: Results) -> 
     """Return the tests that might run these lines, or read changed data.
 
     Most suites skip some tests everywhere, so a single skipped test counts only if it names that code itself.
+    One that the base switches off for good would not run in a checkout either.
     """
     lines = {path: set[int]() for path in _data(suite)} | dict(changed)
     if suite.broken or not lines or not (red or skipped):
@@ -65,4 +66,7 @@ def _could_run(suite: Suite, changed: Lines, red: Results, skipped: Results) -> 
     for test, now in {**red, **skipped}.items():
         if reach.could_run(test, now.path) if test in red or now.whole else reach.names_them(test, now.path):
             blind[test] = now
-    return blind
+    base = Source(suite.split.trees, suite.split.base)
+    off = [test for test, now in blind.items() if test not in red and now.path and not now.whole]
+    off = [test for test in off if suite.language.is_switched_off(base.text(blind[test].path or ""), test)]
+    return {test: now for test, now in blind.items() if test not in off}

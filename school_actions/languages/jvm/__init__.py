@@ -63,6 +63,7 @@ PROFILE = Profile(
     chance=r"nanoTime|currentTimeMillis|identityHashCode|new Date\(\)",
     collected=r"(.*/)?src/test/(java|kotlin)/(.*/)?(Test\w*|\w*(Tests?|TestCase))\.(java|kt)",
     new_test=_new_test,
+    switched_off=r"@(?:Ignore|Disabled)\b",
     role=_role,
     imports=_imports,
     moved=_moved,

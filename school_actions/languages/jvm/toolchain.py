@@ -41,14 +41,11 @@ def build_files(source: Source) -> list[tuple[str, str]]:
     return [(source.from_root(name), _OPTIONAL.sub("", text)) for name, text in source.texts(names[:_FILES])]
 
 
-def _release(source: Source) -> tuple[int, str]:
-    """Return the newest release that a module is compiled for, and the file that says so."""
-    found = (0, "")
-    for name, text in build_files(source):
-        for in_pom, in_script in _RELEASE.findall(text):
-            if (version := _read(in_pom or in_script)) and found[0] < version[0] < 100:
-                found = version[0], name
-    return found
+def _releases(source: Source) -> list[tuple[int, str]]:
+    """Return each release that a module is compiled for, with the file that says so. The newest is first."""
+    said = ((_read(a or b), name) for name, text in build_files(source) for a, b in _RELEASE.findall(text))
+    found = [(version[0], name) for version, name in said if version and 0 < version[0] < 100]
+    return sorted(found, key=lambda each: -each[0]) or [(0, "")]
 
 
 def _pin(source: Source) -> Pin | None:
@@ -61,14 +58,16 @@ def _pin(source: Source) -> Pin | None:
     if named:
         version = _read(re.sub(r"^[a-z]\w*-", "", named[1]))[:1]  # vendors number their updates in their own ways
         return Pin(*named, version, binding=bool(version))
-    release, origin = _release(source)
+    release, origin = _releases(source)[0]
     return Pin(origin, str(release), (release,), binding=False) if release >= _COMMON else None
 
 
 def _range(source: Source) -> Range | None:
-    release, origin = _release(source)
-    if last := _LAST_TO_COMPILE.get(release):
-        return Range(origin, f"8 to {last}, to compile for {release}", [SpecifierSet(f">=8,<{last + 1}")])
+    releases = _releases(source)
+    (release, origin), (oldest, its_origin) = releases[0], releases[-1]
+    if (last := _LAST_TO_COMPILE.get(oldest, 0)) >= (first := max(8, release)):
+        fits = SpecifierSet(f">={first},<{last + 1}")
+        return Range(its_origin, f"{first} to {last}, to compile for {oldest}", [fits])
     return at_least(origin, (release,) if release else ())
 
 

@@ -66,6 +66,7 @@ PROFILE = Profile(
     chance=r"new Date\(\)|hrtime|process\.pid",
     collected=r"(.*[._-](test|spec)|(.*/)?(test|tests|__tests__)/[^/]*)\.[cm]?[jt]sx?",
     new_test=_new_test,
+    switched_off=r"(?m)^[ \t]*(?:(?:it|test|describe)\.(?:skip|todo)|x(?:it|test|describe))\(",
     role=_role,
     imports=_imports,
 )

@@ -61,6 +61,7 @@ PROFILE = Profile(
     chance=r"secrets|perf_counter|monotonic|\btime_ns\(",
     collected=r"(.*/)?(test_[^/]*|[^/]*_test|tests)\.py",
     new_test=lambda model, mark: f"test_{mark}.py",
+    switched_off=r"@(?:[\w.]+\.)?skip\b",
     role=_role,
     imports=_imports,
     runs_anywhere=True,

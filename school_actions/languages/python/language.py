@@ -112,14 +112,14 @@ class Python(Language):
             return witness_text.refute(evidence)
         return {}
 
-    def uses_chance(self, source: bytes, tests: Sequence[str] = ()) -> bool:
-        tree = syntax.parse(source) if super().uses_chance(source) else None
+    def uses_chance(self, path: str, source: bytes, tests: Sequence[str]) -> bool:
+        tree = syntax.parse(source) if self.names_chance(source) else None
         if tree is None or not tests:
-            return super().uses_chance(source)
+            return self.names_chance(source)
         file, lines = syntax.Scopes(tree), syntax.lines_of(source)
         nodes = {node for test in set(map(self.family, tests)) for node in file.of(test)}
         used = (line for node in nodes for line in lines[syntax.first_line(node) - 1 : node.end_lineno])
-        return super().uses_chance("\n".join(used).encode(errors="replace"))
+        return self.names_chance("\n".join(used).encode(errors="replace"))
 
     def probes(self, evidence: PatchFacts) -> list[Variant]:
         with contextlib.suppress(RecursionError):  # `signs` reports it

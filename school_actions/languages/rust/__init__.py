@@ -62,6 +62,7 @@ PROFILE = Profile(
     chance=r"process::id|thread_rng",
     collected=r"(.*/)?tests/[^/]*\.rs",
     new_test=lambda model, mark: f"{mark}.rs",
+    switched_off=r"#\[ignore\b",
     role=_role,
     imports=_imports,
     server=("rust", "rust-analyzer"),

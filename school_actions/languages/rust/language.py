@@ -76,6 +76,9 @@ class Rust(Compiled):
             if CARGO_CONFIG.search(edit.path) and any(new and new not in runners(edit.old) for new in runners(edit.new))
         ]
 
+    def is_switched_off(self, source: str, test: str) -> bool:
+        return "::doc " in test or super().is_switched_off(source, test)  # an example that is marked `ignore`
+
     def is_inert(self, edit: Edit) -> bool:
         return edit.path.endswith("Cargo.lock")
 
