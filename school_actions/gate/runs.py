@@ -1,6 +1,7 @@
 """The runs of one project: each started once, side by side, and all ended when the verdict is known."""
 
 import re
+import threading
 import time
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -47,6 +48,8 @@ class Runs:
         self.language, self.picks = language_of(project), runner_for(project).picks
         self.flaky: set[str] = set()  # the tests that were seen to flip
         self.abandoned = False
+        self.failed = False  # once the tests have failed the patch, its lines are no longer measured
+        self.judged = threading.Event()  # set when that is known
         self.changed_code = split.before != split.written
         self._code_files = [edit.path for edit in split.edits("code") if edit.new is not None]
         # One test may take a twentieth of the time limit before the gate asks whether it hangs.
@@ -69,6 +72,7 @@ class Runs:
     def abandon(self) -> None:
         """End the runs that are under way. No more are started."""
         self.abandoned = True
+        self.judged.set()
 
     def stop(self) -> bool:
         return self.abandoned or bool(self.environment.ctx.stop())
@@ -101,7 +105,7 @@ class Runs:
 
     def start(self, tree: str, plan: Plan, patience: float | None = None) -> Future[TestRun]:
         def run() -> TestRun:
-            if self.abandoned:
+            if self.abandoned or (self.failed and plan.measured):
                 raise Abandoned
             began = time.monotonic()
             done = run_tests(self.environment, self.project, tree, plan=complete)
@@ -113,7 +117,8 @@ class Runs:
                 self._overhead = max(self._overhead, idle)
             return done
 
-        complete = replace(plan, changed=self._code_files, patience=patience or self.patience, stop=self.stop)
+        stop = (lambda: self.failed or self.stop()) if plan.measured else self.stop
+        complete = replace(plan, changed=self._code_files, patience=patience or self.patience, stop=stop)
         return self._pool.submit(run)
 
     def be_patient(self) -> None:
@@ -145,7 +150,7 @@ class Runs:
 
     def wait(self, run: Future[TestRun]) -> TestRun:
         done = run.result()
-        if done.ending == "stopped" and self.abandoned:
+        if done.ending == "stopped" and (self.abandoned or self.failed):
             raise Abandoned
         if done.ending == "stopped":
             raise Decided(reason("stopped", "The school was put on hold while the tests ran."))

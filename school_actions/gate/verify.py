@@ -76,7 +76,9 @@ def _gather(inspection: Inspection, pool: ThreadPoolExecutor) -> dict[str, Findi
     for name, kind in KINDS.items():
         check = importlib.import_module(f"{__package__}.checks.{name}").check
         if kind.after_all:
-            wait(started.values())
+            failed = worst([each for findings in found.values() for each in findings.reasons]) == "failed"
+            _join(inspection, started, failed=failed)
+            found |= {"coverage": Findings()} if failed else {}
         if inspection.terms.advice and not _advises(name, inspection.terms):
             found[name] = Findings()
         elif kind.beside:
@@ -84,6 +86,16 @@ def _gather(inspection: Inspection, pool: ThreadPoolExecutor) -> dict[str, Findi
         else:
             found[name] = check(inspection)
     return {name: found[name] if name in found else started[name].result() for name in KINDS}
+
+
+def _join(inspection: Inspection, started: Mapping[str, Future[Findings]], *, failed: bool) -> None:
+    """Wait for the checks that run beside the tests. Which lines a failed patch runs is not worth the wait."""
+    for suite in inspection.suites:
+        suite.failed = failed
+        suite.judged.set()
+    wait(started.values())
+    for suite in inspection.suites if failed else ():
+        suite.changed = suite.unrun = {}
 
 
 def _advises(kind: str, terms: Terms) -> bool:

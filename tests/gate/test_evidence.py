@@ -96,7 +96,7 @@ def test_lines_are_counted_however_the_tests_are_started(tmp_path, test):
         ("a + b", "b + a", ["--chore"], 0, []),
         pytest.param("a + b", "a + b  # sum", ["--chore"], 0, [], marks=large),
         pytest.param("a + b", "a + b  # sum", [], 3, ["no-behaviour-change"], marks=large),
-        pytest.param("a + b", "a - b", ["--chore"], 1, ["regression", "not-covered"], marks=large),
+        pytest.param("a + b", "a - b", ["--chore"], 1, ["regression"], marks=large),
         ("return a + b", "if not a:\n        return b\n    return a + b", ["--chore"], 3, ["not-covered"]),
     ],
 )

@@ -31,6 +31,7 @@ class ATest {
   @Test void plain() { check(); }
 }"""
 GO = 'package a\nimport "math/rand"\nfunc TestDice(t *T) { rand.Int() }\nfunc TestPlain(t *T) { check() }\n'
+NODE = "describe('all', () => { it('dice', () => Math.random()); it('plain', () => check()) })\n"
 RUST = "use rand::Rng;\n#[test]\nfn dice() { rand::random(); }\n#[test]\nfn plain() { check(); }\n"
 
 
@@ -43,6 +44,9 @@ RUST = "use rand::Rng;\n#[test]\nfn dice() { rand::random(); }\n#[test]\nfn plai
         ("jvm", "ATest.java", JAVA % "Random shared = new Random();", "ATest::plain", True),
         ("go", "a_test.go", GO, ".::TestPlain/case", False),
         ("go", "a_test.go", GO + "func check() { rand.Int() }\n", ".::TestPlain", True),
+        ("node", "a.test.js", NODE, "a.test.js::all > plain", False),
+        ("node", "a.test.js", NODE, "a.test.js::all > dice", True),
+        ("node", "a.test.js", NODE + "beforeEach(() => Math.random())", "a.test.js::all > plain", True),
         ("rust", "tests/a.rs", RUST, "tests/a.rs::plain", False),
         ("rust", "tests/a.rs", RUST, "tests/a.rs::dice", True),
     ],

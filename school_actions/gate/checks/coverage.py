@@ -80,6 +80,7 @@ def _unrun(suite: Suite, tree: str, changed: Lines, *, changed_tests_first: bool
     ran = _ran(left, whole) if passing else {}
     if not (ran and (failing := _failing(whole))):
         return _without(left, ran)
+    suite.judged.wait()  # if the patch broke them, the further runs are of no use
     # Lines that failing tests run too count only if passing tests run them without those.
     alone = suite.measure(tree, plan_for(failing), ran)
     doubtful = ran if alone.missed is None else _ran(ran, alone)

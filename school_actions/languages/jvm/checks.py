@@ -37,7 +37,7 @@ def declared(source: Source) -> list[Check]:
     if any("<execution>" in plugin for plugin in _PLUGIN.findall(text)):
         goals.insert(0, "verify")
     # One build for all, since each start of Maven compiles the project again.
-    command = f"mvn -B -o -DskipTests compile {' '.join(goals)}"
+    command = f"mvn -B -o -DskipTests -Dgpg.skip compile {' '.join(goals)}"
     return [Check(f"mvn {' '.join(goals)}", command)] if goals else []
 
 

@@ -17,7 +17,7 @@ from school_actions.languages.node.runner import STEP, NodeRunner
 from school_actions.languages.parsed import breaking, syntax
 from school_actions.languages.parsed.language import ParsedLanguage
 from school_actions.languages.parsed.literals import values_in
-from school_actions.languages.parsed.outline import Pair
+from school_actions.languages.parsed.outline import Outline, Pair
 from school_actions.languages.profile import Role
 from school_actions.languages.running.coverage import Meter
 from school_actions.workspace.environment import Environment
@@ -45,6 +45,7 @@ _AWARENESS: Mapping[str, str] = {
 }
 _THROW = 'if (true) throw new Error("broken on purpose");'
 _RETURN = "if (true) return;"
+_TEST_CALL = re.compile(r"it|(?:\w+\.)?test")
 
 
 class Node(ParsedLanguage):
@@ -130,6 +131,17 @@ class Node(ParsedLanguage):
         arguments = node.parent.named_children if node.parent and node.parent.type == "arguments" else []
         title = claim.test.partition("::")[2].rpartition(" > ")[2]
         return len(arguments) > 1 and values_in(arguments[0]) == [title]
+
+    def other_tests(self, file: Outline, tests: Sequence[str]) -> list[Syntax]:
+        titles = {}
+        for node in (function.node for function in file.functions.values()):
+            given = node.parent.named_children if node.parent and node.parent.type == "arguments" else []
+            call = node.parent.parent if node.parent else None
+            if call and given and given[0].type == "string" and _TEST_CALL.fullmatch(syntax.field(call, "function")):
+                titles[node] = syntax.text(given[0])[1:-1]
+        if not all(test.partition("::")[2].rpartition(" > ")[2] in titles.values() for test in tests):
+            return []
+        return [node for node, title in titles.items() if not any(title in test for test in tests)]
 
     def lacked_a_name(self, claim: FailToPass) -> bool:
         return claim.before.whole or bool(_MISSING.search(claim.before.message))

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from tree_sitter import Node
+
 from school_actions.languages.base import Files, PatchFacts, Variant
 from school_actions.languages.parsed import breaking, syntax
 from school_actions.languages.parsed.language import ParsedLanguage
 from school_actions.languages.parsed.outline import Function, Outline, Pair, tokens
 
-_IMPORTS = ("import_declaration", "import", "use_declaration")
 _TEST = re.compile(r"#\[test\]|@ \w*Test\b|func (?:Test(?!Main\b)|Benchmark|Fuzz)")
 
 
@@ -20,19 +21,12 @@ class Compiled(ParsedLanguage):
         """A statement that does what the function did, and returns."""
         raise NotImplementedError
 
-    def uses_chance(self, path: str, source: bytes, tests: Sequence[str]) -> bool:
-        """Each repeat compiles again, so the imports and the file's other tests do not count."""
-        if not self.names_chance(source) or not self.is_source(path):
-            return self.names_chance(source)
-        file, names = Outline(path, source), {self.family(test).rpartition("::")[2] for test in tests}
-        functions = list(file.functions.values())
+    def other_tests(self, file: Outline, tests: Sequence[str]) -> list[Node]:
+        functions, names = file.functions.values(), {self.family(test).rpartition("::")[2] for test in tests}
         if not names <= {each.name for each in functions}:
-            return True
+            return []
         called = {word for each in functions if each.name in names for word in tokens(each.node)}
-        others = [each.node for each in functions if each.name not in called and _is_marked_a_test(each)]
-        imports = [node for node in syntax.walk(file.root) if node.is_named and node.type in _IMPORTS]
-        cuts = [syntax.blank(source, node.start_byte, node.end_byte) for node in (*others, *imports)]
-        return self.names_chance(syntax.splice(source, cuts))
+        return [each.node for each in functions if each.name not in called and _is_marked_a_test(each)]
 
     def breakages(self, evidence: PatchFacts, pairs: Sequence[Pair], *, confined: bool) -> list[Variant]:
         if not confined:

@@ -18,6 +18,7 @@ from school_actions.languages.parsed.special_cases import special_cases
 from school_actions.languages.roles import is_tooling
 
 _DIRECTIVE = re.compile(rb"(?m)^[ \t]*(?://\w+:|// *\+build|//export|#!|// *#|.*@jsx).*")  # comments that are obeyed
+_IMPORTS = ("import_declaration", "import", "use_declaration")  # those after which a use still names the module
 
 
 class ParsedLanguage(Language):
@@ -51,6 +52,20 @@ class ParsedLanguage(Language):
     def is_test(self, node: Node, claim: FailToPass) -> bool:
         """Whether this node is the claim's function."""
         return bool(syntax.field(node, "name")) and syntax.field(node, "name") == claim.test.rpartition("::")[2]
+
+    def other_tests(self, file: Outline, tests: Sequence[str]) -> list[Node]:
+        """The functions of a file's tests but these. None, if these cannot be told from the rest."""
+        return []
+
+    def uses_chance(self, path: str, source: bytes, tests: Sequence[str]) -> bool:
+        if not self.names_chance(source) or not self.is_source(path):
+            return self.names_chance(source)
+        file = Outline(path, source)
+        if not (others := self.other_tests(file, tests)):
+            return True
+        imports = [node for node in syntax.walk(file.root) if node.is_named and node.type in _IMPORTS]
+        cuts = [syntax.blank(source, node.start_byte, node.end_byte) for node in (*others, *imports)]
+        return self.names_chance(syntax.splice(source, cuts))
 
     def lacked_a_name(self, claim: FailToPass) -> bool:
         """Whether the claim failed on the base before it could check anything."""
