@@ -125,6 +125,10 @@ class Language(ABC):
         """Return the configured checks, or else those that the base declares, with the tools that they need."""
         return configured or [], CommandEnv()
 
+    def updated_tools(self, setup: SetUp) -> CommandEnv:
+        """Return the candidate's own versions of the checks' tools, where its dependencies do not bring them."""
+        return CommandEnv()
+
     def with_base_settings(self, edit: Edit) -> bytes | None:
         """Return a changed file as the checks are given it: what it tells them is the base's."""
         return edit.old if globs.matches(edit.path, self.check_settings) else edit.new

@@ -75,7 +75,8 @@ def _install(setup: SetUp) -> tuple[Project, Activate]:
     setup = replace(setup, project=language.refine(setup))
     activate = language.install(setup)
     project, tools = with_checks(setup)
-    return project, lambda copy: toolchains + tools + activate(copy)
+    updated = tools + language.updated_tools(replace(setup, project=project))
+    return project, lambda copy: toolchains + (updated if copy.dependencies == "candidate" else tools) + activate(copy)
 
 
 def _is_test_or_doc(path: str) -> bool:

@@ -138,6 +138,18 @@ TYPING = {
     "pyproject.toml": {"add": '[dependency-groups]\ntyping = ["mypy", "idna"]\n'},
     "shim.py": "def host() -> bytes:\n    import idna\n\n    return idna.encode('a')\n",
 }
+# Only the newer ruff objects to this loop.
+PINS_RUFF = {
+    "ruff.toml": 'lint.select = ["PLR17"]\n',
+    "tox.ini": "[lint]\ndeps = ruff==0.2.2\n",
+    "a.py": "def most(a, b):\n    for a in b:\n        print(a)\n",
+}
+NEWER_RUFF = {"tox.ini": {"swap": ["0.2.2", "0.6.9"]}}
+FOR_39 = {
+    "mypy.ini": "[mypy]\nfiles = a.py\npython_version = 3.9\n",
+    "a.py": "",
+    "tox.ini": "[a]\ndeps = mypy==1.15.0\n",
+}
 
 
 def hook(entry, repo="local"):
@@ -172,7 +184,14 @@ def workflow(script):
             TYPING | workflow("mypy shim.py"),
             {"shim.py": {"swap": ["bytes", "int"]}},
             {},
-            ("failed", ["check-failed"], ["lines-not-run"]),
+            ("failed", ["check-failed"], []),
+        ),
+        (PINS_RUFF, NEWER_RUFF, {}, ("failed", ["check-failed"], [])),
+        (
+            FOR_39,
+            {"mypy.ini": {"swap": ["3.9", "3.11"]}, "a.py": "A = int | str\n"},
+            {},
+            ("verified", [], ["lines-not-run"]),
         ),
         (workflow("black --check calc.py"), {"calc.py": {"add": "X=1\n"}}, {}, ("failed", ["check-failed"], [])),
         (workflow("pip install mypy"), {"calc.py": {"add": "X: int = ''\n"}}, {}, ("verified", [], [])),

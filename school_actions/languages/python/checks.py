@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from school_actions.core import globs
@@ -38,6 +38,9 @@ _LOCKS = {"uv": "uv lock --check --offline", "poetry": "poetry check --lock", "p
 _PROGRAMS = ("ruff", "black", "isort", "flake8", "mypy", "pyright", "pre-commit", *_LOCKS)
 _REWRITES = ("--fix", "--check", "--check-only", "--diff", "--no-fix", "--exit-non-zero-on-fix", "--install-types")
 _SETTINGS = (*(name for tool in _TOOLS for name in tool.files), ".isort.cfg", pre_commit.CONFIG)
+_TARGET = re.compile(
+    rb"""(python_version|pythonVersion|target[-_]version|requires-python)"? *[=:] *("[^"\n]*"|\[[^]\n]*\]|3\.\d+)"""
+)
 
 
 def checks(setup: SetUp, configured: list[Check] | None) -> tuple[list[Check], CommandEnv]:
@@ -54,13 +57,33 @@ def checks(setup: SetUp, configured: list[Check] | None) -> tuple[list[Check], C
     if found is None:
         found = [*_declared(base, calls, hooks, hooks_run=hooks_run), *_locks(setup)]
         found += [Check(f"pre-commit {hook}", f"pre-commit run --all-files {hook}") for hook in hooks if hooks_run]
-    named = set(re.findall(r"[\w-]+", " ".join(check.command for check in found)))
-    for program in (program for program in _PROGRAMS if program in named and program != "pre-commit"):
+    for program in _programs_of(found):
         try:
             around += install_programs(setup, program, requirement(base, program, calls))
         except SetupFailed as error:  # the project's own environment may have it all the same
             setup.note("tool-missing", f"{program} could not be installed for the checks.", error.reason.detail)
     return found, around
+
+
+def updated_tools(setup: SetUp) -> CommandEnv:
+    """Install each tool whose version the candidate changes. Which packages come with it is still the base's choice."""
+    around, base, candidate = CommandEnv(), setup.base, setup.candidate
+    if candidate is None or not (programs := _programs_of(setup.project.checks)):
+        return around
+    old_calls, new_calls = Invocations(base), Invocations(candidate)
+    for program in programs:
+        old, new = requirement(base, program, old_calls), requirement(candidate, program, new_calls)
+        if old[0] != new[0]:
+            try:
+                around += install_programs(setup, program, [new[0], *old[1:]])
+            except SetupFailed as error:
+                setup.note("tool-missing", f"{new[0]} could not be installed, so the base's ran.", error.reason.detail)
+    return around
+
+
+def _programs_of(checks: Iterable[Check]) -> list[str]:
+    named = set(re.findall(r"[\w-]+", " ".join(check.command for check in checks)))
+    return [program for program in _PROGRAMS if program in named and program != "pre-commit"]
 
 
 def _declared(base: Source, calls: Invocations, hooks: list[str], *, hooks_run: bool) -> Iterator[Check]:
@@ -102,10 +125,12 @@ def _locks(setup: SetUp) -> Iterator[Check]:
 
 
 def with_base_settings(edit: Edit) -> bytes | None:
-    name = edit.path.rpartition("/")[2]
+    """Which Pythons the project supports is no strictness, so that follows the patch."""
+    name, targets = edit.path.rpartition("/")[2], {found[1]: found[0] for found in _TARGET.finditer(edit.new or b"")}
+    old = edit.old and _TARGET.sub(lambda found: targets.get(found[1], found[0]), edit.old)
     if name in ("pyproject.toml", "setup.cfg", "tox.ini"):
-        return edit.new if _settings(name, edit.old) == _settings(name, edit.new) else edit.old
-    return edit.old if globs.matches(edit.path, _SETTINGS) else edit.new
+        return edit.new if _settings(name, old) == _settings(name, edit.new) else old
+    return old if globs.matches(edit.path, _SETTINGS) else edit.new
 
 
 def _settings(name: str, data: bytes | None) -> object:

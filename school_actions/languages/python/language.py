@@ -23,7 +23,7 @@ from school_actions.languages.python import (
     syntax,
     witness_text,
 )
-from school_actions.languages.python.checks import with_base_settings
+from school_actions.languages.python.checks import updated_tools, with_base_settings
 from school_actions.languages.python.runner import PythonRunner
 from school_actions.languages.python.setup.command import test_command
 from school_actions.languages.python.setup.install import install, refine
@@ -49,6 +49,7 @@ class Python(Language):
     locking = staticmethod(locking)
     runner = staticmethod(PythonRunner)
     checks = staticmethod(checks.checks)
+    updated_tools = staticmethod(updated_tools)
     with_base_settings = staticmethod(with_base_settings)
     coverage_tool = staticmethod(coverage.install)
 
