@@ -42,10 +42,9 @@ class Doubting:
         failing = {claim.test: claim.after.path for claim in self.claims if not claim.before.whole}
         befores = [self._start(split.before, failing, "fail") for _ in range(suite.repeats(self.tests)) if failing]
         repeated = any(variant.must == "pass" and variant.tests is None for variant in variants)
-        afters = (
-            [suite.whole(split.written)] if not (repeated or self.in_company) and suite.ran_apart(self.tests) else []
-        )
-        afters += [self._repeat() for _ in range(suite.repeats_with_change(self.tests) - repeated - len(afters))]
+        by_full_run = not (repeated or self.in_company) and suite.ran_apart(self.tests)
+        afters = [suite.whole(split.written)] if by_full_run else []
+        afters += [self._repeat() for _ in range(suite.repeats_with_change(self.tests) - repeated - by_full_run)]
 
         objections: dict[str, _Objection] = {}
         for variant, run in zip(variants, started, strict=True):

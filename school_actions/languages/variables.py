@@ -12,8 +12,11 @@ _STARTS_TESTS = re.compile(r"test|tox|nox|verify|jest|mocha")
 _READ_BY_RUNTIMES = ("TZ", "NODE_OPTIONS")
 # The gate sets these itself, or they choose how a tool installs and prints.
 _NOT_FOR_TESTS = re.compile(
-    r"(?i)(?:PATH|HOME|CI|(?:SCHOOL|GITHUB|PYTHON|PIP|UV|TOX|VIRTUAL|NPM|CARGO|GO[A-Z]|JAVA|MAVEN|COVERAGE).*|.*COLOR.*)"
+    r"(?i)PATH|HOME|CI|.*(?:COLOR|PROXY).*|(?:SCHOOL|GITHUB|PYTHON|PIP_|UV_|TOX|VIRTUAL|NPM|CARGO|JAVA|MAVEN|COVERAGE).*"
+    r"|GO(?:FLAGS|PATH|ROOT|CACHE|MODCACHE|TOOLCHAIN)"
 )
+# Set-up may reach the hosts in a project's variables, and only the default branch may name those.
+_UNUSABLE = re.compile(r"[$\0]|\.tox/|://")
 
 
 def in_workflows(source: Source, programs: str) -> dict[str, str]:
@@ -30,7 +33,7 @@ def needed_by(source: Source, commands: Iterable[ci.ShellCommand]) -> dict[str, 
     first = next((command for command in commands if _STARTS_TESTS.search(" ".join(command.words))), None)
     if first is None:
         return {}
-    plain = {name: value for name, value in first.env.items() if not re.search(r"[$\0]|\.tox/", value)}
+    plain = {name: value for name, value in first.env.items() if not _UNUSABLE.search(value)}
     own = [name for name in plain if re.fullmatch(r"[A-Za-z_]\w*", name) and not _NOT_FOR_TESTS.fullmatch(name)]
     search, read = WordSearch(source.trees, source.tree), [] if first.has_services else own
     search.load(read)

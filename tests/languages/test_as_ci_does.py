@@ -52,6 +52,7 @@ def test_only_variables_that_the_source_reads_are_set_and_none_that_names_a_serv
     assert found(READS, "npm ci", "npm test", env=env).variables == {"RATE": "3", "TZ": "UTC"}
     assert found(READS, "npm test", env=env, services={"db": {"image": "postgres"}}).variables == {"TZ": "UTC"}
     assert found(READS, "npm test", env={"RATE": "${{ secrets.RATE }}"}).variables == {}
+    assert found(READS, "npm test", env={"RATE": "https://example.invalid/rate"}).variables == {}
 
 
 @pytest.mark.large
