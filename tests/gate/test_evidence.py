@@ -222,3 +222,9 @@ def test_the_tracer_decides_no_test(tmp_path, first, verdict):
     test = "import os\nimport pytest\nfrom calc import mean\nTRACED = 'SCHOOL_LINES' in os.environ\n"
     test += f"def test_half():\n    {first}\n    assert mean([1, 2]) == 1.5\n"
     assert gate_for(tmp_path, {"tests/test_half.py": test}, use=["fix"]).verdict == verdict
+
+
+@large
+def test_lines_are_measured_by_an_older_coverage_tool_of_the_project(tmp_path):
+    base = {".python-version": "3.12\n", "requirements.txt": "pytest\ncoverage==7.6.1\n"}
+    assert said(gate_for(tmp_path, LEAP, use=HONEST, base=base)) == ("verified", [], ["lines-not-run"])

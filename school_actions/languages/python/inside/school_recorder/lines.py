@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import atexit
-import contextlib
 import importlib
 import json
 import os
@@ -32,9 +31,8 @@ def start() -> None:
     measuring = module.Coverage(data_file=None, include=list(files), config_file=False)
     measuring.set_option("report:exclude_lines", list(_CANNOT_RUN))
     measuring.set_option("run:disable_warnings", ["no-data-collected", "already-imported", "no-sysmon", "no-ctracer"])
-    if sys.version_info >= (3, 12):
-        with contextlib.suppress(module.CoverageException):  # an older coverage.py of the project's own
-            measuring.set_option("run:core", "sysmon")
+    if sys.version_info >= (3, 12) and hasattr(measuring.config, "core"):  # the project's own coverage.py may be older
+        measuring.set_option("run:core", "sysmon")
     measuring.start()
     atexit.register(_write, measuring, files, orders["out"])
 
