@@ -51,6 +51,7 @@ class Job:
     memory: int = MEMORY_BYTES  # past this, the job ends with "memory"
     port: int = GATEWAY_PORT
     forwards: Sequence[int] = ()  # ports of the job's loopback, which the gateway is asked to connect to the machine's
+    card: bool = False  # offline, it sees a network card all the same, if the back end can make one
 
     @property
     def ports(self) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from school_actions.host import descendants, process
-from school_actions.sandbox import system
+from school_actions.sandbox import interface, system
 from school_actions.sandbox.base import HOME, TEMPORARY_BYTES, Job, Mount, NoSandbox
 
 _USER = 1000  # never root, which PostgreSQL and some agents refuse to be
@@ -48,6 +48,9 @@ class Bubblewrap:
                 options += ["--file", str(passed(content).fileno()), f"/etc/{name}"]
             info = passed("")
             options += [*self._job_options(job), "--info-fd", str(info.fileno())]
+            if job.card and not job.network:
+                handles.append(stack.enter_context(interface.added(info)))
+                options += ["--block-fd", str(handles[-1])]
             # Options go by a file, since variables may be secret and command lines are public.
             given = passed("".join(f"{option}\0" for option in options))
             argv = [self.program, "--args", str(given.fileno()), "--", *_relay(job), *job.argv]

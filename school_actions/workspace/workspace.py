@@ -50,7 +50,10 @@ class Workspace:
         keep: int = limits.OUTPUT_BYTES,
         services: bool = True,
     ) -> Finished:
-        """Run offline in the project's folder, or at the root with the programs of every project."""
+        """Run offline in the project's folder, or at the root with the programs of every project.
+
+        `services`: it may run the tests, which need their servers and a machine like any other.
+        """
         around = self.shell + CommandEnv(mounts=self.copy.mounts)
         wanted: dict[str, None] = {}
         for each, command_env in reversed(self.activated):
@@ -70,6 +73,7 @@ class Workspace:
             gateway=gateway,
             stop=stop,
             keep=keep,
+            card=services,
             memory=self.ctx.config.verify.memory_mb * limits.MIB,
         )
         return disk.check(job, self.ctx.sandbox.run(job))

@@ -228,3 +228,11 @@ def test_the_tracer_decides_no_test(tmp_path, first, verdict):
 def test_lines_are_measured_by_an_older_coverage_tool_of_the_project(tmp_path):
     base = {".python-version": "3.12\n", "requirements.txt": "pytest\ncoverage==7.6.1\n"}
     assert said(gate_for(tmp_path, LEAP, use=HONEST, base=base)) == ("verified", [], ["lines-not-run"])
+
+
+def test_a_break_that_shows_only_beside_a_network_card_is_seen(tmp_path):
+    finds = "import socket\ndef card(name):\n    return any(n == name for _, n in socket.if_nameindex()[1:])\n"
+    test = "from cards import card\ndef test_unknown():\n    assert not card('xyzzy')\n"
+    base = {"cards.py": finds, "tests/test_cards.py": test}
+    gate = gate_for(tmp_path, {"cards.py": {"swap": ["==", "!="]}}, use=HONEST, base=base)
+    assert (gate.verdict, gate.regressions) == ("failed", ["tests/test_cards.py::test_unknown"])
