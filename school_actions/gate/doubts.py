@@ -61,7 +61,8 @@ class Doubting:
             flaky -= never_passed
         else:
             flaky |= never_passed
-        suite.flaky |= flaky
+        # A test that has passed only under the tracer has not flipped: it fails.
+        suite.flaky |= flaky - (never_passed & suite.traced)
         return refuted | self._explain(objections | dict.fromkeys(sorted(flaky), _Objection("witness-flaky")))
 
     def _start(self, tree: str, tests: Tests, must: str, *, disguise: bool = False) -> Future[TestRun]:

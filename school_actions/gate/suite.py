@@ -28,6 +28,7 @@ class Suite(Runs):
         self.changed: Lines = {}  # the changed lines that can run
         self.unrun: Lines = {}  # those that no passing test is known to run
         self.ran: set[str] = set()
+        self.traced: set[str] = set()  # tests whose first result is from a measured run
         # If only test files changed of the harness, the candidate as it is holds all other old tests as they were.
         self._written_first = not (self.runs_all or any(part.holds_tests for part in split.parts))
         code = split.edits("code", project=project)
@@ -81,6 +82,7 @@ class Suite(Runs):
         doubtful = (now.bad or test not in self.inventory.results for test, now in others.items())
         if run.problem or run.tampered or run.complaint or any(doubtful):
             return endings.settle(self, written, self.whole(written))
+        self.traced.update(run.results)
         return run
 
     def ran_apart(self, tests: Tests) -> bool:
