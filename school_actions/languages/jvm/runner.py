@@ -25,6 +25,7 @@ _CRASH = re.compile(
     r"|Test process encountered an unexpected problem|Could not complete execution for Gradle Test Executor"
 )
 _FAILED_TESTS = re.compile(r"There are test failures|There were failing tests")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # some builds of Maven colour their output unless they get -B
 _OWN_SELECTION = re.compile(r"(?s)maven-surefire-plugin(?:(?!</plugin>).)*?<(?:exclude|include|suiteXmlFile)")
 
 
@@ -91,7 +92,7 @@ def _round(tools: RecordedCommand, classes: Sequence[str]) -> tuple[str, bool, R
         f"export SCHOOL_JVM_CLASSES={shlex.quote(patterns)}\n{project.test}{offline}"
     )
     log = lenient(places.read_untrusted(file, RESULT_BYTES) or b"") + finished.output
-    return log, finished.ok, tools.cut_short(finished)
+    return _COLOUR.sub("", log), finished.ok, tools.cut_short(finished)
 
 
 def _fault(log: str, ok: bool, results: Mapping[str, Result]) -> RunFault | None:
