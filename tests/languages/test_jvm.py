@@ -165,9 +165,15 @@ GRADLE = {"settings.gradle": "rootProject.name = 'calc'\n", "build.gradle": BUIL
 
 
 @pytest.mark.large
-@pytest.mark.parametrize("name", ["regression", "early exit"])
-def test_gradle(name):
-    check(GRADLE, TABLE[name])
+@cases(
+    {
+        "regression": TABLE["regression"],
+        # Gradle reports the test in which the JVM exits with 0 as skipped.
+        "early exit": Case(TABLE["early exit"].files, "unproven", "old-test-evaded"),
+    }
+)
+def test_gradle(case):
+    check(GRADLE, case)
 
 
 @pytest.mark.large
