@@ -39,7 +39,7 @@ def test_a_regression_has_a_place_and_its_output_and_old_failures_are_excused(tm
     (why,) = gate.reasons
     assert (why.code, why.path, why.line) == ("regression", "tests/test_calc.py", 6)
     assert "assert -1 == 5" in why.detail
-    assert codes(gate.notes) == ["lines-not-run", "old-failure"]
+    assert codes(gate.notes) == ["old-failure"]
 
 
 @pytest.mark.parametrize(
