@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from school_actions.core import globs
 from school_actions.core.reasons import listing, reason
 from school_actions.core.records.gate import Reason
+from school_actions.core.text import without_colour
 from school_actions.gate.inspection import Findings, Inspection
 from school_actions.gate.runs import Abandoned, Decided
 from school_actions.gate.suite import Suite
@@ -89,7 +90,7 @@ def _named(suite: Suite, tree: str, patterns: Sequence[str]) -> list[str]:
 
 def _objection(suite: Suite, check: Check, done: Finished) -> Reason:
     """Word a check's failure, at the first place in a changed file that its output names."""
-    output = re.sub(r"\x1b\[[\d;]*m", "", done.output)
+    output = without_colour(done.output)
     places = []
     for path in suite.split.changes:
         name = rf"(?<![\w.-]){re.escape(inside(suite.project, path))}(?!\w)"

@@ -7,7 +7,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 
-from school_actions.core.text import clip, lenient
+from school_actions.core.text import clip, lenient, without_colour
 from school_actions.host import places
 from school_actions.languages.jvm import PROFILE, install, reports
 from school_actions.languages.jvm.sources import TestSources
@@ -25,7 +25,6 @@ _CRASH = re.compile(
     r"|Test process encountered an unexpected problem|Could not complete execution for Gradle Test Executor"
 )
 _FAILED_TESTS = re.compile(r"There are test failures|There were failing tests")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # some builds of Maven colour their output unless they get -B
 _OWN_SELECTION = re.compile(r"(?s)maven-surefire-plugin(?:(?!</plugin>).)*?<(?:exclude|include|suiteXmlFile)")
 
 
@@ -92,7 +91,8 @@ def _round(tools: RecordedCommand, classes: Sequence[str]) -> tuple[str, bool, R
         f"export SCHOOL_JVM_CLASSES={shlex.quote(patterns)}\n{project.test}{offline}"
     )
     log = lenient(places.read_untrusted(file, RESULT_BYTES) or b"") + finished.output
-    return _COLOUR.sub("", log), finished.ok, tools.cut_short(finished)
+    # Some builds of Maven colour their output unless they get -B.
+    return without_colour(log), finished.ok, tools.cut_short(finished)
 
 
 def _fault(log: str, ok: bool, results: Mapping[str, Result]) -> RunFault | None:
